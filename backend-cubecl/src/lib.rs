@@ -1,0 +1,1 @@
+//! The CubeCL kernels that Ogive's GPU backends share.

@@ -1,0 +1,1 @@
+//! Ogive's CUDA backend.

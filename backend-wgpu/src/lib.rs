@@ -1,0 +1,1 @@
+//! Ogive's wgpu backend: Vulkan, Metal and DirectX 12.

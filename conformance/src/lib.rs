@@ -1,0 +1,1 @@
+//! One test suite that holds every Ogive backend to the same numbers.

@@ -1,0 +1,100 @@
+//! The kernels that a backend implements.
+
+use crate::{Array, DType, Memory, Program, Result, View};
+
+/// A place to compute: a handful of kernel patterns over one kind of [`Memory`].
+///
+/// Callers use [`Op`](crate::Op), which checks shapes and types, allocates the outputs with
+/// [`allocate`](Self::allocate), and never passes a kernel an empty array. Every kernel
+///
+/// - writes each element of its outputs and nothing past them, and changes no input;
+/// - gives the same bits for the same inputs, whatever the number of threads;
+/// - may return before the device has finished. Only `download` and `synchronize` wait.
+pub trait Backend: Send + Sync {
+    /// Where this backend's arrays live.
+    type Memory: Memory;
+
+    /// A short name, such as `cpu`.
+    fn name(&self) -> &str;
+
+    /// The hardware and driver, for reports.
+    fn device(&self) -> String;
+
+    /// Whether arrays of this type can be used.
+    fn supports(&self, dtype: DType) -> bool;
+
+    /// An array with unspecified contents, for a kernel to write.
+    fn allocate(&self, dtype: DType, shape: &[usize]) -> Result<Array<Self::Memory>>;
+
+    /// Copies from the host.
+    fn upload(&self, array: &View<'_>) -> Result<Array<Self::Memory>>;
+
+    /// Copies to the host.
+    fn download(&self, array: &View<'_, Self::Memory>) -> Result<Array>;
+
+    /// Waits until all kernels have finished.
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The map and log density patterns: runs `program` on each element of `inputs`.
+    ///
+    /// The inputs, at least one, share a shape; a broadcast one has strides of 0. They may have any type, and
+    /// are converted to [`Program::dtype`]. Each output has a float type and the same rank, and is **summed**
+    /// over the axes on which its length is 1, with an error that does not grow with the number of terms.
+    fn map(
+        &self,
+        program: &'static Program,
+        inputs: &[View<'_, Self::Memory>],
+        outputs: &mut [Array<Self::Memory>],
+    ) -> Result<()>;
+
+    /// The GLM pattern: `map` over N rows, fused with the products by `x`, so that `x` is read once.
+    ///
+    /// The program's first input is the row of `x` times `beta`, and `job.inputs` are the rest. `outputs`
+    /// have the shape `[N]`, or `[1]` for a sum. With `d_beta`, of shape `[K]`, the program has one more
+    /// output, the slope, and `d_beta` is the sum of slope times row. A slope of exactly 0 adds nothing,
+    /// whatever its row holds.
+    fn glm(
+        &self,
+        job: &GlmJob<'_, Self::Memory>,
+        outputs: &mut [Array<Self::Memory>],
+        d_beta: Option<&mut Array<Self::Memory>>,
+    ) -> Result<()>;
+
+    /// Multiplies `a`, of shape `[.., M, K]`, by `b`, of shape `[.., K, N]`, into `[.., M, N]`.
+    ///
+    /// All three have the same leading axes, and are all f32 or all f64. Long sums are as accurate as `map`'s.
+    fn matmul(
+        &self,
+        a: &View<'_, Self::Memory>,
+        b: &View<'_, Self::Memory>,
+        product: &mut Array<Self::Memory>,
+    ) -> Result<()>;
+
+    /// Solves `L z = b`, or `L' z = b` if `transposed`, for each row of `b`, of shape `[.., K]`.
+    ///
+    /// `lower` has the shape `[.., K, K]` with the same leading axes, and only its lower triangle is read.
+    /// All three arrays are f32 or all f64.
+    fn solve_triangular(
+        &self,
+        lower: &View<'_, Self::Memory>,
+        transposed: bool,
+        b: &View<'_, Self::Memory>,
+        solution: &mut Array<Self::Memory>,
+    ) -> Result<()>;
+}
+
+/// The inputs of [`Backend::glm`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GlmJob<'a, M: Memory> {
+    /// What to compute for each row.
+    pub program: &'static Program,
+    /// The design, of shape `[N, K]` and of the program's type.
+    pub x: View<'a, M>,
+    /// The coefficients, of shape `[K]` and of the program's type.
+    pub beta: View<'a, M>,
+    /// The program's inputs after the first, each of shape `[N]` and of any type.
+    pub inputs: Vec<View<'a, M>>,
+}

@@ -1,0 +1,16 @@
+//! Special functions, but for the incomplete ones.
+
+use crate::Op;
+use crate::special::*;
+
+pub(super) fn ops() -> Vec<&'static Op> {
+    vec![
+        Op::function::<Lgamma, _>(),
+        Op::function::<Digamma, _>(),
+        Op::function::<Trigamma, _>(),
+        Op::function::<Lbeta, _>(),
+        Op::function::<Log1pExp, _>(),
+        Op::function::<Log1mExp, _>(),
+        Op::function::<Expit, _>(),
+    ]
+}

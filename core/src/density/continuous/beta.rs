@@ -1,0 +1,65 @@
+use std::f64::consts::TAU;
+
+use crate::op::{Arg, Density, Domain};
+use crate::real::{Num, Real, branch, select};
+use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
+use crate::special::{Stirling, ln_rising};
+
+/// The beta distribution on `[0, 1]`, with shapes `alpha` and `beta`.
+#[derive(Clone, Copy, Debug)]
+pub struct Beta;
+
+impl Density<3> for Beta {
+    const NAME: &'static str = "beta";
+    const ARGS: [Arg; 3] = [
+        Arg::data("y", Domain::UNIT),
+        Arg::parameter("alpha", Domain::POSITIVE),
+        Arg::parameter("beta", Domain::POSITIVE),
+    ];
+
+    /// The saddle-point form: the textbook terms cancel when the shapes are large.
+    fn log_density<R: Real>(args @ [y, a, b]: [Num<R>; 3]) -> Num<R> {
+        let (z, n) = (1.0 - y, a + b);
+        let gap = y.mul_add(b, -(z * a));
+        let left = Deviance::with_gap(a, n * y, gap, || n.ln() + y.ln());
+        let right = Deviance::with_gap(b, n * z, -gap, || n.ln() + z.ln());
+        let [at_a, at_b, at_n] = [a, b, n].map(Stirling::at);
+        let remainders = at_n.remainder - at_a.remainder - at_b.remainder;
+        let (share_a, share_b) = (a * (1.0 / n), b * (1.0 / n));
+
+        let variance = share_a * b * (1.0 / TAU);
+        let height = variance.sqrt() / (y * z);
+        let usual = height.is_positive_normal() & share_a.min(variance).ge(y.min_positive());
+        let extreme = || {
+            let ln_height = 0.5 * (ln_ratio(a, n) + b.ln()) - HALF_LN_TAU - (y * z).ln();
+            let (near, far) = (select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
+            let limit = select(near.eq(1.0), far.ln(), (1.0 - near) * f64::INFINITY);
+            select(y.eq(0.0) | y.eq(1.0), limit, ln_height + remainders - (left.value + right.value))
+        };
+        let value = branch(usual, || height.ln() + remainders - (left.value + right.value), extreme);
+        value.with_partials(args, || {
+            let d_a = share_b.mul_add(1.0 / a, left.ln_ratio) + (at_n.regular_slope - at_a.regular_slope);
+            let d_b = share_a.mul_add(1.0 / b, right.ln_ratio) + (at_n.regular_slope - at_b.regular_slope);
+            [power_slope(a, y) - power_slope(b, z), d_a, d_b]
+        })
+    }
+
+    fn propto<R: Real>(args @ [y, a, b]: [Num<R>; 3], [in_y, in_a, in_b]: [bool; 3]) -> Num<R> {
+        if in_a && in_b {
+            return Self::log_density(args);
+        }
+        let kept = |keep: bool, term: Num<R>| if keep { term } else { y.lit(0.0) };
+        let powers =
+            kept(in_y || in_a, power(a, y, y.ln())) + kept(in_y || in_b, power(b, 1.0 - y, (-y).ln_1p()));
+        powers + kept(in_a, ln_rising(a, b)) + kept(in_b, ln_rising(b, a))
+    }
+}
+
+/// `(shape - 1) ln(x)`, which is 0 for a shape of 1 even at `x = 0`.
+fn power<R: Real>(shape: Num<R>, x: Num<R>, ln: Num<R>) -> Num<R> {
+    select(shape.eq(1.0), 0.0, (shape - 1.0) * ln).with_partials([shape, x], || [ln, power_slope(shape, x)])
+}
+
+fn power_slope<R: Real>(shape: Num<R>, x: Num<R>) -> Num<R> {
+    select(shape.eq(1.0), 0.0, (shape - 1.0) / x.abs())
+}

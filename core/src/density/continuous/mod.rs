@@ -1,0 +1,5 @@
+//! Families of one continuous outcome.
+
+mod beta;
+
+pub use beta::Beta;

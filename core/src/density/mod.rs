@@ -1,0 +1,7 @@
+//! Probability distributions, with Stan's names, parameters and supports. Each is a [`Density`](crate::op::Density).
+
+mod continuous;
+mod discrete;
+
+pub use continuous::*;
+pub use discrete::*;

@@ -1,0 +1,30 @@
+//! Ogive's formulas, and the traits that its backends implement.
+//!
+//! Each formula is written once, generic over [`Real`]. An [`Op`] traces it into a [`Program`] that holds the
+//! value, the checks and only the wanted gradients, and a [`Backend`] runs that program over arrays.
+//!
+//! Most users want the `ogive` crate, which re-exports what they need from this one.
+
+mod array;
+mod backend;
+pub mod catalogue;
+pub mod density;
+mod error;
+pub mod op;
+mod program;
+pub mod real;
+pub mod special;
+
+pub use array::{
+    Array, DType, Dims, Element, Host, Layout, Memory, Typed, View, broadcast_shapes, resolve_axes,
+};
+pub use backend::{Backend, GlmJob};
+pub use error::{Error, ErrorKind, Result};
+pub use op::Op;
+pub use program::Program;
+#[doc(hidden)]
+pub use program::ir;
+pub use real::{Num, Real};
+
+#[doc(hidden)]
+pub use half;

@@ -1,0 +1,172 @@
+//! The arguments of an op, and the values that each may take.
+
+use crate::real::{Mask, Num, Real};
+
+/// The most arguments that an op can have, its weights and offset included.
+pub const MAX_ARGS: usize = 10;
+
+/// The values that an argument may take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Domain {
+    low: Bound,
+    high: Bound,
+    whole: bool,
+    text: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Bound {
+    None,
+    Open(f64),
+    Closed(f64),
+}
+
+const INFINITY: f64 = f64::INFINITY;
+
+impl Domain {
+    /// Anything, NaN too.
+    pub const ANY: Self = Self::new(Bound::None, Bound::None, "anything");
+    /// Any number, the infinities too.
+    pub const NOT_NAN: Self = Self::new(Bound::Closed(-INFINITY), Bound::None, "a number");
+    /// Any finite number.
+    pub const FINITE: Self = Self::new(Bound::Open(-INFINITY), Bound::Open(INFINITY), "finite");
+    /// Above 0 and finite.
+    pub const POSITIVE: Self = Self::new(Bound::Open(0.0), Bound::Open(INFINITY), "positive and finite");
+    /// At least 0 and finite.
+    pub const NON_NEGATIVE: Self =
+        Self::new(Bound::Closed(0.0), Bound::Open(INFINITY), "at least 0 and finite");
+    /// At least 0, infinity too.
+    pub const NON_NEGATIVE_OR_INFINITE: Self = Self::new(Bound::Closed(0.0), Bound::None, "at least 0");
+    /// From 0 to 1, both included.
+    pub const UNIT: Self = Self::new(Bound::Closed(0.0), Bound::Closed(1.0), "in [0, 1]");
+    /// Strictly between 0 and 1.
+    pub const OPEN_UNIT: Self = Self::new(Bound::Open(0.0), Bound::Open(1.0), "in (0, 1)");
+    /// 0, 1, 2 and so on.
+    pub const COUNT: Self = Self { whole: true, text: "a whole number of at least 0", ..Self::NON_NEGATIVE };
+    /// 0 or 1.
+    pub const BINARY: Self = Self { whole: true, text: "0 or 1", ..Self::UNIT };
+
+    const fn new(low: Bound, high: Bound, text: &'static str) -> Self {
+        Self { low, high, whole: false, text }
+    }
+
+    /// What completes "must be" in an error.
+    pub fn text(&self) -> &'static str {
+        self.text
+    }
+
+    /// Whether `x` is in this domain. Tests that an `integer` array passes by its type are left out.
+    pub(crate) fn holds<R: Real>(&self, x: Num<R>, integer: bool) -> Mask<R> {
+        let always = x.lit(0.0).eq(0.0);
+        if *self == Self::FINITE {
+            return if integer { always } else { x.is_finite() };
+        }
+        let low = match self.low {
+            Bound::None => always,
+            Bound::Open(low) => x.gt(low),
+            Bound::Closed(low) => x.ge(low),
+        };
+        let high = match self.high {
+            Bound::None => always,
+            Bound::Open(INFINITY) if integer => always,
+            Bound::Open(high) => x.lt(high),
+            Bound::Closed(high) => x.le(high),
+        };
+        low & high & if self.whole && !integer { x.round().eq(x) } else { always }
+    }
+}
+
+/// One argument of an op.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Arg {
+    name: &'static str,
+    domain: Domain,
+    data: bool,
+    default: Option<f64>,
+}
+
+impl Arg {
+    pub(crate) const WEIGHTS: Self = Self { default: Some(1.0), ..Self::data("weights", Domain::FINITE) };
+    /// Adding -0 changes no bit, so tracing drops the sum.
+    pub(crate) const OFFSET: Self = Self { default: Some(-0.0), ..Self::data("offset", Domain::FINITE) };
+
+    /// An argument of a function, which is not checked.
+    pub const fn real(name: &'static str) -> Self {
+        Self::parameter(name, Domain::ANY)
+    }
+
+    /// A parameter of a density.
+    pub const fn parameter(name: &'static str, domain: Domain) -> Self {
+        Self { name, domain, data: false, default: None }
+    }
+
+    /// An observed argument of a density, such as its outcome `y`.
+    pub const fn data(name: &'static str, domain: Domain) -> Self {
+        Self { data: true, ..Self::parameter(name, domain) }
+    }
+
+    /// The name, as errors and `ogive eval` spell it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The values that it may take.
+    pub fn domain(&self) -> Domain {
+        self.domain
+    }
+
+    /// Whether it is observed, and so no parameter unless the caller says so.
+    pub fn is_data(&self) -> bool {
+        self.data
+    }
+
+    /// Whether it takes only whole numbers, and so has no gradient.
+    pub fn is_discrete(&self) -> bool {
+        self.domain.whole
+    }
+
+    /// Whether it may be left out.
+    pub fn is_optional(&self) -> bool {
+        self.default.is_some()
+    }
+
+    pub(crate) fn default(&self) -> f64 {
+        self.default.unwrap_or(0.0)
+    }
+}
+
+/// Some of an op's arguments, by position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ArgSet(u32);
+
+impl ArgSet {
+    /// No argument.
+    pub const NONE: Self = Self(0);
+
+    /// Whether the argument at `index` is among them.
+    pub fn contains(self, index: usize) -> bool {
+        index < 32 && self.0 >> index & 1 == 1
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(self) -> bool {
+        self == Self::NONE
+    }
+
+    /// The positions, in rising order.
+    pub fn iter(self) -> impl Iterator<Item = usize> + Clone {
+        (0..32).filter(move |&index| self.contains(index))
+    }
+
+    /// For each of the first `N` arguments, whether it is among them.
+    pub fn flags<const N: usize>(self) -> [bool; N] {
+        std::array::from_fn(|index| self.contains(index))
+    }
+}
+
+impl FromIterator<usize> for ArgSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(indices: I) -> Self {
+        // No op has an argument at 31, so a position past it is still refused when the set is used.
+        Self(indices.into_iter().fold(0, |bits, index| bits | 1 << index.min(31)))
+    }
+}

@@ -1,0 +1,133 @@
+//! Small jobs on whole arrays that the drivers share.
+
+use super::formula::Formula;
+use super::pointwise::Pass;
+use super::{Arg, Function, Options, Plan};
+use crate::real::{Num, Real};
+use crate::{Array, Backend, DType, Dims, Element, Layout, Memory, Result, Typed, View};
+use crate::{broadcast_shapes, error::fail, with_element};
+
+/// Refuses types that the backend lacks, and an upstream gradient of the wrong shape.
+pub(super) fn admit<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    plan: &Plan,
+    args: &[Option<View<'_, M>>],
+    upstream: Option<&View<'_, M>>,
+) -> Result<()> {
+    let mut dtypes = args.iter().flatten().chain(upstream).map(Typed::dtype).chain([plan.dtype]);
+    if let Some(dtype) = dtypes.find(|&dtype| !backend.supports(dtype)) {
+        fail!(Unsupported, "the {} device {} has no {dtype}", backend.name(), backend.device());
+    }
+    if let Some(shape) = upstream.map(Typed::shape)
+        && broadcast_shapes(&[("the value", &plan.shape), ("upstream", shape)])? != plan.shape
+    {
+        fail!(Shape, "upstream has shape {shape:?}, but the value has {:?}", plan.shape);
+    }
+    Ok(())
+}
+
+pub(super) fn zeros<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    dtype: DType,
+    shape: &[usize],
+) -> Result<Array<M>> {
+    with_element!(dtype, T => backend.upload(&View::scalar(&<T as Element>::from_f64(0.0)).broadcast_to(shape)))
+}
+
+struct Identity;
+
+impl Function<1> for Identity {
+    const NAME: &'static str = "copy";
+    const ARGS: [Arg; 1] = [Arg::real("x")];
+
+    fn value<R: Real>([x]: [Num<R>; 1]) -> Num<R> {
+        x
+    }
+}
+
+/// `x` in the float type `dtype`, summed down to a `shape` that broadcasts to its own.
+pub(super) fn convert<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    x: &View<'_, M>,
+    dtype: DType,
+    shape: &[usize],
+) -> Result<Array<M>> {
+    static IDENTITY: std::sync::LazyLock<Formula> =
+        std::sync::LazyLock::new(Formula::function::<Identity, 1>);
+    if x.layout().is_empty() {
+        return zeros(backend, dtype, shape);
+    }
+    let pass = Pass::new(&IDENTITY, &[Some((dtype, Dims::new()))], false, &Options::default())?;
+    let padded = [&vec![1; x.shape().len() - shape.len()], shape].concat();
+    let mut outputs = [backend.allocate(dtype, &padded)?];
+    backend.map(IDENTITY.program(pass.variant), std::slice::from_ref(x), &mut outputs)?;
+    let [output] = outputs;
+    Ok(output.reshaped(shape))
+}
+
+/// A view that is of one type, by a copy if it was not.
+pub(super) enum Cast<'a, M: Memory> {
+    Borrowed(View<'a, M>),
+    Copied(Array<M>),
+}
+
+impl<'a, M: Memory> Cast<'a, M> {
+    pub fn new(backend: &dyn Backend<Memory = M>, x: View<'a, M>, dtype: DType) -> Result<Self> {
+        Ok(if x.dtype() == dtype {
+            Self::Borrowed(x)
+        } else {
+            Self::Copied(convert(backend, &x, dtype, x.shape())?)
+        })
+    }
+
+    pub fn view(&self) -> View<'_, M> {
+        match self {
+            Self::Borrowed(view) => view.clone(),
+            Self::Copied(array) => array.view(),
+        }
+    }
+}
+
+/// The shape of the matrix product of two named shapes of rank 2 or more, whose leading axes broadcast.
+pub(super) fn product_shape((a_name, a): (&str, &[usize]), (b_name, b): (&str, &[usize])) -> Result<Dims> {
+    let ((a_batch, a_matrix), (b_batch, b_matrix)) = (a.split_at(a.len() - 2), b.split_at(b.len() - 2));
+    if a_matrix[1] != b_matrix[0] {
+        fail!(Shape, "{a_name} has {} columns, but {b_name} has {} rows", a_matrix[1], b_matrix[0]);
+    }
+    let mut shape = broadcast_shapes(&[(a_name, a_batch), (b_name, b_batch)])?;
+    shape.extend([a_matrix[0], b_matrix[1]]);
+    Ok(shape)
+}
+
+/// The matrix product of two arrays of one type, whose leading axes broadcast.
+pub(super) fn product<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    a: &View<'_, M>,
+    b: &View<'_, M>,
+) -> Result<Array<M>> {
+    let shape = product_shape(("a", a.shape()), ("b", b.shape()))?;
+    if a.layout().is_empty() || b.layout().is_empty() {
+        return zeros(backend, a.dtype(), &shape);
+    }
+    let batched = |layout: &Layout| {
+        layout
+            .broadcast_to(&[&shape[..shape.len() - 2], &layout.shape()[layout.shape().len() - 2..]].concat())
+    };
+    let mut result = backend.allocate(a.dtype(), &shape)?;
+    backend.matmul(&a.with(batched), &b.with(batched), &mut result)?;
+    Ok(result)
+}
+
+/// [`product`], summed over the leading axes that `shape` does not have.
+pub(super) fn product_summed_to<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    a: &View<'_, M>,
+    b: &View<'_, M>,
+    shape: &[usize],
+) -> Result<Array<M>> {
+    let full = product(backend, a, b)?;
+    if crate::array::count(shape) == Some(full.len()) {
+        return Ok(full.reshaped(shape));
+    }
+    convert(backend, &full.view(), a.dtype(), shape)
+}

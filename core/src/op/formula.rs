@@ -1,0 +1,165 @@
+//! A formula with its type erased, and the programs that wrap it in checks, weights and gradients.
+
+use std::collections::HashMap;
+use std::sync::{PoisonError, RwLock};
+
+use super::{Arg, ArgSet, Density, Function, Rule};
+use crate::program::Traced;
+use crate::real::{Mask, branch, select};
+use crate::{DType, Num, Program};
+
+pub(super) type X = Num<Traced>;
+type Value = Box<dyn Fn(&[X], Option<ArgSet>) -> X + Send + Sync>;
+type Rules = Box<dyn Fn(&[X]) -> Vec<Rule<Traced>> + Send + Sync>;
+
+pub(super) struct Formula {
+    pub name: String,
+    pub args: Vec<Arg>,
+    /// Given the arguments, and the parameters under `propto`.
+    value: Value,
+    /// `None` for a function, which has neither checks nor weights.
+    rules: Option<Rules>,
+    programs: RwLock<HashMap<Variant, &'static Program>>,
+}
+
+/// Everything that changes the program. Its inputs are the given arguments, then any upstream gradient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    pub dtype: DType,
+    pub given: ArgSet,
+    pub integers: ArgSet,
+    pub upstream: bool,
+    pub propto: Option<ArgSet>,
+    pub results: Results,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Results {
+    /// The value `values` times, the `wanted` gradients, then with `slope` the first argument's gradient.
+    Numbers { values: usize, wanted: ArgSet, slope: bool },
+    /// The position in [`Formula::rule_list`] of the first broken rule, or their count if all hold.
+    BrokenRule,
+}
+
+pub(super) fn first<const N: usize>(args: &[X]) -> [X; N] {
+    std::array::from_fn(|index| args[index])
+}
+
+pub(super) fn suffix(outcome: &Arg) -> &'static str {
+    if outcome.is_discrete() { "lpmf" } else { "lpdf" }
+}
+
+pub(super) fn log_density<D: Density<N>, const N: usize>(args: [X; N], propto: Option<[bool; N]>) -> X {
+    match propto {
+        None => D::log_density(args),
+        Some(parameters) if parameters.contains(&true) => D::propto(args, parameters),
+        Some(_) => args[0].lit(0.0),
+    }
+}
+
+impl Formula {
+    pub fn function<F: Function<N>, const N: usize>() -> Self {
+        const { assert!(N > 0, "a function needs an argument") };
+        let value: Value = Box::new(|args, _| F::value(first(args)));
+        Self { name: F::NAME.into(), args: F::ARGS.into(), value, rules: None, programs: RwLock::default() }
+    }
+
+    pub fn density<D: Density<N>, const N: usize>() -> Self {
+        Self::checked(
+            format!("{}_{}", D::NAME, suffix(&D::ARGS[0])),
+            &D::ARGS,
+            |args, propto| log_density::<D, N>(first(args), propto.map(ArgSet::flags)),
+            |args| D::rules(first(args)),
+        )
+    }
+
+    /// A formula whose arguments are checked, and which takes weights after them.
+    pub fn checked(
+        name: String,
+        args: &[Arg],
+        value: impl Fn(&[X], Option<ArgSet>) -> X + Send + Sync + 'static,
+        rules: impl Fn(&[X]) -> Vec<Rule<Traced>> + Send + Sync + 'static,
+    ) -> Self {
+        let args = [args, &[Arg::WEIGHTS]].concat();
+        Self { name, args, value: Box::new(value), rules: Some(Box::new(rules)), programs: RwLock::default() }
+    }
+
+    pub fn has_checks(&self) -> bool {
+        self.rules.is_some()
+    }
+
+    pub fn program(&self, variant: Variant) -> &'static Program {
+        let known = self.programs.read().unwrap_or_else(PoisonError::into_inner).get(&variant).copied();
+        known.unwrap_or_else(|| {
+            let inputs = variant.given.iter().count() + usize::from(variant.upstream);
+            let program =
+                Program::trace(&self.name, variant.dtype, inputs, |inputs| self.trace(variant, inputs));
+            let mut programs = self.programs.write().unwrap_or_else(PoisonError::into_inner);
+            programs.entry(variant).or_insert_with(|| Box::leak(program.into()))
+        })
+    }
+
+    /// The argument and the text of every rule, in the order in which they are reported.
+    pub fn rule_list(&self) -> Vec<(usize, &'static str)> {
+        let mut list = Vec::new();
+        Program::trace(&self.name, DType::F64, self.args.len(), |args| {
+            list = self.all_rules(args, ArgSet::NONE).iter().map(|rule| (rule.arg, rule.text)).collect();
+            Vec::new()
+        });
+        list
+    }
+
+    fn all_rules(&self, args: &[X], integers: ArgSet) -> Vec<Rule<Traced>> {
+        let domains = self.args.iter().zip(args).enumerate().map(|(index, (arg, &x))| {
+            Rule::new(index, arg.domain().text(), arg.domain().holds(x, integers.contains(index)))
+        });
+        domains.chain(self.rules.iter().flat_map(|rules| rules(args))).collect()
+    }
+
+    fn trace(&self, variant: Variant, inputs: &[X]) -> Vec<X> {
+        let (like, mut rest) = (inputs[0], inputs.iter().copied());
+        let mut next =
+            |given: bool, default| if given { rest.next().expect("counted") } else { like.lit(default) };
+        let mut args: Vec<_> =
+            (0..self.args.len()).map(|i| next(variant.given.contains(i), self.args[i].default())).collect();
+        let upstream = next(variant.upstream, 1.0);
+        let rules = self.all_rules(&args, variant.integers);
+        let weight = if self.has_checks() { args[args.len() - 1] } else { like.lit(1.0) };
+        let masked = weight.eq(0.0);
+
+        let Results::Numbers { values, wanted, slope } = variant.results else {
+            let none = like.lit(rules.len() as f64);
+            let broken =
+                rules.iter().enumerate().rfold(none, |later, (i, rule)| select(rule.holds, later, i as f64));
+            return vec![select(masked, none, broken)];
+        };
+        let gradients: Vec<_> = wanted.iter().chain(slope.then_some(0)).collect();
+        gradients.iter().for_each(|&index| args[index].0 = args[index].0.tracked(index));
+        let is_weight = |index| self.has_checks() && index == args.len() - 1;
+        let valid = rules.iter().map(|rule| rule.holds).reduce(|a, b| a & b).expect("there is an argument");
+
+        let compute = || {
+            let value = (self.value)(&args, variant.propto);
+            let partial = |&index: &usize| {
+                if is_weight(index) {
+                    return zero_where(masked & !value.is_finite(), value.detach());
+                }
+                let partial = Num(value.0.derivative(index));
+                // A function reports its own domain, by NaN.
+                if self.has_checks() { partial } else { select(value.is_nan(), f64::NAN, partial) }
+            };
+            [value.detach()].into_iter().chain(gradients.iter().map(partial)).collect::<Vec<_>>()
+        };
+        let results =
+            branch(valid, compute, || vec![zero_where(masked, like.lit(f64::NAN)); 1 + gradients.len()]);
+        let scaled = |factor: X, x: X| zero_where(factor.eq(0.0), factor * x);
+        let factor = |index| if is_weight(index) { upstream } else { upstream * weight };
+        let gradients =
+            gradients.iter().zip(&results[1..]).map(|(&index, &partial)| scaled(factor(index), partial));
+        std::iter::repeat_n(scaled(weight, results[0]), values).chain(gradients).collect()
+    }
+}
+
+fn zero_where(mask: Mask<Traced>, x: X) -> X {
+    select(mask, 0.0, x)
+}

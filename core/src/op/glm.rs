@@ -1,0 +1,250 @@
+//! Runs a density on a linear predictor: fused for one response, around matrix products for many.
+
+use std::sync::LazyLock;
+
+use super::arrays::{self, Cast};
+use super::call::{common_type, required};
+use super::formula::{Formula, Results, Variant, X, log_density, suffix};
+use super::pointwise::{self, Pass};
+use super::{Arg, ArgSet, Domain, Function, Glm, Op, Options, Outputs, Plan, Rule, diagnose};
+use crate::real::{Num, Real, select};
+use crate::{Array, Backend, DType, Dims, GlmJob, Layout, Memory, Result, Typed, View, error::fail};
+
+const X_ARG: Arg = Arg::data("x", Domain::FINITE);
+const BETA_ARG: Arg = Arg::parameter("beta", Domain::FINITE);
+
+/// A GLM as a formula whose first argument is the product `x beta`, and whose others are the op's less those two.
+pub(super) struct Model {
+    formula: Formula,
+    /// The op's argument `x`. `alpha` and `beta` follow it.
+    x: usize,
+}
+
+impl Model {
+    /// The model and the op's arguments.
+    pub fn new<D: Glm<N>, const N: usize>() -> (Self, Vec<Arg>) {
+        let (x, alpha) = (D::PREDICTOR, Arg::parameter("alpha", Domain::FINITE));
+        let (before, after) = (&D::ARGS[..x], &D::ARGS[x + 1..]);
+        let args = [before, &[X_ARG, alpha, BETA_ARG], after, &[Arg::OFFSET, Arg::WEIGHTS]].concat();
+        let inner = [&[Arg::real("x beta")], before, &[alpha], after, &[Arg::OFFSET]].concat();
+
+        let own = move |args: &[X]| {
+            std::array::from_fn(|i| if i == x { args[0] + args[i + 1] + args[N + 1] } else { args[i + 1] })
+        };
+        let flags = move |set: ArgSet| {
+            std::array::from_fn(|i| set.contains(i + 1) || i == x && (set.contains(0) || set.contains(N + 1)))
+        };
+        let rules = move |args: &[X]| {
+            let (args, domain) = (own(args), D::ARGS[x].domain());
+            let shifted = D::rules(args).into_iter().map(|rule| Rule { arg: rule.arg + 1, ..rule });
+            shifted.chain([Rule::new(0, domain.text(), domain.holds(args[x], false))]).collect()
+        };
+        let name = format!("{}_glm_{}", D::GLM_NAME, suffix(&D::ARGS[0]));
+        let value =
+            move |args: &[X], propto: Option<ArgSet>| log_density::<D, N>(own(args), propto.map(flags));
+        (Self { formula: Formula::checked(name, &inner, value, rules), x }, args)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.formula.name
+    }
+
+    fn beta(&self) -> usize {
+        self.x + 2
+    }
+
+    /// The formula's argument for each of the op's.
+    fn inner_index(&self, index: usize) -> usize {
+        match index {
+            _ if index == self.x || index == self.beta() => 0,
+            _ if index < self.x => index + 1,
+            _ if index < self.beta() => index,
+            _ => index - 1,
+        }
+    }
+
+    fn inner_options(&self, options: &Options) -> Options {
+        let inner = |set: ArgSet| set.iter().map(|index| self.inner_index(index)).collect();
+        Options { wanted: inner(options.wanted), propto: options.propto.map(inner), ..options.clone() }
+    }
+
+    fn inner_args<T: Clone>(&self, args: &[Option<T>], product: Option<T>) -> Vec<Option<T>> {
+        let others = args.iter().enumerate().filter(|&(index, _)| self.inner_index(index) != 0);
+        [product].into_iter().chain(others.map(|(_, arg)| arg.clone())).collect()
+    }
+
+    /// The formula's arguments by type and shape.
+    fn inner_types<T: Typed>(&self, args: &[Option<T>]) -> Result<Vec<Option<(DType, Dims)>>> {
+        let (x, beta) = (required(args, self.x).shape(), required(args, self.beta()).shape());
+        let product = match (x, beta) {
+            (&[.., columns], &[length]) if x.len() <= 2 => {
+                if columns != length {
+                    fail!(Shape, "x has {columns} columns, but beta has length {length}");
+                }
+                Dims::from(&x[..x.len() - 1])
+            }
+            ([.., _, _], [.., _, _]) => arrays::product_shape(("x", x), ("beta", beta))?,
+            _ => fail!(
+                Shape,
+                "x has shape {x:?} and beta {beta:?}, but they must be [N, K] and [K], or [.., N, K] and [.., K, G]"
+            ),
+        };
+        let types: Vec<_> =
+            args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
+        let inner = self.inner_args(&types, Some((common_type(args).computed_in(), product)));
+        let matrix = |arg: &Option<(DType, Dims)>| arg.as_ref().is_some_and(|arg| arg.1.len() > 1);
+        if let Some(index) = inner.iter().position(matrix).filter(|_| beta.len() == 1) {
+            let (name, shape) = (self.formula.args[index].name(), required(&inner, index).shape());
+            fail!(
+                Shape,
+                "{name} has shape {shape:?}, but with a vector beta it must be a vector or a number"
+            );
+        }
+        Ok(inner)
+    }
+
+    pub fn plan<T: Typed>(&self, args: &[Option<T>], options: &Options) -> Result<Plan> {
+        pointwise::plan(&self.formula, &self.inner_types(args)?, options)
+    }
+
+    pub fn run<M: Memory>(
+        &self,
+        backend: &dyn Backend<Memory = M>,
+        args: &[Option<View<'_, M>>],
+        upstream: Option<&View<'_, M>>,
+        options: &Options,
+    ) -> Result<Outputs<M>> {
+        let types = self.inner_types(args)?;
+        let (dtype, product_shape) = required(&types, 0);
+        let (x_given, beta_given) = (required(args, self.x), required(args, self.beta()));
+        let vector = beta_given.shape().len() == 1;
+        let x = Cast::new(backend, as_matrix(x_given, 0), *dtype)?;
+        let beta = Cast::new(backend, as_matrix(beta_given, 1), *dtype)?;
+        let (x, beta) = (x.view(), beta.view());
+        let [wants_x, wants_beta] = [self.x, self.beta()].map(|index| options.wanted.contains(index));
+
+        let mut inner = self.inner_options(options);
+        let rows = x.shape()[x.shape().len() - 2];
+        let terms = pointwise::plan(&self.formula, &types, options)?.terms;
+        let one_response =
+            [&terms[..], product_shape].iter().all(|shape| crate::array::count(shape) == Some(rows));
+        let (mut outputs, suspect, mut d_beta) = if one_response && !x.layout().is_empty() {
+            inner.wanted = inner.wanted.iter().filter(|&index| index != 0 || wants_x).collect();
+            let pass = Pass::new(&self.formula, &types, upstream.is_some(), &inner)?;
+            let others = self.inner_args(args, None);
+            let inputs =
+                others.iter().flatten().chain(upstream).map(|arg| as_vector(&arg.broadcast_to(&terms)));
+            let x = x.with(|layout| layout.with_axes(&[x.shape().len() - 2, x.shape().len() - 1]));
+            self.fused(backend, &pass, x, as_vector(&beta), inputs.collect(), wants_beta)?
+        } else {
+            let product = arrays::product(backend, &x, &beta)?.reshaped(product_shape);
+            let inner_args = self.inner_args(args, Some(product.view()));
+            let pass = Pass::new(&self.formula, &inner_args, upstream.is_some(), &inner)?;
+            let (outputs, suspect) = pass.map(&self.formula, backend, &inner_args, upstream)?;
+            (outputs, suspect, None)
+        };
+        if suspect {
+            self.diagnose(backend, args, vector)?;
+        }
+
+        let mut d_x = None;
+        if let Some(slope) = outputs.gradients[0].take() {
+            let slope = if vector { slope.reshaped(&[rows, 1]) } else { slope };
+            if wants_x {
+                d_x = Some(arrays::product_summed_to(
+                    backend,
+                    &slope.view(),
+                    &beta.with(Layout::transposed),
+                    x.shape(),
+                )?);
+            }
+            if wants_beta && d_beta.is_none() {
+                let masks =
+                    upstream.is_some() || args.get(self.formula.args.len()).is_some_and(Option::is_some);
+                let x = if masks { Cast::Copied(without_faults(backend, &x)?) } else { Cast::Borrowed(x) };
+                let x = x.view().with(Layout::transposed);
+                d_beta = Some(arrays::product_summed_to(backend, &x, &slope.view(), beta.shape())?);
+            }
+        }
+        let mut gradients: Vec<_> =
+            (0..=self.formula.args.len()).map(|i| outputs.gradients[self.inner_index(i)].take()).collect();
+        gradients[self.x] = d_x.map(|d_x| d_x.reshaped(x_given.shape()));
+        gradients[self.beta()] = d_beta.map(|d_beta| d_beta.reshaped(beta_given.shape()));
+        Ok(Outputs { gradients, ..outputs })
+    }
+
+    fn fused<'a, M: Memory>(
+        &self,
+        backend: &dyn Backend<Memory = M>,
+        pass: &Pass,
+        x: View<'a, M>,
+        beta: View<'a, M>,
+        inputs: Vec<View<'a, M>>,
+        wants_beta: bool,
+    ) -> Result<(Outputs<M>, bool, Option<Array<M>>)> {
+        let vector = |shape: &[usize]| backend.allocate(pass.plan.dtype, &[shape.iter().product()]);
+        let mut outputs = pass.shapes.iter().map(|shape| vector(shape)).collect::<Result<Vec<_>>>()?;
+        let mut d_beta = wants_beta.then(|| vector(beta.shape())).transpose()?;
+        if wants_beta || !outputs.is_empty() {
+            let program = self.formula.program(with_slope(pass.variant, wants_beta));
+            backend.glm(&GlmJob { program, x, beta, inputs }, &mut outputs, d_beta.as_mut())?;
+        }
+        let (outputs, suspect) = pass.finish(backend, outputs)?;
+        Ok((outputs, suspect, d_beta))
+    }
+
+    fn diagnose<M: Memory>(
+        &self,
+        backend: &dyn Backend<Memory = M>,
+        args: &[Option<View<'_, M>>],
+        vector: bool,
+    ) -> Result<()> {
+        fn finite(arg: Arg) -> Formula {
+            Formula::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new())
+        }
+        static CHECKS: LazyLock<[Formula; 2]> = LazyLock::new(|| [X_ARG, BETA_ARG].map(finite));
+
+        diagnose::check(&self.formula, backend, &self.inner_args(args, None))?;
+        // A row of x is excused by a weight of 0, if the row has only one.
+        let weights = args.get(self.formula.args.len()).cloned().flatten();
+        let weights = weights.map(|weights| if vector { as_matrix(&weights, 1) } else { weights });
+        let weights = weights.filter(|weights| weights.shape().last().is_none_or(|&length| length == 1));
+        diagnose::check(&CHECKS[0], backend, &[args[self.x].clone(), weights])?;
+        diagnose::check(&CHECKS[1], backend, &[args[self.beta()].clone()])?;
+        fail!(Domain, "the linear predictor overflows")
+    }
+}
+
+fn with_slope(mut variant: Variant, wanted: bool) -> Variant {
+    if let Results::Numbers { slope, .. } = &mut variant.results {
+        *slope = wanted;
+    }
+    variant
+}
+
+/// A vector as a matrix with one row (`new_axis` 0) or one column (1). Other ranks are left alone.
+fn as_matrix<'a, M: Memory>(view: &View<'a, M>, new_axis: usize) -> View<'a, M> {
+    if view.shape().len() == 1 { view.with(|layout| layout.with_new_axis(new_axis)) } else { view.clone() }
+}
+
+/// An array with at most one long axis, as a vector.
+fn as_vector<'a, M: Memory>(view: &View<'a, M>) -> View<'a, M> {
+    let mut layouts = [view.layout().clone()];
+    Layout::coalesce(&mut layouts);
+    view.with(|_| layouts[0].clone())
+}
+
+/// `x` with 0 for what is not finite, which a product would spread even from a masked row.
+fn without_faults<M: Memory>(backend: &dyn Backend<Memory = M>, x: &View<'_, M>) -> Result<Array<M>> {
+    struct FiniteOrZero;
+    impl Function<1> for FiniteOrZero {
+        const NAME: &'static str = "finite_or_zero";
+        const ARGS: [Arg; 1] = [Arg::real("x")];
+        fn value<R: Real>([x]: [Num<R>; 1]) -> Num<R> {
+            select(x.is_finite(), x, 0.0)
+        }
+    }
+    let outputs =
+        Op::function::<FiniteOrZero, 1>().run(backend, &[Some(x.clone())], None, &Options::default())?;
+    Ok(outputs.value.expect("the value was not skipped"))
+}

@@ -1,0 +1,161 @@
+//! Formulas as ops on arrays: arguments, shapes, checks, sums and gradients, on any backend.
+
+mod arg;
+mod arrays;
+mod call;
+mod diagnose;
+mod formula;
+mod glm;
+mod pointwise;
+mod traits;
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+pub use arg::{Arg, ArgSet, Domain, MAX_ARGS};
+pub use call::{Options, Outputs, Plan};
+pub use traits::{Density, Function, Glm, Rule};
+
+use crate::{Backend, Memory, Result, Typed, View, error::fail};
+use formula::Formula;
+
+/// A function, density or GLM that any [`Backend`] can run.
+///
+/// Each exists once, and keeps the programs that it has traced.
+pub struct Op {
+    name: String,
+    kind: Kind,
+    args: Vec<Arg>,
+    body: Body,
+}
+
+/// The kinds of [`Op`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// An elementwise function, which gives NaN outside its domain.
+    Function,
+    /// A log density, which has checks and optional weights.
+    Density,
+    /// A log density with a linear predictor, which also has an optional offset.
+    Glm,
+}
+
+enum Body {
+    Pointwise(Formula),
+    Glm(glm::Model),
+}
+
+impl Op {
+    /// The op of a [`Function`].
+    pub fn function<F: Function<N>, const N: usize>() -> &'static Self {
+        Self::once::<(F, [(); N])>(Kind::Function, || {
+            Self::pointwise(Kind::Function, Formula::function::<F, N>())
+        })
+    }
+
+    /// The op of a [`Density`]. Its last argument is the optional `weights`.
+    pub fn density<D: Density<N>, const N: usize>() -> &'static Self {
+        Self::once::<(D, [(); N])>(Kind::Density, || {
+            Self::pointwise(Kind::Density, Formula::density::<D, N>())
+        })
+    }
+
+    /// The op of a [`Glm`]. Its last arguments are the optional `offset` and `weights`.
+    ///
+    /// With a vector `beta`, `x` is `[N, K]` and the other arguments have length N or 1. Otherwise `x` is
+    /// `[.., N, K]`, `beta` is `[.., K, G]`, and the others broadcast with `[.., N, G]`.
+    pub fn glm<D: Glm<N>, const N: usize>() -> &'static Self {
+        Self::once::<(D, [(); N])>(Kind::Glm, || {
+            let (model, args) = glm::Model::new::<D, N>();
+            Self { name: model.name().to_owned(), kind: Kind::Glm, args, body: Body::Glm(model) }
+        })
+    }
+
+    fn pointwise(kind: Kind, formula: Formula) -> Self {
+        Self { name: formula.name.clone(), kind, args: formula.args.clone(), body: Body::Pointwise(formula) }
+    }
+
+    fn once<Key: 'static>(kind: Kind, build: impl FnOnce() -> Self) -> &'static Self {
+        static OPS: LazyLock<RwLock<HashMap<(TypeId, Kind), &'static Op>>> = LazyLock::new(RwLock::default);
+        let key = (TypeId::of::<Key>(), kind);
+        let known = OPS.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        known.unwrap_or_else(|| {
+            // Built outside the lock, as one op may refer to another.
+            let op = build();
+            assert!(op.args.len() <= MAX_ARGS, "{} has more than {MAX_ARGS} arguments", op.name);
+            OPS.write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_insert_with(|| Box::leak(op.into()))
+        })
+    }
+
+    /// The SciPy or Stan name, such as `beta_lpdf`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Which kind of op this is.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The arguments, the optional ones last.
+    pub fn args(&self) -> &[Arg] {
+        &self.args
+    }
+
+    /// The position of the argument with this name.
+    pub fn position(&self, name: &str) -> Result<usize> {
+        let Some(index) = self.args.iter().position(|arg| arg.name() == name) else {
+            let names: Vec<_> = self.args.iter().map(Arg::name).collect();
+            fail!(Argument, "{}: there is no argument {name}, only {}", self.name, names.join(", "));
+        };
+        Ok(index)
+    }
+
+    /// All arguments but the data: the usual choice for [`Options::propto`].
+    pub fn parameters(&self) -> ArgSet {
+        (0..self.args.len()).filter(|&index| !self.args[index].is_data()).collect()
+    }
+
+    /// Checks types and shapes, and says what [`run`](Self::run) would give.
+    pub fn plan<T: Typed>(&self, args: &[Option<T>], options: &Options) -> Result<Plan> {
+        let args: Vec<_> =
+            args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
+        let plan = call::validate(&self.args, &args, options).and_then(|()| match &self.body {
+            Body::Pointwise(formula) => pointwise::plan(formula, &args, options),
+            Body::Glm(model) => model.plan(&args, options),
+        });
+        plan.map_err(|error| error.within(&self.name))
+    }
+
+    /// Computes the value and the wanted gradients in one pass.
+    ///
+    /// `args` are in the order of [`args`](Self::args); optional ones may be `None` or left off. They broadcast,
+    /// and the widest float type among them is the type computed in. `upstream`, which broadcasts to the
+    /// value's shape, multiplies the gradients; where it or a weight is 0, an element adds exactly 0.
+    pub fn run<M: Memory>(
+        &self,
+        backend: &dyn Backend<Memory = M>,
+        args: &[Option<View<'_, M>>],
+        upstream: Option<&View<'_, M>>,
+        options: &Options,
+    ) -> Result<Outputs<M>> {
+        let plan = self.plan(args, options)?;
+        let outputs = arrays::admit(backend, &plan, args, upstream).and_then(|()| match &self.body {
+            Body::Pointwise(formula) => pointwise::run(formula, backend, args, upstream, options),
+            Body::Glm(model) => model.run(backend, args, upstream, options),
+        });
+        outputs.map_err(|error| error.within(&self.name))
+    }
+}
+
+impl fmt::Debug for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Op({})", self.name)
+    }
+}

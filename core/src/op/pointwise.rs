@@ -1,0 +1,125 @@
+//! Runs a formula through the map pattern.
+
+use super::call::{common_type, given, required};
+use super::formula::{Formula, Results, Variant};
+use super::{ArgSet, Options, Outputs, Plan, arrays, diagnose};
+use crate::{Array, Backend, Dims, Memory, Result, Typed, View, broadcast_shapes, resolve_axes};
+
+pub(super) fn plan<T: Typed>(formula: &Formula, args: &[Option<T>], options: &Options) -> Result<Plan> {
+    let shapes: Vec<_> = given(args).map(|(index, arg)| (formula.args[index].name(), arg.shape())).collect();
+    let terms = broadcast_shapes(&shapes)?;
+    let (mut shape, mut dtype) = (terms.clone(), common_type(args));
+    if let Some(axes) = &options.sum {
+        resolve_axes(axes, terms.len())?.into_iter().for_each(|axis| shape[axis] = 1);
+        dtype = dtype.computed_in();
+    }
+    Ok(Plan { dtype, shape, terms })
+}
+
+pub(super) fn run<M: Memory>(
+    formula: &Formula,
+    backend: &dyn Backend<Memory = M>,
+    args: &[Option<View<'_, M>>],
+    upstream: Option<&View<'_, M>>,
+    options: &Options,
+) -> Result<Outputs<M>> {
+    let pass = Pass::new(formula, args, upstream.is_some(), options)?;
+    let (outputs, suspect) = pass.map(formula, backend, args, upstream)?;
+    if suspect {
+        diagnose::check(formula, backend, args)?;
+    }
+    Ok(outputs)
+}
+
+/// One launch of a formula: which program, and what its outputs are.
+pub(super) struct Pass {
+    pub plan: Plan,
+    pub variant: Variant,
+    /// Of the program's outputs, at the rank of the terms.
+    pub shapes: Vec<Dims>,
+    /// For each argument, its shape if its gradient is wanted.
+    gradients: Vec<Option<Dims>>,
+    has_value: bool,
+    /// The output that holds the sum of all terms, which is NaN if any breaks a rule.
+    witness: Option<usize>,
+}
+
+impl Pass {
+    pub fn new<T: Typed>(
+        formula: &Formula,
+        args: &[Option<T>],
+        upstream: bool,
+        options: &Options,
+    ) -> Result<Self> {
+        let plan = plan(formula, args, options)?;
+        let total = Dims::from_elem(1, plan.terms.len());
+        let has_value = !options.skip_value;
+        let mut shapes = Vec::from_iter(has_value.then(|| plan.shape.clone()));
+        let witness = (options.checked && formula.has_checks()).then(|| {
+            if shapes.last() != Some(&total) {
+                shapes.push(total.clone());
+            }
+            shapes.len() - 1
+        });
+        let results = Results::Numbers { values: shapes.len(), wanted: options.wanted, slope: false };
+        let shape_of =
+            |index| options.wanted.contains(index).then(|| Dims::from(required(args, index).shape()));
+        let gradients: Vec<_> = (0..formula.args.len()).map(shape_of).collect();
+        shapes.extend(gradients.iter().flatten().map(|shape| [&total[shape.len()..], shape].concat().into()));
+        let variant = Variant { upstream, propto: options.propto, ..variant(&plan, args, results) };
+        Ok(Self { plan, variant, shapes, gradients, has_value, witness })
+    }
+
+    /// The outputs, and whether a checked call should look for a broken rule.
+    pub fn map<M: Memory>(
+        &self,
+        formula: &Formula,
+        backend: &dyn Backend<Memory = M>,
+        args: &[Option<View<'_, M>>],
+        upstream: Option<&View<'_, M>>,
+    ) -> Result<(Outputs<M>, bool)> {
+        let (terms, dtype) = (&self.plan.terms, self.plan.dtype);
+        let empty = terms.contains(&0);
+        let make = |shape: &Dims| {
+            if empty { arrays::zeros(backend, dtype, shape) } else { backend.allocate(dtype, shape) }
+        };
+        let mut outputs = self.shapes.iter().map(make).collect::<Result<Vec<_>>>()?;
+        if !empty && !outputs.is_empty() {
+            let inputs: Vec<_> =
+                args.iter().flatten().chain(upstream).map(|arg| arg.broadcast_to(terms)).collect();
+            backend.map(formula.program(self.variant), &inputs, &mut outputs)?;
+        }
+        self.finish(backend, outputs)
+    }
+
+    /// Names and shapes the program's outputs.
+    pub fn finish<M: Memory>(
+        &self,
+        backend: &dyn Backend<Memory = M>,
+        mut arrays: Vec<Array<M>>,
+    ) -> Result<(Outputs<M>, bool)> {
+        let suspect = match self.witness {
+            Some(index) => backend.download(&arrays[index].view())?.view().get(0).is_nan(),
+            None => false,
+        };
+        let mut take =
+            |shape: &Option<Dims>| shape.as_ref().and_then(|shape| Some(arrays.pop()?.reshaped(shape)));
+        let mut gradients: Vec<_> = self.gradients.iter().rev().map(&mut take).collect();
+        gradients.reverse();
+        let value = arrays
+            .into_iter()
+            .next()
+            .filter(|_| self.has_value)
+            .map(|value| value.reshaped(&self.plan.shape));
+        Ok((Outputs { value, gradients }, suspect))
+    }
+}
+
+/// The variant for these arguments, with no upstream gradient and no `propto`.
+pub(super) fn variant<T: Typed>(plan: &Plan, args: &[Option<T>], results: Results) -> Variant {
+    let those = |test: fn(&T) -> bool| {
+        given(args).filter(|(_, arg)| test(arg)).map(|(index, _)| index).collect::<ArgSet>()
+    };
+    let (given, integers) = (those(|_| true), those(|arg| !arg.dtype().is_float()));
+    Variant { dtype: plan.dtype.computed_in(), given, integers, upstream: false, propto: None, results }
+}

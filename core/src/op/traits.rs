@@ -1,0 +1,68 @@
+//! What a formula implements to become an [`Op`](super::Op).
+
+use super::Arg;
+use crate::real::{Float, Mask, Num, Real};
+
+/// An elementwise function of `N` numbers. Outside its domain it returns NaN.
+pub trait Function<const N: usize>: 'static {
+    /// The op's name.
+    const NAME: &'static str;
+    /// The arguments.
+    const ARGS: [Arg; N];
+
+    /// The formula.
+    fn value<R: Real>(args: [Num<R>; N]) -> Num<R>;
+
+    /// The formula on plain numbers.
+    fn at<F: Float>(args: [F; N]) -> F {
+        Self::value(args.map(Num)).0
+    }
+}
+
+/// A log density or log mass function of an outcome and `N - 1` parameters.
+///
+/// Checks, weights, sums, broadcasting and gradients are added around the formula.
+pub trait Density<const N: usize>: 'static {
+    /// The family's name. The op's name adds `_lpdf`, or `_lpmf` for a discrete outcome.
+    const NAME: &'static str;
+    /// The outcome `y`, then the parameters.
+    const ARGS: [Arg; N];
+
+    /// The formula, for arguments that pass all checks.
+    fn log_density<R: Real>(args: [Num<R>; N]) -> Num<R>;
+
+    /// The formula less any terms that are constant in the arguments flagged as `parameters`, of which
+    /// there is at least one.
+    fn propto<R: Real>(args: [Num<R>; N], parameters: [bool; N]) -> Num<R> {
+        let _ = parameters;
+        Self::log_density(args)
+    }
+
+    /// Conditions between arguments, beyond the domain of each.
+    fn rules<R: Real>(args: [Num<R>; N]) -> Vec<Rule<R>> {
+        let _ = args;
+        Vec::new()
+    }
+}
+
+/// A density with a parameter that can be the linear predictor `alpha + x beta + offset`.
+pub trait Glm<const N: usize>: Density<N> {
+    /// The position of that parameter. The op takes `x`, `alpha` and `beta` in its place.
+    const PREDICTOR: usize;
+    /// The op's name before `_glm`.
+    const GLM_NAME: &'static str = Self::NAME;
+}
+
+/// A condition that a density's arguments must meet.
+pub struct Rule<R: Real> {
+    pub(super) arg: usize,
+    pub(super) text: &'static str,
+    pub(super) holds: Mask<R>,
+}
+
+impl<R: Real> Rule<R> {
+    /// Where `holds` is false, the error says that the argument at `arg` "must be" `text`.
+    pub fn new(arg: usize, text: &'static str, holds: Mask<R>) -> Self {
+        Self { arg, text, holds }
+    }
+}

@@ -1,0 +1,94 @@
+//! Formulas as data: traced once, differentiated and pruned, then handed to a backend.
+
+mod evaluate;
+mod hoist;
+pub mod ir;
+mod prune;
+mod record;
+mod trace;
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+pub(crate) use trace::Traced;
+
+use crate::{DType, Num, Real};
+
+/// What a kernel computes for one element: a formula with its checks and wanted gradients, in one precision.
+pub struct Program {
+    name: String,
+    dtype: DType,
+    code: ir::Code,
+    fingerprint: u128,
+}
+
+impl Program {
+    /// Records what `formula` does to `inputs` numbers, keeping only what its results need.
+    pub(crate) fn trace(
+        name: &str,
+        dtype: DType,
+        inputs: usize,
+        formula: impl FnOnce(&[Num<Traced>]) -> Vec<Num<Traced>>,
+    ) -> Self {
+        let mut code = record::code(dtype == DType::F64, inputs, |inputs| {
+            let inputs: Vec<_> = inputs.iter().map(|&input| Num(Traced::constant(input))).collect();
+            formula(&inputs).into_iter().map(|result| result.0.value()).collect()
+        });
+        prune::prune(&mut code);
+        let half = |salt: u8| {
+            let mut hasher = DefaultHasher::new();
+            (salt, dtype, &code).hash(&mut hasher);
+            u128::from(hasher.finish())
+        };
+        Self { name: name.to_owned(), dtype, fingerprint: half(0) << 64 | half(1), code }
+    }
+
+    /// The op that this program serves, to label its kernels.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The type to compute in: f32 or f64.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The number of inputs.
+    pub fn inputs(&self) -> usize {
+        self.code.inputs.len()
+    }
+
+    /// The number of outputs.
+    pub fn outputs(&self) -> usize {
+        self.code.body.results.len()
+    }
+
+    /// A hash of the instructions, to key a cache of compiled kernels.
+    pub fn fingerprint(&self) -> u128 {
+        self.fingerprint
+    }
+
+    /// Runs the program on any [`Real`] of its precision: numbers give numbers, and a type that records
+    /// code gives a kernel.
+    ///
+    /// # Panics
+    /// If the number of inputs is wrong.
+    pub fn evaluate<R: Real>(&self, inputs: &[R]) -> Vec<R> {
+        assert_eq!(inputs.len(), self.inputs(), "{} was given the wrong number of inputs", self.name);
+        evaluate::code(&self.code, inputs)
+    }
+
+    #[doc(hidden)]
+    pub fn code(&self) -> &ir::Code {
+        &self.code
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Program({}, {}, {} steps)", self.name, self.dtype, self.code.body.size())
+    }
+}
+
+#[cfg(test)]
+mod tests;

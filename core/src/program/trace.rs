@@ -1,0 +1,309 @@
+//! The [`Real`] that records a formula and, in forward mode, its derivatives.
+
+use std::array::from_fn;
+
+use super::ir::{Block, Operand, Primitive, Step};
+use super::record::{self, emit, fresh, number, scope};
+use crate::op::MAX_ARGS;
+use crate::real::{Num, Real, Values};
+
+/// A recorded value, with its derivative in each argument that it depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Traced {
+    value: Operand,
+    tangents: [Option<Operand>; MAX_ARGS],
+}
+
+/// A value as `None`, or its tangent in an argument: one of the numbers that a branch or loop passes on.
+type Part = Option<usize>;
+
+impl Traced {
+    pub(super) fn constant(value: Operand) -> Self {
+        Self { value, tangents: [None; MAX_ARGS] }
+    }
+
+    pub(super) fn value(self) -> Operand {
+        self.value
+    }
+
+    /// Marks this value as the argument at `index`, to be differentiated in.
+    pub(crate) fn tracked(mut self, index: usize) -> Self {
+        self.tangents[index] = Some(number(1.0));
+        self
+    }
+
+    /// The derivative in the argument at `index`.
+    pub(crate) fn derivative(self, index: usize) -> Self {
+        Self::constant(self.part(Some(index)))
+    }
+
+    fn is_constant(self) -> bool {
+        self.tangents.iter().all(Option::is_none)
+    }
+
+    fn part(self, part: Part) -> Operand {
+        part.map_or(self.value, |index| self.tangents[index].unwrap_or(number(0.0)))
+    }
+
+    fn set(&mut self, part: Part, operand: Operand) {
+        match part {
+            None => self.value = operand,
+            Some(index) => self.tangents[index] = Some(operand),
+        }
+    }
+
+    /// The parts that are not identically zero in one list or the other, with their places in the lists.
+    fn parts(a: &[Num<Self>], b: &[Num<Self>]) -> Vec<(usize, Part)> {
+        let of_item = |item: usize| {
+            let live =
+                move |&index: &usize| a[item].0.tangents[index].or(b[item].0.tangents[index]).is_some();
+            [None].into_iter().chain((0..MAX_ARGS).filter(live).map(Some)).map(move |part| (item, part))
+        };
+        (0..a.len()).flat_map(of_item).collect()
+    }
+}
+
+fn plain(x: Traced) -> Num<Traced> {
+    Num(Traced::constant(x.value))
+}
+
+fn apply<const N: usize>(primitive: Primitive, args: [Traced; N]) -> [Traced; 2] {
+    emit(primitive, &args.map(|arg| arg.value)).map(Traced::constant)
+}
+
+fn one<const N: usize>(primitive: Primitive, args: [Operand; N]) -> Operand {
+    emit(primitive, &args)[0]
+}
+
+/// Gives `result` the tangents that follow from its partials in `args`.
+fn chain<const N: usize>(
+    result: Traced,
+    args: [Traced; N],
+    partials: impl FnOnce([Num<Traced>; N], Num<Traced>) -> [Num<Traced>; N],
+) -> Traced {
+    if args.iter().all(|arg| arg.is_constant()) {
+        return result;
+    }
+    let partials = partials(args.map(plain), plain(result));
+    let tangents = from_fn(|index| {
+        let terms = args
+            .iter()
+            .zip(partials)
+            .filter_map(|(arg, partial)| Some((arg.tangents[index]?, partial.0.value)));
+        terms.fold(None, |sum, (tangent, partial)| {
+            Some(match sum {
+                None => one(Primitive::Mul, [partial, tangent]),
+                Some(sum) => one(Primitive::MulAdd, [partial, tangent, sum]),
+            })
+        })
+    });
+    Traced { value: result.value, tangents }
+}
+
+/// Gives `result` the tangents of `then` where the mask holds, else those of `otherwise`.
+fn pick(mut result: Traced, mask: impl Fn() -> Operand, then: Traced, otherwise: Traced) -> Traced {
+    for (_, part) in Traced::parts(&[Num(then)], &[Num(otherwise)]).into_iter().skip(1) {
+        result.set(part, one(Primitive::Select, [mask(), then.part(part), otherwise.part(part)]));
+    }
+    result
+}
+
+/// Methods that record one primitive, each with its partials given the arguments and the result.
+macro_rules! smooth {
+    ($($method:ident $primitive:ident |$($arg:ident),*; $result:pat_param| $partials:expr;)*) => {$(
+        #[allow(unused_variables)]
+        fn $method($($arg: Self),*) -> Self {
+            chain(apply(Primitive::$primitive, [$($arg),*])[0], [$($arg),*], |[$($arg),*], $result| $partials)
+        }
+    )*};
+}
+
+/// Methods that record one primitive and have no derivative.
+macro_rules! flat {
+    ($($method:ident $primitive:ident ($($arg:ident),*): $from:ty => $to:ty, $get:expr, $make:expr;)*) => {$(
+        fn $method($($arg: $from),*) -> $to {
+            $make(one(Primitive::$primitive, [$($get($arg)),*]))
+        }
+    )*};
+}
+
+fn sign(x: Num<Traced>) -> Num<Traced> {
+    crate::real::select(x.lt(0.0), -1.0, 1.0)
+}
+
+impl Real for Traced {
+    type Mask = Operand;
+
+    fn is_f64(_: Self) -> bool {
+        record::is_f64()
+    }
+
+    fn lit(_: Self, value: f64) -> Self {
+        Self::constant(number(value))
+    }
+
+    smooth! {
+        add Add |a, b; _| [a.lit(1.0), a.lit(1.0)];
+        sub Sub |a, b; _| [a.lit(1.0), a.lit(-1.0)];
+        mul Mul |a, b; _| [b, a];
+        div Div |a, b; quotient| [1.0 / b, -(quotient / b)];
+        mul_add MulAdd |a, b, c; _| [b, a, a.lit(1.0)];
+        neg Neg |x; _| [x.lit(-1.0)];
+        abs Abs |x; _| [sign(x)];
+        sqrt Sqrt |x; root| [0.5 / root];
+        ln Ln |x; _| [1.0 / x];
+        ln_1p Ln1p |x; _| [1.0 / (x + 1.0)];
+        exp Exp |x; value| [value];
+        exp_m1 ExpM1 |x; _| [x.exp()];
+    }
+
+    flat! {
+        round Round (x): Self => Self, Self::value, Self::constant;
+        floor Floor (x): Self => Self, Self::value, Self::constant;
+        pow2 Pow2 (k): Self => Self, Self::value, Self::constant;
+        lt Lt (a, b): Self => Operand, Self::value, Operand::from;
+        le Le (a, b): Self => Operand, Self::value, Operand::from;
+        eq Eq (a, b): Self => Operand, Self::value, Operand::from;
+        is_nan IsNan (x): Self => Operand, Self::value, Operand::from;
+        and And (a, b): Operand => Operand, Operand::from, Operand::from;
+        or Or (a, b): Operand => Operand, Operand::from, Operand::from;
+        not Not (mask): Operand => Operand, Operand::from, Operand::from;
+    }
+
+    fn exact_product(a: Self, b: Self) -> [Self; 2] {
+        let [product, error] = apply(Primitive::ExactProduct, [a, b]);
+        [chain(product, [a, b], |[a, b], _| [b, a]), error]
+    }
+
+    fn copysign(x: Self, from: Self) -> Self {
+        chain(apply(Primitive::CopySign, [x, from])[0], [x], |[x], _| {
+            [sign(x) * x.lit(1.0).copysign(plain(from))]
+        })
+    }
+
+    fn split(x: Self) -> [Self; 2] {
+        let [mantissa, exponent] = apply(Primitive::Split, [x]);
+        [chain(mantissa, [x], |[x], mantissa| [mantissa / x]), exponent]
+    }
+
+    fn polynomial(x: Self, coefficients: &[f64]) -> Self {
+        if coefficients.len() < 2 {
+            return Self::lit(x, coefficients.first().copied().unwrap_or(0.0));
+        }
+        let bits = coefficients.iter().map(|coefficient| coefficient.to_bits()).collect();
+        chain(apply(Primitive::Polynomial(bits), [x])[0], [x], |[x], _| {
+            let slopes = coefficients.iter().enumerate().skip(1).map(|(power, c)| power as f64 * c);
+            [x.polynomial(&slopes.collect::<Vec<_>>())]
+        })
+    }
+
+    fn ln_1p_parts(x: Self, one_plus_x: Self) -> [Self; 2] {
+        let [ln, excess] = apply(Primitive::Ln1pParts, [x, one_plus_x]);
+        let low = || Self::lt(x, Self::lit(x, -0.5));
+        // Like the value, the tangent comes from the argument that does not cancel.
+        let sum = Self::select(low(), one_plus_x, Self::add(x, Self::lit(x, 1.0)));
+        [chain(ln, [sum], |[sum], _| [1.0 / sum]), chain(excess, [sum], |[sum], _| [-(plain(x) / sum)])]
+    }
+
+    fn select(mask: Operand, then: Self, otherwise: Self) -> Self {
+        if let Operand::Truth(truth) = mask {
+            return if truth { then } else { otherwise };
+        }
+        pick(
+            Self::constant(one(Primitive::Select, [mask, then.value, otherwise.value])),
+            || mask,
+            then,
+            otherwise,
+        )
+    }
+
+    fn min(a: Self, b: Self) -> Self {
+        pick(apply(Primitive::Min, [a, b])[0], || Self::lt(b, a), b, a)
+    }
+
+    fn max(a: Self, b: Self) -> Self {
+        pick(apply(Primitive::Max, [a, b])[0], || Self::lt(a, b), b, a)
+    }
+
+    fn branch<V: Values<Self>>(mask: Operand, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
+        let Operand::Var(mask) = mask else {
+            return if mask == Operand::Truth(true) { then() } else { otherwise() };
+        };
+        let ((then_steps, mut result), (other_steps, mut other)) = (scope(then), scope(otherwise));
+        join(mask, [then_steps, other_steps], result.items(), other.items());
+        result
+    }
+
+    fn repeat_while<V: Values<Self>>(
+        cap: u32,
+        mut state: V,
+        test: impl Fn(V) -> Operand,
+        body: impl Fn(V) -> V,
+    ) -> V {
+        let template = state.clone();
+        let holding = |items: &[Num<Self>]| {
+            let mut values = template.clone();
+            values.items().copy_from_slice(items);
+            values
+        };
+        repeat(cap, state.items(), &|items| test(holding(items)), &|items| {
+            body(holding(items)).items().to_vec()
+        });
+        state
+    }
+
+    fn detach(x: Self) -> Self {
+        plain(x).0
+    }
+
+    fn with_gradient_of(x: Self, source: impl FnOnce() -> Self) -> Self {
+        Self { value: x.value, tangents: source().tangents }
+    }
+}
+
+/// Records a branch whose arms gave `then` and `otherwise`, and leaves its results in `then`.
+fn join(mask: u32, steps: [Vec<Step>; 2], then: &mut [Num<Traced>], otherwise: &[Num<Traced>]) {
+    assert_eq!(then.len(), otherwise.len(), "both arms of a branch must give as many values");
+    let (mut arms, mut outs) = (steps.map(|steps| Block { steps, results: Vec::new() }), Vec::new());
+    for (item, part) in Traced::parts(then, otherwise) {
+        let mut result = then[item].0.part(part);
+        // The same operand in both arms comes from outside them.
+        if result != otherwise[item].0.part(part) {
+            arms[0].results.push(result);
+            arms[1].results.push(otherwise[item].0.part(part));
+            outs.push(fresh());
+            result = Operand::Var(outs[outs.len() - 1]);
+        }
+        then[item].0.set(part, result);
+    }
+    record::push(Step::Branch { mask, arms, outs });
+}
+
+type Items = [Num<Traced>];
+
+/// Records a loop, and leaves its final state in `items`.
+fn repeat(
+    cap: u32,
+    items: &mut Items,
+    test: &dyn Fn(&Items) -> Operand,
+    body: &dyn Fn(&Items) -> Vec<Num<Traced>>,
+) {
+    let first = items.to_vec();
+    let mut parts = Traced::parts(items, items);
+    loop {
+        let state: Vec<_> = parts.iter().map(|_| fresh()).collect();
+        parts.iter().zip(&state).for_each(|(&(item, part), &var)| items[item].0.set(part, Operand::Var(var)));
+        let (steps, next) = scope(|| body(items));
+        // A round can spread a tangent to more of the state, which then has to carry it from the start.
+        let spread = Traced::parts(items, &next);
+        if spread.len() > parts.len() {
+            parts = spread;
+            continue;
+        }
+        let operands = |values: &Items| parts.iter().map(|&(item, part)| values[item].0.part(part)).collect();
+        let (test_steps, goes_on) = scope(|| test(items));
+        let test = Block { steps: test_steps, results: vec![goes_on] };
+        let body = Block { steps, results: operands(&next) };
+        return record::push(Step::Loop { cap, start: operands(&first), state, test, body });
+    }
+}

@@ -1,0 +1,16 @@
+//! The log gamma function and its derivatives.
+
+mod coefficients;
+mod digamma;
+mod lgamma;
+mod reflection;
+mod stirling;
+mod trigamma;
+
+pub use digamma::{Digamma, digamma};
+pub use lgamma::{Lgamma, lgamma};
+pub(crate) use stirling::{Stirling, digamma_difference, ln_rising};
+pub use trigamma::{Trigamma, trigamma};
+
+/// Stirling's series serves from here up, and fits with the roots factored out serve below.
+const FAR: f64 = 4.0;

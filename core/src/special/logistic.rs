@@ -1,0 +1,31 @@
+//! Logarithms of 1 ± e^x, and the logistic function.
+
+use std::f64::consts::LN_2;
+
+use crate::real::{Num, Real, branch, select};
+
+function!(Log1pExp, log1p_exp(x));
+function!(Log1mExp, log1m_exp(x));
+function!(Expit, expit(x));
+
+/// `ln(1 + e^x)`, the softplus function.
+pub fn log1p_exp<R: Real>(x: Num<R>) -> Num<R> {
+    (x.max(0.0) + (-x.abs()).exp().ln_1p()).with_partials([x], || [expit(x)])
+}
+
+/// `ln(1 - e^x)`, for `x <= 0`.
+pub fn log1m_exp<R: Real>(x: Num<R>) -> Num<R> {
+    let near_zero = || {
+        // The subtraction gives +0 at x = 0, and so a slope of minus infinity.
+        let rest = 0.0 - x.exp_m1();
+        rest.ln().with_partials([x], || [(rest - 1.0) / rest.abs()])
+    };
+    branch(x.gt(-LN_2), near_zero, || (-x.exp()).ln_1p())
+}
+
+/// `1 / (1 + e^-x)`, the logistic function.
+pub fn expit<R: Real>(x: Num<R>) -> Num<R> {
+    let odds = (-x.abs()).exp();
+    let sum = 1.0 + odds;
+    (select(x.lt(0.0), odds, 1.0) / sum).with_partials([x], || [odds / (sum * sum)])
+}

@@ -1,0 +1,31 @@
+//! Special functions: each as a formula on [`Num`](crate::Num), and as a type that is its
+//! [`Function`](crate::op::Function). Outside its domain a function gives NaN.
+
+/// Declares the [`Function`](crate::op::Function) of the formula with the op's name.
+macro_rules! function {
+    ($type:ident, $name:ident($($arg:ident),+)) => {
+        #[doc = concat!("[`", stringify!($name), "`] as a [`Function`](crate::op::Function).")]
+        #[derive(Clone, Copy, Debug)]
+        pub struct $type;
+
+        impl $crate::op::Function<{ [$(stringify!($arg)),+].len() }> for $type {
+            const NAME: &'static str = stringify!($name);
+            const ARGS: [$crate::op::Arg; [$(stringify!($arg)),+].len()] = [$($crate::op::Arg::real(stringify!($arg))),+];
+
+            fn value<R: $crate::Real>([$($arg),+]: [$crate::Num<R>; [$(stringify!($arg)),+].len()]) -> $crate::Num<R> {
+                $name($($arg),+)
+            }
+        }
+    };
+}
+
+mod gamma;
+mod lbeta;
+mod logistic;
+pub(crate) mod saddle;
+
+pub use gamma::{Digamma, Lgamma, Trigamma, digamma, lgamma, trigamma};
+pub use lbeta::{Lbeta, lbeta};
+pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
+
+pub(crate) use gamma::{Stirling, digamma_difference, ln_rising};

@@ -1,0 +1,1 @@
+//! Statistics for Burn: special functions, log densities, GLMs, sorting and quantiles.
