@@ -23,9 +23,11 @@ mod gamma;
 mod lbeta;
 mod logistic;
 pub(crate) mod saddle;
+mod tails;
 
 pub use gamma::{Digamma, Lgamma, Trigamma, digamma, lgamma, trigamma};
 pub use lbeta::{Lbeta, lbeta};
 pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
+pub use tails::Tails;
 
 pub(crate) use gamma::{Stirling, digamma_difference, ln_rising};
