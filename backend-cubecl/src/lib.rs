@@ -1,1 +1,141 @@
-//! The CubeCL kernels that Ogive's GPU backends share.
+//! The [CubeCL](cubecl) kernels that Ogive's GPU backends share.
+//!
+//! A [`Gpu`] is a [`Backend`] over any CubeCL client. `ogive-wgpu` and `ogive-cuda` find devices and open them.
+
+mod launch;
+mod memory;
+mod offline;
+
+use std::{fmt, sync::Arc};
+
+use cubecl::ir::features::TypeUsage;
+use cubecl::prelude::{Client, DeviceProperties};
+use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, View};
+
+pub use cubecl;
+pub use memory::Buffer;
+use memory::element_type;
+use offline::Offline;
+#[doc(hidden)]
+pub use offline::{Launch, Log};
+
+/// A GPU, as a [`Backend`]. It is cheap to make and to clone.
+#[derive(Clone)]
+pub struct Gpu {
+    target: Target,
+    description: Option<Arc<str>>,
+}
+
+/// Where kernels go.
+#[derive(Clone)]
+enum Target {
+    Device(Client),
+    Offline(Arc<Offline>),
+}
+
+impl Gpu {
+    /// Computes on the device of `client`, in order with the other work that is queued there.
+    pub fn new(client: Client) -> Self {
+        Self { target: Target::Device(client), description: None }
+    }
+
+    /// Sets what [`Backend::device`] reports, since a client does not know its driver.
+    #[must_use]
+    pub fn described_as(self, description: &str) -> Self {
+        Self { description: Some(description.into()), ..self }
+    }
+
+    /// The device's limits and features.
+    fn properties(&self) -> &DeviceProperties {
+        match &self.target {
+            Target::Device(client) => client.properties(),
+            Target::Offline(offline) => &offline.properties,
+        }
+    }
+
+    /// Fails unless arrays of this type can be used.
+    fn require(&self, dtype: DType) -> Result<()> {
+        if self.supports(dtype) {
+            return Ok(());
+        }
+        let message = format!("the {} device {} does not support {dtype}", self.name(), self.device());
+        Err(Error::new(ErrorKind::Unsupported, message))
+    }
+}
+
+impl Backend for Gpu {
+    type Memory = Buffer;
+
+    fn name(&self) -> &str {
+        match &self.target {
+            // The client's name also holds its shader language, as in `wgpu<wgsl>`.
+            Target::Device(client) => client.name().split('<').next().unwrap_or_default(),
+            Target::Offline(_) => "cuda",
+        }
+    }
+
+    fn device(&self) -> String {
+        self.description.as_deref().unwrap_or(&self.properties().identity.name).to_owned()
+    }
+
+    fn supports(&self, dtype: DType) -> bool {
+        let usage = element_type(dtype).map(|element| self.properties().type_usage(element));
+        // Formulas take f64 apart as a u64.
+        usage.is_some_and(|usage| usage.is_superset(TypeUsage::Buffer | TypeUsage::Conversion))
+            && (dtype != DType::F64 || self.supports(DType::U64))
+    }
+
+    fn allocate(&self, dtype: DType, shape: &[usize]) -> Result<Array<Buffer>> {
+        memory::allocate(self, dtype, shape)
+    }
+
+    fn upload(&self, array: &View<'_>) -> Result<Array<Buffer>> {
+        memory::upload(self, array)
+    }
+
+    fn download(&self, array: &View<'_, Buffer>) -> Result<Array> {
+        memory::download(self, array)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        match &self.target {
+            Target::Device(client) => {
+                cubecl::future::block_on(client.sync()).map_err(|error| self.fault(error))
+            }
+            Target::Offline(offline) => Err(offline.refuse_read()),
+        }
+    }
+
+    fn map(&self, _: &'static Program, _: &[View<'_, Buffer>], _: &mut [Array<Buffer>]) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, "no map kernel"))
+    }
+
+    fn glm(
+        &self,
+        _: &GlmJob<'_, Buffer>,
+        _: &mut [Array<Buffer>],
+        _: Option<&mut Array<Buffer>>,
+    ) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, "no GLM kernel"))
+    }
+
+    fn matmul(&self, _: &View<'_, Buffer>, _: &View<'_, Buffer>, _: &mut Array<Buffer>) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, "no matrix product"))
+    }
+
+    fn solve_triangular(
+        &self,
+        _: &View<'_, Buffer>,
+        _: bool,
+        _: &View<'_, Buffer>,
+        _: &mut Array<Buffer>,
+    ) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, "no triangular solve"))
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Gpu({}, {})", self.name(), self.device())
+    }
+}
