@@ -1,8 +1,9 @@
 //! Continuous families.
 
+use super::density;
 use crate::Op;
 use crate::density::*;
 
 pub(super) fn ops() -> Vec<&'static Op> {
-    vec![Op::density::<Beta, _>()]
+    [density::<Beta, _>()].concat()
 }

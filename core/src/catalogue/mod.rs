@@ -8,6 +8,7 @@ mod special;
 use std::sync::LazyLock;
 
 use crate::Op;
+use crate::op::{Cdf, Density, InverseCdf};
 
 /// Every op that is made from a formula.
 pub fn ops() -> &'static [&'static Op] {
@@ -19,4 +20,22 @@ pub fn ops() -> &'static [&'static Op] {
 /// The op with this name.
 pub fn find(name: &str) -> Option<&'static Op> {
     ops().iter().copied().find(|op| op.name() == name)
+}
+
+/// The ops of a family that has only a density.
+fn density<D: Density<N>, const N: usize>() -> Vec<&'static Op> {
+    vec![Op::density::<D, N>()]
+}
+
+/// The ops of a family with a cdf.
+#[allow(dead_code)]
+fn with_cdf<D: Cdf<N>, const N: usize>() -> Vec<&'static Op> {
+    let cdfs = [Op::cdf::<D, N>(), Op::lcdf::<D, N>(), Op::lccdf::<D, N>(), Op::linterval::<D, N>()];
+    [density::<D, N>(), cdfs.into()].concat()
+}
+
+/// The ops of a family with a cdf and its inverse.
+#[allow(dead_code)]
+fn with_inverse<D: InverseCdf<N>, const N: usize>() -> Vec<&'static Op> {
+    [with_cdf::<D, N>(), vec![Op::icdf::<D, N>()]].concat()
 }

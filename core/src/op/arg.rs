@@ -10,7 +10,7 @@ pub const MAX_ARGS: usize = 10;
 pub struct Domain {
     low: Bound,
     high: Bound,
-    whole: bool,
+    steps: Steps,
     text: &'static str,
 }
 
@@ -19,6 +19,15 @@ enum Bound {
     None,
     Open(f64),
     Closed(f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Steps {
+    None,
+    /// Only whole numbers pass.
+    Whole,
+    /// Any number passes, and only its floor counts.
+    Floored,
 }
 
 const INFINITY: f64 = f64::INFINITY;
@@ -42,17 +51,29 @@ impl Domain {
     /// Strictly between 0 and 1.
     pub const OPEN_UNIT: Self = Self::new(Bound::Open(0.0), Bound::Open(1.0), "in (0, 1)");
     /// 0, 1, 2 and so on.
-    pub const COUNT: Self = Self { whole: true, text: "a whole number of at least 0", ..Self::NON_NEGATIVE };
+    pub const COUNT: Self =
+        Self { steps: Steps::Whole, text: "a whole number of at least 0", ..Self::NON_NEGATIVE };
     /// 0 or 1.
-    pub const BINARY: Self = Self { whole: true, text: "0 or 1", ..Self::UNIT };
+    pub const BINARY: Self = Self { steps: Steps::Whole, text: "0 or 1", ..Self::UNIT };
+
+    /// Where the cdf of a count is taken.
+    pub(crate) const FLOORED: Self = Self { steps: Steps::Floored, ..Self::NOT_NAN };
 
     const fn new(low: Bound, high: Bound, text: &'static str) -> Self {
-        Self { low, high, whole: false, text }
+        Self { low, high, steps: Steps::None, text }
     }
 
     /// What completes "must be" in an error.
     pub fn text(&self) -> &'static str {
         self.text
+    }
+
+    /// The lower and the upper bound, which may be infinite.
+    pub(crate) fn ends(&self) -> [f64; 2] {
+        [(self.low, -INFINITY), (self.high, INFINITY)].map(|(bound, unbounded)| match bound {
+            Bound::None => unbounded,
+            Bound::Open(end) | Bound::Closed(end) => end,
+        })
     }
 
     /// Whether `x` is in this domain. Tests that an `integer` array passes by its type are left out.
@@ -72,7 +93,7 @@ impl Domain {
             Bound::Open(high) => x.lt(high),
             Bound::Closed(high) => x.le(high),
         };
-        low & high & if self.whole && !integer { x.round().eq(x) } else { always }
+        low & high & if self.steps == Steps::Whole && !integer { x.round().eq(x) } else { always }
     }
 }
 
@@ -120,9 +141,9 @@ impl Arg {
         self.data
     }
 
-    /// Whether it takes only whole numbers, and so has no gradient.
+    /// Whether only whole numbers count, so that it has no gradient.
     pub fn is_discrete(&self) -> bool {
-        self.domain.whole
+        self.domain.steps != Steps::None
     }
 
     /// Whether it may be left out.

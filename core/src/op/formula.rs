@@ -17,9 +17,21 @@ pub(super) struct Formula {
     pub args: Vec<Arg>,
     /// Given the arguments, and the parameters under `propto`.
     value: Value,
-    /// `None` for a function, which has neither checks nor weights.
+    /// `None` for a function, which has no checks.
     rules: Option<Rules>,
+    weights: Weights,
     programs: RwLock<HashMap<Variant, &'static Program>>,
+}
+
+/// What the weights, which are the last argument, do to the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Weights {
+    /// There is no such argument.
+    None,
+    /// They multiply it.
+    Factor,
+    /// The formula raises it to their power, if they are among the arguments that it gets.
+    Power,
 }
 
 /// Everything that changes the program. Its inputs are the given arguments, then any upstream gradient.
@@ -61,7 +73,8 @@ impl Formula {
     pub fn function<F: Function<N>, const N: usize>() -> Self {
         const { assert!(N > 0, "a function needs an argument") };
         let value: Value = Box::new(|args, _| F::value(first(args)));
-        Self { name: F::NAME.into(), args: F::ARGS.into(), value, rules: None, programs: RwLock::default() }
+        let (name, args) = (F::NAME.into(), F::ARGS.into());
+        Self { name, args, value, rules: None, weights: Weights::None, programs: RwLock::default() }
     }
 
     pub fn density<D: Density<N>, const N: usize>() -> Self {
@@ -81,7 +94,16 @@ impl Formula {
         rules: impl Fn(&[X]) -> Vec<Rule<Traced>> + Send + Sync + 'static,
     ) -> Self {
         let args = [args, &[Arg::WEIGHTS]].concat();
-        Self { name, args, value: Box::new(value), rules: Some(Box::new(rules)), programs: RwLock::default() }
+        let (value, rules): (Value, Rules) = (Box::new(value), Box::new(rules));
+        Self { name, args, value, rules: Some(rules), weights: Weights::Factor, programs: RwLock::default() }
+    }
+
+    /// A [`checked`](Self::checked) formula whose weights do something else.
+    pub fn with_weights(mut self, weights: Weights) -> Self {
+        if weights == Weights::None {
+            self.args.pop();
+        }
+        Self { weights, ..self }
     }
 
     pub fn has_checks(&self) -> bool {
@@ -124,7 +146,9 @@ impl Formula {
             (0..self.args.len()).map(|i| next(variant.given.contains(i), self.args[i].default())).collect();
         let upstream = next(variant.upstream, 1.0);
         let rules = self.all_rules(&args, variant.integers);
-        let weight = if self.has_checks() { args[args.len() - 1] } else { like.lit(1.0) };
+        let last = args.len() - 1;
+        let is_weight = |index| self.weights != Weights::None && index == last;
+        let weight = if is_weight(last) { args[last] } else { like.lit(1.0) };
         let masked = weight.eq(0.0);
 
         let Results::Numbers { values, wanted, slope } = variant.results else {
@@ -135,14 +159,16 @@ impl Formula {
         };
         let gradients: Vec<_> = wanted.iter().chain(slope.then_some(0)).collect();
         gradients.iter().for_each(|&index| args[index].0 = args[index].0.tracked(index));
-        let is_weight = |index| self.has_checks() && index == args.len() - 1;
+        let is_power = self.weights == Weights::Power;
         let valid = rules.iter().map(|rule| rule.holds).reduce(|a, b| a & b).expect("there is an argument");
 
         let compute = || {
-            let value = (self.value)(&args, variant.propto);
+            let passed = if is_power && !variant.given.contains(last) { &args[..last] } else { &args };
+            let value = (self.value)(passed, variant.propto);
             let partial = |&index: &usize| {
                 if is_weight(index) {
-                    return zero_where(masked & !value.is_finite(), value.detach());
+                    let partial = if is_power { Num(value.0.derivative(index)) } else { value.detach() };
+                    return zero_where(masked & !partial.is_finite(), partial);
                 }
                 let partial = Num(value.0.derivative(index));
                 // A function reports its own domain, by NaN.
@@ -153,10 +179,15 @@ impl Formula {
         let results =
             branch(valid, compute, || vec![zero_where(masked, like.lit(f64::NAN)); 1 + gradients.len()]);
         let scaled = |factor: X, x: X| zero_where(factor.eq(0.0), factor * x);
+        let (value, weight) = if is_power {
+            (select(masked, 1.0, results[0]), select(masked, 0.0, 1.0))
+        } else {
+            (scaled(weight, results[0]), weight)
+        };
         let factor = |index| if is_weight(index) { upstream } else { upstream * weight };
         let gradients =
             gradients.iter().zip(&results[1..]).map(|(&index, &partial)| scaled(factor(index), partial));
-        std::iter::repeat_n(scaled(weight, results[0]), values).chain(gradients).collect()
+        std::iter::repeat_n(value, values).chain(gradients).collect()
     }
 }
 

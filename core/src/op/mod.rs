@@ -3,6 +3,7 @@
 mod arg;
 mod arrays;
 mod call;
+mod cdf;
 mod diagnose;
 mod formula;
 mod glm;
@@ -16,12 +17,12 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 pub use arg::{Arg, ArgSet, Domain, MAX_ARGS};
 pub use call::{Options, Outputs, Plan};
-pub use traits::{Density, Function, Glm, Rule};
+pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Rule};
 
 use crate::{Backend, Memory, Result, Typed, View, error::fail};
 use formula::Formula;
 
-/// A function, density or GLM that any [`Backend`] can run.
+/// A function, density, cdf or GLM that any [`Backend`] can run.
 ///
 /// Each exists once, and keeps the programs that it has traced.
 pub struct Op {
@@ -41,10 +42,28 @@ pub enum Kind {
     Density,
     /// A log density with a linear predictor, which also has an optional offset.
     Glm,
+    /// A cdf, log cdf, log survival function or log probability of an interval, which has checks and optional weights.
+    Cdf,
+    /// An inverse cdf, which has checks but no weights.
+    InverseCdf,
+}
+
+impl Kind {
+    /// Whether such an op is a term of a likelihood, which takes weights and is usually wanted in total.
+    pub fn is_summed(self) -> bool {
+        matches!(self, Self::Density | Self::Glm | Self::Cdf)
+    }
+
+    /// Whether [`Options::checked`] makes such an op report a bad value.
+    pub fn has_checks(self) -> bool {
+        self != Self::Function
+    }
 }
 
 enum Body {
     Pointwise(Formula),
+    /// A formula whose total is a product, and that of its logarithm.
+    Product(Formula, Box<Formula>),
     Glm(glm::Model),
 }
 
@@ -127,7 +146,7 @@ impl Op {
         let args: Vec<_> =
             args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
         let plan = call::validate(&self.args, &args, options).and_then(|()| match &self.body {
-            Body::Pointwise(formula) => pointwise::plan(formula, &args, options),
+            Body::Pointwise(formula) | Body::Product(formula, _) => pointwise::plan(formula, &args, options),
             Body::Glm(model) => model.plan(&args, options),
         });
         plan.map_err(|error| error.within(&self.name))
@@ -147,7 +166,12 @@ impl Op {
     ) -> Result<Outputs<M>> {
         let plan = self.plan(args, options)?;
         let outputs = arrays::admit(backend, &plan, args, upstream).and_then(|()| match &self.body {
-            Body::Pointwise(formula) => pointwise::run(formula, backend, args, upstream, options),
+            Body::Product(_, ln) if options.sum.is_some() => {
+                cdf::product(ln, backend, args, upstream, options)
+            }
+            Body::Pointwise(formula) | Body::Product(formula, _) => {
+                pointwise::run(formula, backend, args, upstream, options)
+            }
             Body::Glm(model) => model.run(backend, args, upstream, options),
         });
         outputs.map_err(|error| error.within(&self.name))

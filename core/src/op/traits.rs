@@ -2,6 +2,7 @@
 
 use super::Arg;
 use crate::real::{Float, Mask, Num, Real};
+use crate::special::Tails;
 
 /// An elementwise function of `N` numbers. Outside its domain it returns NaN.
 pub trait Function<const N: usize>: 'static {
@@ -43,6 +44,34 @@ pub trait Density<const N: usize>: 'static {
         let _ = args;
         Vec::new()
     }
+}
+
+/// A density with a cumulative distribution function. It gains the ops `_cdf`, `_lcdf`, `_lccdf` and `_linterval`.
+///
+/// These check the parameters as the density does, but take any outcome: a [`Rule`] on `y` does not apply.
+pub trait Cdf<const N: usize>: Density<N> {
+    /// Both tails at `y`, for parameters that pass all checks.
+    ///
+    /// A continuous `y` is strictly inside the [`support`](Self::support). A discrete one is a whole number from
+    /// the lowest outcome to one less than the highest.
+    fn tails<R: Real>(args: [Num<R>; N]) -> Tails<R>;
+
+    /// The lowest and the highest outcome, whatever `y` is. By default they are the ends of its domain.
+    fn support<R: Real>(args: [Num<R>; N]) -> [Num<R>; 2] {
+        Self::ARGS[0].domain().ends().map(|end| args[0].lit(end))
+    }
+
+    /// A point inside the support where a continuous density is not smooth, whatever `y` is.
+    fn kink<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
+    }
+}
+
+/// A continuous distribution with a quantile function. It gains the op `_icdf`.
+pub trait InverseCdf<const N: usize>: Cdf<N> {
+    /// The outcome whose cdf is `p`, which takes the place of `y` and is strictly between 0 and 1.
+    fn inverse_cdf<R: Real>(args: [Num<R>; N]) -> Num<R>;
 }
 
 /// A density with a parameter that can be the linear predictor `alpha + x beta + offset`.

@@ -1,0 +1,112 @@
+//! The ops that follow from a [`Cdf`] and an [`InverseCdf`].
+
+mod interval;
+mod narrow;
+mod product;
+mod support;
+
+pub(super) use product::product;
+
+use super::formula::{Formula, Weights, X, first};
+use super::{Arg, ArgSet, Body, Cdf, Domain, InverseCdf, Kind, Op, Rule};
+use crate::program::Traced;
+use crate::real::{branch, select};
+use crate::special::Tails;
+
+impl Op {
+    /// `P(Y <= y)`. Its optional `weights` are powers, and its total over any axes is the product.
+    pub fn cdf<D: Cdf<N>, const N: usize>() -> &'static Self {
+        struct Key;
+        Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
+            let value = |args: &[X], propto| {
+                let tails = || support::tails::<D, N>(first(args));
+                match args.get(N) {
+                    _ if is_dropped(propto) => args[0].lit(1.0),
+                    Some(&weight) => power(tails(), weight),
+                    None => tails().lower,
+                }
+            };
+            let formula = formula::<D, N>("cdf", &[point::<D, N>("y")], value).with_weights(Weights::Power);
+            let ln = log_tail::<D, N>("lcdf", |tails| tails.ln_lower);
+            let (name, args) = (formula.name.clone(), formula.args.clone());
+            Self { name, kind: Kind::Cdf, args, body: Body::Product(formula, ln.into()) }
+        })
+    }
+
+    /// `ln P(Y <= y)`. Its last argument is the optional `weights`.
+    pub fn lcdf<D: Cdf<N>, const N: usize>() -> &'static Self {
+        struct Key;
+        Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
+            Self::pointwise(Kind::Cdf, log_tail::<D, N>("lcdf", |tails| tails.ln_lower))
+        })
+    }
+
+    /// `ln P(Y > y)`. Its last argument is the optional `weights`.
+    pub fn lccdf<D: Cdf<N>, const N: usize>() -> &'static Self {
+        struct Key;
+        Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
+            Self::pointwise(Kind::Cdf, log_tail::<D, N>("lccdf", |tails| tails.ln_upper))
+        })
+    }
+
+    /// `ln P(lower < Y <= upper)`. These two take the place of `y`, and the last argument is the optional `weights`.
+    pub fn linterval<D: Cdf<N>, const N: usize>() -> &'static Self {
+        struct Key;
+        Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
+            let value = |args: &[X], propto| {
+                if is_dropped(propto) { args[0].lit(0.0) } else { interval::ln_probability::<D, N>(args) }
+            };
+            let ends = ["lower", "upper"].map(point::<D, N>);
+            Self::pointwise(Kind::Cdf, formula::<D, N>("linterval", &ends, value))
+        })
+    }
+
+    /// The `y` with `P(Y <= y) = p`. That probability takes the place of `y` among the arguments.
+    pub fn icdf<D: InverseCdf<N>, const N: usize>() -> &'static Self {
+        Self::once::<(D, [(); N])>(Kind::InverseCdf, || {
+            let value = |args: &[X], _| support::inverse_cdf::<D, N>(first(args));
+            let formula = formula::<D, N>("icdf", &[Arg::data("p", Domain::UNIT)], value);
+            Self::pointwise(Kind::InverseCdf, formula.with_weights(Weights::None))
+        })
+    }
+}
+
+/// An argument at which the cdf is taken.
+fn point<D: Cdf<N>, const N: usize>(name: &'static str) -> Arg {
+    Arg::data(name, if D::ARGS[0].is_discrete() { Domain::FLOORED } else { Domain::NOT_NAN })
+}
+
+/// A formula of the family's parameters, with `points` in place of the outcome. Two must be in order.
+fn formula<D: Cdf<N>, const N: usize>(
+    suffix: &str,
+    points: &[Arg],
+    value: impl Fn(&[X], Option<ArgSet>) -> X + Send + Sync + 'static,
+) -> Formula {
+    let shift = points.len() - 1;
+    let rules = move |args: &[X]| {
+        let ordered = (shift == 1).then(|| Rule::new(1, "at least lower", args[1].ge(args[0])));
+        let own = D::rules(first(&args[shift..])).into_iter().filter(|rule| rule.arg > 0);
+        ordered.into_iter().chain(own.map(|rule| Rule { arg: rule.arg + shift, ..rule })).collect()
+    };
+    Formula::checked(format!("{}_{suffix}", D::NAME), &[points, &D::ARGS[1..]].concat(), value, rules)
+}
+
+fn log_tail<D: Cdf<N>, const N: usize>(suffix: &str, pick: fn(Tails<Traced>) -> X) -> Formula {
+    formula::<D, N>(suffix, &[point::<D, N>("y")], move |args, propto| {
+        if is_dropped(propto) { args[0].lit(0.0) } else { pick(support::tails::<D, N>(first(args))) }
+    })
+}
+
+/// A cdf has no terms to drop under `propto`, unless nothing at all is a parameter.
+fn is_dropped(propto: Option<ArgSet>) -> bool {
+    propto.is_some_and(ArgSet::is_empty)
+}
+
+/// The lower tail to the power `weight`.
+fn power(tails: Tails<Traced>, weight: X) -> X {
+    let at_zero = || select(weight.eq(1.0), tails.lower, select(weight.lt(0.0), f64::INFINITY, 0.0));
+    branch(tails.ln_lower.eq(f64::NEG_INFINITY), at_zero, || {
+        let value = (weight * tails.ln_lower).exp();
+        select(weight.eq(1.0), tails.lower, value).with_gradient_of(|| value)
+    })
+}

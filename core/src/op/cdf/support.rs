@@ -1,0 +1,46 @@
+//! A family's tails and quantiles, continued to the ends of its support and beyond.
+
+use crate::op::formula::X;
+use crate::op::{Cdf, InverseCdf};
+use crate::program::Traced;
+use crate::real::{branch, select};
+use crate::special::Tails;
+
+/// The arguments with `y` as the outcome.
+pub(super) fn at<const N: usize>(y: X, mut args: [X; N]) -> [X; N] {
+    args[0] = y;
+    args
+}
+
+/// The tails at any `y` but NaN. On an end of the support, their gradient is the limit from inside.
+pub(super) fn tails<D: Cdf<N>, const N: usize>(args: [X; N]) -> Tails<Traced> {
+    let discrete = D::ARGS[0].is_discrete();
+    let y = if discrete { args[0].floor() } else { args[0] };
+    let [low, high] = D::support(args);
+    let below = if discrete { y.lt(low) } else { y.le(low) };
+    let outside = || {
+        let zero = y.lit(0.0);
+        let empty = if discrete {
+            zero
+        } else {
+            let on_end = y.eq(low) & low.is_finite() | y.eq(high) & high.is_finite();
+            let depth = select(below, y - low, high - y);
+            branch(on_end, || zero.with_partials([depth], || [D::log_density(args).exp()]), || zero)
+        };
+        let logs = [y.lit(f64::NEG_INFINITY), zero - empty];
+        Tails::new([empty, 1.0 - empty], logs).swapped_where(!below)
+    };
+    Tails::branch(below | y.ge(high), outside, || D::tails(at(y, args)))
+}
+
+/// The quantile at any `p` from 0 to 1.
+pub(super) fn inverse_cdf<D: InverseCdf<N>, const N: usize>(args: [X; N]) -> X {
+    let (p, [low, high]) = (args[0], D::support(args));
+    let end = || {
+        let y = select(p.eq(0.0), low, high);
+        let finite = p.eq(0.0) & low.is_finite() | p.eq(1.0) & high.is_finite();
+        let slope = branch(finite, || (-D::log_density(at(y, args))).exp(), || p.lit(f64::INFINITY));
+        y.with_gradient_of(|| y + slope.detach() * p)
+    };
+    branch(p.gt(0.0) & p.lt(1.0), || D::inverse_cdf(args), end)
+}
