@@ -1,11 +1,12 @@
 //! The kernels that a backend implements.
 
-use crate::{Array, DType, Memory, Program, Result, View};
+use crate::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
+use crate::{Array, DType, Memory, Program, Result, View, error::fail};
 
 /// A place to compute: a handful of kernel patterns over one kind of [`Memory`].
 ///
-/// Callers use [`Op`](crate::Op), which checks shapes and types, allocates the outputs with
-/// [`allocate`](Self::allocate), and never passes a kernel an empty array. Every kernel
+/// Callers use [`Op`](crate::Op) or [`Statistic`](crate::stats::Statistic), which check shapes and types,
+/// allocate the outputs with [`allocate`](Self::allocate), and never pass a kernel an empty array. Every kernel
 ///
 /// - writes each element of its outputs and nothing past them, and changes no input;
 /// - gives the same bits for the same inputs, whatever the number of threads;
@@ -83,6 +84,70 @@ pub trait Backend: Send + Sync {
         b: &View<'_, Self::Memory>,
         solution: &mut Array<Self::Memory>,
     ) -> Result<()>;
+
+    /// The reduce pattern: one result for each [row](crate::stats::kernel) of `x`.
+    ///
+    /// `output` has the shape of `x` with `axes` at length 1. The error of a sum does not grow with the number
+    /// of terms, nor that of a variance with the size of the mean.
+    fn reduce(
+        &self,
+        reduction: Reduction,
+        x: &View<'_, Self::Memory>,
+        axes: &[usize],
+        output: &mut Array<Self::Memory>,
+    ) -> Result<()> {
+        let _ = (reduction, x, axes, output);
+        fail!(Unsupported, "the {} backend has no reduce kernel", self.name())
+    }
+
+    /// The running sum along `axis`, each element included; with `reverse`, from the far end.
+    ///
+    /// `output` has the shape of `x`. Its type and accuracy are those of [`Reduction::Sum`].
+    fn cumsum(
+        &self,
+        x: &View<'_, Self::Memory>,
+        axis: usize,
+        reverse: bool,
+        output: &mut Array<Self::Memory>,
+    ) -> Result<()> {
+        let _ = (x, axis, reverse, output);
+        fail!(Unsupported, "the {} backend has no cumsum kernel", self.name())
+    }
+
+    /// The sort pattern: the first k elements of a stable sort along `axis`, in [the order](crate::stats).
+    ///
+    /// At least one output is given. They have the shape of `x` but for the length k of `axis`, which is less
+    /// than that of `x` for a top-k. `values` has the type of `x`, and may change the sign of a zero and the
+    /// sign or payload of a NaN. `indices` are i32 or i64.
+    fn sort(
+        &self,
+        x: &View<'_, Self::Memory>,
+        axis: usize,
+        descending: bool,
+        values: Option<&mut Array<Self::Memory>>,
+        indices: Option<&mut Array<Self::Memory>>,
+    ) -> Result<()> {
+        let _ = (x, axis, descending, values, indices);
+        fail!(Unsupported, "the {} backend has no sort kernel", self.name())
+    }
+
+    /// The select pattern: for each row and quantile, the elements that a stable ascending sort would put at
+    /// the ranks `job.rule.rank(q, count)`, where `count` is the number of elements that are not NaN.
+    ///
+    /// If a row has a NaN that is not skipped, or nothing else, all its ranks are `count`, which picks its
+    /// first NaN. Zeros and NaNs may change as in [`sort`](Self::sort).
+    fn select(&self, job: &SelectJob<'_, Self::Memory>, picks: &mut Picks<Self::Memory>) -> Result<()> {
+        let _ = (job, picks);
+        fail!(Unsupported, "the {} backend has no select kernel", self.name())
+    }
+
+    /// The backward pass of `sort` and `select`: sets `output` to 0, then adds each term at its position.
+    ///
+    /// Terms that share a position are added in a fixed order.
+    fn scatter(&self, job: &ScatterJob<'_, Self::Memory>, output: &mut Array<Self::Memory>) -> Result<()> {
+        let _ = (job, output);
+        fail!(Unsupported, "the {} backend has no scatter kernel", self.name())
+    }
 }
 
 /// The inputs of [`Backend::glm`].

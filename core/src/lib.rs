@@ -14,6 +14,7 @@ pub mod op;
 mod program;
 pub mod real;
 pub mod special;
+pub mod stats;
 
 pub use array::{
     Array, DType, Dims, Element, Host, Layout, Memory, Typed, View, broadcast_shapes, resolve_axes,

@@ -1,0 +1,122 @@
+//! The forward pass.
+
+use super::kernel::{Picks, Reduction, SelectJob};
+use super::{Kind, Plan, Statistic, formulas};
+use crate::{Array, Backend, DType, Dims, Element, Memory, Result, Typed, View, error::fail, with_element};
+
+/// The results of a [`Statistic`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outputs<M> {
+    /// The statistic. For `argmin`, `argmax` and `argsort` it holds the indices.
+    pub value: Array<M>,
+    /// The indices of `sort` or `topk`, if they were asked for.
+    pub indices: Option<Array<M>>,
+}
+
+impl Statistic {
+    /// Computes the statistic of `x`, which may have any strides and is not changed.
+    pub fn run<M: Memory>(&self, backend: &dyn Backend<Memory = M>, x: &View<'_, M>) -> Result<Outputs<M>> {
+        let call = Call { statistic: self, plan: self.plan(x)?, backend, x: x.clone() };
+        call.forward().map_err(|error| error.within(self.kind.name()))
+    }
+}
+
+/// A statistic that has been planned for its input.
+pub(super) struct Call<'a, M: Memory> {
+    pub statistic: &'a Statistic,
+    pub plan: Plan,
+    pub backend: &'a dyn Backend<Memory = M>,
+    pub x: View<'a, M>,
+}
+
+impl<M: Memory> Call<'_, M> {
+    fn forward(&self) -> Result<Outputs<M>> {
+        let Self { statistic, plan, backend, x } = self;
+        self.admit([x.dtype(), plan.dtype].into_iter().chain(plan.indices))?;
+        let mut indices = plan.indices.map(|dtype| backend.allocate(dtype, &plan.shape)).transpose()?;
+        let value = if x.layout().is_empty() || plan.shape.contains(&0) {
+            let identity = if statistic.kind == Kind::LogSumExp { f64::NEG_INFINITY } else { 0.0 };
+            self.constant(identity, plan.dtype, &plan.shape)?
+        } else if let Some(reduction) = statistic.reduction() {
+            self.reduce(reduction, plan.dtype)?
+        } else if statistic.kind.keeps_axis() {
+            let (mut value, axis) = (backend.allocate(plan.dtype, &plan.shape)?, plan.axes[0]);
+            match statistic.kind {
+                Kind::CumSum => backend.cumsum(x, axis, false, &mut value),
+                Kind::ArgSort => backend.sort(x, axis, statistic.descending, None, Some(&mut value)),
+                _ => backend.sort(x, axis, statistic.descending, Some(&mut value), indices.as_mut()),
+            }?;
+            value
+        } else {
+            self.quantiles()?
+        };
+        Ok(Outputs { value: value.reshaped(&plan.shape), indices })
+    }
+
+    fn quantiles(&self) -> Result<Array<M>> {
+        let Picks { values, weights, .. } = self.select(false)?;
+        let Some(weights) = weights else { return Ok(values) };
+        let count = self.statistic.quantiles().len();
+        let half = |start| values.view().with(|layout| layout.narrowed(0, start..start + count));
+        let inputs = [half(0), half(count), weights.view()];
+        formulas::INTERPOLATE.run(self.backend, &inputs, self.plan.dtype, &self.per_row(count))
+    }
+
+    /// The picks, with weights that broadcast to `[Q, ..rows]` whenever the method interpolates.
+    pub fn select(&self, positions: bool) -> Result<Picks<M>> {
+        let Self { statistic, plan, backend, x } = self;
+        let (rule, q, skip_nan) = (statistic.rule(), statistic.quantiles(), statistic.skip_nan);
+        let skip_nan = skip_nan && x.dtype().is_float();
+        let shape = self.per_row(q.len() * if rule.interpolates() { 2 } else { 1 });
+        let precision = plan.dtype.computed_in();
+        let mut picks = Picks {
+            values: backend.allocate(x.dtype(), &shape)?,
+            positions: positions.then(|| backend.allocate(statistic.index_type, &shape)).transpose()?,
+            weights: None,
+        };
+        if rule.interpolates() && skip_nan {
+            picks.weights = Some(backend.allocate(precision, &self.per_row(q.len()))?);
+        }
+        backend.select(&SelectJob { x: x.clone(), axes: &plan.axes, rule, q, skip_nan }, &mut picks)?;
+        if rule.interpolates() && !skip_nan {
+            let weights: Vec<_> = q.iter().map(|&q| rule.rank(q, plan.length).weight).collect();
+            picks.weights = Some(self.column(&weights, precision, shape.len())?);
+        }
+        Ok(picks)
+    }
+
+    pub fn reduce(&self, reduction: Reduction, dtype: DType) -> Result<Array<M>> {
+        let mut output = self.backend.allocate(dtype, &self.plan.rows)?;
+        self.backend.reduce(reduction, &self.x, &self.plan.axes, &mut output)?;
+        Ok(output)
+    }
+
+    /// The shape that holds `count` results for each row.
+    pub fn per_row(&self, count: usize) -> Dims {
+        [count].into_iter().chain(self.plan.rows.iter().copied()).collect()
+    }
+
+    pub fn admit(&self, dtypes: impl IntoIterator<Item = DType>) -> Result<()> {
+        if let Some(dtype) = dtypes.into_iter().find(|&dtype| !self.backend.supports(dtype)) {
+            fail!(Unsupported, "the {} device {} has no {dtype}", self.backend.name(), self.backend.device());
+        }
+        Ok(())
+    }
+
+    pub fn constant(&self, value: f64, dtype: DType, shape: &[usize]) -> Result<Array<M>> {
+        with_element!(dtype, T => {
+            self.backend.upload(&View::scalar(&<T as Element>::from_f64(value)).broadcast_to(shape))
+        })
+    }
+
+    /// Uploads values along the first of `rank` axes.
+    pub fn column(&self, values: &[f64], dtype: DType, rank: usize) -> Result<Array<M>> {
+        let mut shape = Dims::from_elem(1, rank);
+        shape[0] = values.len();
+        with_element!(dtype, T => {
+            let values: Vec<_> = values.iter().map(|&value| <T as Element>::from_f64(value)).collect();
+            self.backend.upload(&View::from_slice(&values, &shape)?)
+        })
+    }
+}
