@@ -1,0 +1,127 @@
+"""All the tables of one distribution, from its density, its tails and one list of regions."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from draw import Draw
+from mpmath import mp, mpf
+from table import Edges, Real, Region, Table, inf
+
+INTERVAL, INTERVAL_ARGS = "linterval", ("lower", "upper")
+INVERSE, INVERSE_ARG = "icdf", "p"
+
+
+@dataclass
+class Distribution:
+    """`yield from Distribution(...).tables()` gives the density's table and, with `tails`, those of the cdfs.
+
+    `tails` takes the arguments of `log_density`, and gives `P(Y <= y)` and `P(Y > y)`. One may be 1 minus the other,
+    at the cost of a higher precision. Regions must stay where both are positive. `edges` and `more_regions` are
+    keyed by the suffix of an op's name, such as `lpdf` or `icdf`.
+    """
+
+    name: str
+    log_density: Callable[..., Real]
+    regions: Sequence[Region]
+    tails: Callable[..., tuple[Real, Real]] | None = None
+    support: Callable[..., tuple[Any, Any]] = lambda *parameters: (-inf, inf)
+    """The ends of the support, given the parameters."""
+    edges: Mapping[str, Edges] = field(default_factory=dict)
+    more_regions: Mapping[str, Sequence[Region]] = field(default_factory=dict)
+    without: Sequence[str] = ()
+    """Suffixes of ops that this family lacks."""
+
+    def __post_init__(self) -> None:
+        self.outcome, *self.parameters = inspect.signature(self.log_density).parameters.values()
+        self.discrete = self.outcome.annotation is int
+        self.cached_tails = functools.cache(lambda precision, *args: self.tails and self.tails(*args))
+        self.solutions: dict[tuple[float, ...], Real] = {}
+
+    def tables(self) -> Iterator[Table]:
+        yield from self.table("lpmf" if self.discrete else "lpdf", self.log_density, ["y"], self.regions)
+        if self.tails is None:
+            return
+        yield from self.table("cdf", lambda *args: self.both(*args)[0], ["y"], self.regions)
+        yield from self.table("lcdf", lambda *args: log_first(*self.both(*args)), ["y"], self.regions)
+        yield from self.table("lccdf", lambda *args: log_first(*self.both(*args)[::-1]), ["y"], self.regions)
+        yield from self.table(INTERVAL, self.log_interval, INTERVAL_ARGS, self.derived(INTERVAL_ARGS, self.interval))
+        if not self.discrete:
+            yield from self.table(INVERSE, self.inverse, [INVERSE_ARG], self.derived([INVERSE_ARG], self.probability))
+
+    def table(
+        self, suffix: str, formula: Callable[..., Real], leading: Sequence[str], regions: Sequence[Region]
+    ) -> Iterator[Table]:
+        if suffix not in self.without:
+            reference: Any = functools.partial(formula)
+            reference.__signature__ = inspect.Signature(
+                [*(self.outcome.replace(name=name) for name in leading), *self.parameters]
+            )
+            regions = [*regions, *self.more_regions.get(suffix, ())]
+            yield Table(f"{self.name}_{suffix}", reference, regions, self.edges.get(suffix, ()), seed_name=self.name)
+
+    def both(self, *args: Real) -> Any:
+        return self.cached_tails(mp.prec, *args)
+
+    def log_interval(self, lower: Real, upper: Real, *parameters: Real) -> Real:
+        (below, not_below), (not_above, above) = self.both(lower, *parameters), self.both(upper, *parameters)
+        return log_first(not_above - below if below < above else not_below - above, below + above)
+
+    def inverse(self, p: Real, *parameters: Real) -> Real:
+        """Newton's method on the log of the smaller tail, from the last solution at this point."""
+        key, (low, high) = (float(p), *map(float, parameters)), self.support(*parameters)
+        side, target = (0, p) if p < 0.5 else (1, 1 - p)
+        y = self.solutions.get(key, min(max(mpf(0), low + min(1, (high - low) / 2)), high - min(1, (high - low) / 2)))
+        for _ in range(300):
+            tail = self.both(y, *parameters)[side]
+            if not tail > 0:
+                break
+            miss, room = mp.log(target / tail), min(y - low, high - y)
+            step = (1 - 2 * side) * miss * tail / mp.exp(self.log_density(y, *parameters))
+            y = min(max(y + step, y - 0.9 * (y - low)), y + 0.9 * (high - y))
+            if max(abs(miss), abs(step) / room) < mp.ldexp(1, -mp.prec // 2):
+                self.solutions[key] = y
+                return y
+        return mp.nan
+
+    def derived(self, names: Sequence[str], replace: Callable[..., Sequence[float] | None]) -> list[Region]:
+        """The shared regions, with each outcome replaced by other arguments, or dropped."""
+        kinds = [self.outcome, *self.parameters]
+
+        def sample(region: Region, draw: Draw) -> dict[str, Any]:
+            drawn, rows = region.sample(draw), []
+            for point in np.broadcast(*(draw.rounded(drawn[kind.name]) for kind in kinds)):
+                args = [int(x) if kind.annotation is int else mpf(x) for x, kind in zip(point, kinds, strict=True)]
+                with mp.workprec(128 + max(abs(mp.frexp(x)[1]) for x in args)):
+                    if leading := replace(draw, *args):
+                        rows.append([*leading, *point[1:]])
+            all_names = [*names, *(parameter.name for parameter in self.parameters)]
+            return dict(zip(all_names, np.reshape(rows, (-1, len(all_names))).T, strict=True))
+
+        return [Region(region.name, functools.partial(sample, region)) for region in self.regions]
+
+    def interval(self, draw: Draw, y: Real, *parameters: Real) -> Sequence[float] | None:
+        """From `y` up, by between a sliver and several times the distance over which the smaller tail changes."""
+        scale = min(self.both(y, *parameters)) / mp.exp(self.log_density(y, *parameters))
+        width = scale * 10 ** draw.rng.uniform(-3, 1)
+        high = self.support(*parameters)[1]
+        upper = float(draw.rounded(float(y + min(mp.floor(width) + 1 if self.discrete else width, (high - y) / 2))))
+        upper = float(np.floor(upper)) if self.discrete else upper
+        return (float(y), upper) if y < upper < min(high, draw.max) else None
+
+    def probability(self, draw: Draw, y: Real, *parameters: Real) -> Sequence[float] | None:
+        """The cdf at `y`, unless rounding it moves its inverse too far for `y` to serve as a start."""
+        exact, (low, high) = self.both(y, *parameters)[0], self.support(*parameters)
+        p = float(draw.rounded(float(exact)))
+        if not draw.min <= p < 1 or abs(p - exact) > mp.exp(self.log_density(y, *parameters)) * min(y - low, high - y):
+            return None
+        self.solutions[p, *map(float, parameters)] = y
+        return (p,)
+
+
+def log_first(share: Real, rest: Real) -> Real:
+    """The log of the first of two numbers that sum to 1."""
+    return mp.log(share) if share < rest else mp.log1p(-rest)

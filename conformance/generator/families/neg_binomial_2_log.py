@@ -1,0 +1,67 @@
+"""The negative binomial distribution, by the log of its mean."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from distribution import Distribution
+from draw import Draw, Points
+from formulas import lgamma, log1p_exp
+from mpmath import mp
+from table import Edge, Real, Region, Table, inf, nan
+
+
+def log_density(y: int, eta: Real, phi: Real) -> Real:
+    ways = lgamma(y + phi) - lgamma(phi) - lgamma(y + 1)
+    return ways - phi * log1p_exp(eta - mp.log(phi)) - y * log1p_exp(mp.log(phi) - eta)
+
+
+def bulk(d: Draw, mean: Points, phi: Points) -> dict[str, Points]:
+    return {"y": d.counts(mean, mean + mean * mean / phi), "eta": np.log(mean), "phi": phi}
+
+
+REGIONS = [
+    Region("everyday", lambda d: bulk(d, d.spread(0.05, 300), d.spread(0.1, 100))),
+    Region("near Poisson", lambda d: bulk(d, d.spread(0.05, 300), d.spread(1e3, d.big))),
+    Region("large counts", lambda d: bulk(d, d.spread(1e4, 1e6), d.spread(1, 1e4))),
+    Region("0 and 1", lambda d: {"y": d.choice(0, 1), "eta": d.even(-30, 10), "phi": d.spread(1e-3, d.big)}),
+    Region("tiny phi", lambda d: {"y": d.whole(0, 9), "eta": d.even(-5, 5), "phi": d.spread(d.tiny, 0.1)}),
+]
+DENSITY_REGIONS = [
+    Region("huge counts", lambda d: bulk(d, d.spread(1e6, 1e3 * d.big), d.spread(1, 1e3 * d.big))),
+    Region("huge phi", lambda d: bulk(d, d.spread(0.05, 300), d.spread(d.big, d.max))),
+    Region("tiny mean", lambda d: {"y": d.whole(0, 4), "eta": d.even(-40, -5), "phi": d.spread(0.1, 1e4)}),
+    Region(
+        "wild eta",
+        lambda d: {
+            "y": d.either(d.whole(0, 1), d.whole(2, 50)),
+            "eta": d.signs() * d.even(20, 1.5 * d.ln_range),
+            "phi": d.spread(0.1, 100),
+        },
+    ),
+    Region("switch", lambda d: {"y": 3, "eta": d.around(d.by_type(230, 27), -d.by_type(230, 27)), "phi": 2.5}),
+    Region(
+        "extreme",
+        lambda d: {
+            "y": d.either(d.whole(0, 3), np.round(d.spread(1, d.huge))),
+            "eta": d.even(-d.ln_range, d.ln_range),
+            "phi": d.spread(d.min, d.max / 1e4),
+        },
+    ),
+]
+DENSITY_EDGES = [
+    Edge((0, -1e30, 2), 0, d_eta=0, d_phi=0),
+    Edge((3, -1e30, 2), -3e30, d_eta=3),
+    Edge((3, 1e30, 2), -2e30, d_eta=-2, d_phi=-1e30),
+    *(Edge(args, nan, d_eta=nan) for args in [(-1, 0, 1), (1, inf, 1), (1, nan, 1), (1, 0, 0), (1, 0, inf)]),
+]
+
+
+def tables() -> Iterator[Table]:
+    yield from Distribution(
+        "neg_binomial_2_log",
+        log_density,
+        REGIONS,
+        support=lambda eta, phi: (0, inf),
+        edges={"lpmf": DENSITY_EDGES},
+        more_regions={"lpmf": DENSITY_REGIONS},
+    ).tables()

@@ -1,0 +1,70 @@
+"""What a family declares: a reference formula, regions to sample, and exact edge cases."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from draw import Draw
+
+Real = Any
+"""An mpmath number."""
+
+inf, nan = float("inf"), float("nan")
+
+
+class SignedZero(float):
+    """A zero whose sign is checked."""
+
+
+PLUS_ZERO, MINUS_ZERO = SignedZero(0.0), SignedZero(-0.0)
+
+
+@dataclass(frozen=True)
+class Region:
+    """A named part of a domain. `sample` gives each argument by name, as a number or an array of points.
+
+    An array with more axes holds a vector or a matrix for each point. A `strict` region holds the value to a
+    plain relative error, with no allowance for its conditioning.
+    """
+
+    name: str
+    sample: Callable[[Draw], Mapping[str, Any]]
+    strict: bool = False
+
+
+class Edge:
+    """A stated result, as in `Edge((0.0, 1.0), inf, d_a=-inf)`. Gradients that are not named are not checked."""
+
+    def __init__(self, args: Any, value: float, **gradients: Any) -> None:
+        self.args = args if isinstance(args, tuple) else (args,)
+        self.outputs = {"value": value, **gradients}
+
+
+Edges = Sequence[Edge] | Callable[[Draw], Sequence[Edge]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The cases of one op.
+
+    `reference` is the textbook formula in mpmath. It is run at whatever precision survives its cancellation, so it
+    must follow `mp.prec`. Its parameters are named as the op's arguments, and one annotated `int` has no gradient.
+    """
+
+    op: str
+    reference: Callable[..., Real]
+    regions: Sequence[Region]
+    edges: Edges = ()
+    logarithms: Sequence[str] = ("eta", "zi")
+    """Arguments that are a log or a logit: one rounding of what they stand for moves them by at least epsilon."""
+    seed_name: str = ""
+    """Tables with the same one draw the same points, and so can share work."""
+
+    @property
+    def args(self) -> list[str]:
+        return list(inspect.signature(self.reference).parameters)
+
+    @property
+    def whole(self) -> list[str]:
+        return [name for name, p in inspect.signature(self.reference).parameters.items() if p.annotation is int]

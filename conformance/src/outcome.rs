@@ -1,0 +1,156 @@
+//! What a check finds.
+
+use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ogive_core::{DType, Error, ErrorKind};
+use serde::Serialize;
+
+/// The result of one check of one op in one type.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The op, or the kernel pattern.
+    pub op: String,
+    /// What was checked, such as `table`.
+    pub check: String,
+    /// The type of the inputs.
+    pub dtype: String,
+    /// The verdict.
+    pub status: Status,
+    /// Why it failed or was skipped.
+    pub reason: Option<String>,
+    /// The errors that were measured.
+    pub measures: Vec<Measure>,
+}
+
+/// The verdict on a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It ran, and found nothing wrong.
+    Passed,
+    /// It found a fault.
+    Failed,
+    /// The backend lacks the type or the kernel.
+    Skipped,
+}
+
+/// The worst error of one output over some cases. In JSON, numbers that are not finite are `null`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Measure {
+    /// The region of the domain, or the kind of case.
+    pub region: String,
+    /// `value`, or `d_` and an argument's name.
+    pub output: String,
+    /// In the units of a [`Budget`](crate::Budget).
+    pub error: f64,
+    /// The largest error that passes.
+    pub budget: f64,
+    /// Where the error was worst.
+    pub input: String,
+    /// The right result there.
+    pub expected: f64,
+    /// The backend's result there.
+    pub actual: f64,
+    /// The error at each point of a table.
+    #[serde(skip)]
+    pub errors: Vec<f64>,
+    /// Each argument that is one number for each of those points, by name.
+    #[serde(skip)]
+    pub arguments: Vec<(String, Vec<f64>)>,
+}
+
+impl Measure {
+    /// A measure of no cases yet.
+    pub fn new(region: impl Display, output: impl Display, budget: f64) -> Self {
+        Self {
+            region: region.to_string(),
+            output: output.to_string(),
+            error: 0.0,
+            budget,
+            input: String::new(),
+            expected: 0.0,
+            actual: 0.0,
+            errors: Vec::new(),
+            arguments: Vec::new(),
+        }
+    }
+
+    /// Takes in one case. A NaN error counts as infinite.
+    pub fn observe(&mut self, error: f64, expected: f64, actual: f64, input: impl FnOnce() -> String) {
+        let error = if error.is_nan() { f64::INFINITY } else { error };
+        if error > self.error || self.input.is_empty() {
+            (self.error, self.expected, self.actual, self.input) = (error, expected, actual, input());
+        }
+    }
+
+    /// Whether the error is within the budget.
+    pub fn passes(&self) -> bool {
+        self.error <= self.budget
+    }
+}
+
+impl Display for Measure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { region, output, error, budget, input, expected, actual, .. } = self;
+        write!(f, "{output} ({region}) at {input}: expected {expected:?}, got {actual:?}; ")?;
+        if *error < 1e4 { write!(f, "error {error:.1}") } else { write!(f, "error {error:.1e}") }?;
+        write!(f, ", budget {budget}")
+    }
+}
+
+/// Where a running check puts its measures.
+pub type Record = Vec<Measure>;
+
+/// Why a check ended early.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    /// It found a fault.
+    Failed(String),
+    /// It cannot run here.
+    Skipped(String),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        match error.kind() {
+            ErrorKind::Unsupported => Self::Skipped(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl Outcome {
+    /// Runs a check. It fails if it says so, if it panics, or if a measure is over its budget.
+    pub fn of(
+        op: &str,
+        check: &str,
+        dtype: DType,
+        run: impl FnOnce(&mut Record) -> Result<(), Stop>,
+    ) -> Self {
+        let mut measures = Record::new();
+        let result = catch_unwind(AssertUnwindSafe(|| run(&mut measures))).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            Err(Stop::Failed(format!("panicked: {}", text.unwrap_or("no message"))))
+        });
+        let over = measures.iter().filter(|measure| !measure.passes());
+        let worst = over.max_by(|a, b| (a.error / a.budget).total_cmp(&(b.error / b.budget)));
+        let (status, reason) = match (result, worst) {
+            (Err(Stop::Failed(reason)), _) => (Status::Failed, Some(reason)),
+            (_, Some(worst)) => (Status::Failed, Some(worst.to_string())),
+            (Err(Stop::Skipped(reason)), None) => (Status::Skipped, Some(reason)),
+            (Ok(()), None) => (Status::Passed, None),
+        };
+        Self { op: op.into(), check: check.into(), dtype: dtype.to_string(), status, reason, measures }
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = format!("{:?}", self.status).to_lowercase();
+        write!(f, "{} {}, {}: {status}", self.op, self.dtype, self.check)?;
+        self.reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
+    }
+}

@@ -1,0 +1,123 @@
+//! Runs a table's points, and measures the errors.
+
+use ogive_core::op::{ArgSet, Options};
+use ogive_core::{Array, DType, Op, Typed};
+
+use super::{Expected, Kind, Region, Table};
+use crate::error::{Truth, limits};
+use crate::{Budget, Evaluator, Measure, Record, Stop};
+
+impl Table {
+    pub fn judge(
+        &self,
+        evaluator: &dyn Evaluator,
+        op: &'static Op,
+        budget: Budget,
+        record: &mut Record,
+    ) -> Result<(), Stop> {
+        let gradient_of = |output: &String| op.position(output.trim_start_matches("d_"));
+        let wanted = self.outputs[1..].iter().map(gradient_of).collect::<Result<Vec<_>, _>>()?;
+        for (index, arg) in op.args().iter().enumerate() {
+            if !(arg.is_discrete() || arg.is_optional() || wanted.contains(&index)) {
+                return Err(Stop::Failed(format!("the table lacks the gradient in {}", arg.name())));
+            }
+        }
+        for regions in self.regions.chunk_by(|a, b| a.shapes == b.shapes) {
+            let args = self.arguments(op, regions)?;
+            let views: Vec<_> = args.iter().map(|arg| arg.as_ref().map(Array::view)).collect();
+            let plain = evaluator.evaluate(op, &views, &Options::default())?;
+            let options = Options::default().wanted(wanted.iter().copied().collect::<ArgSet>());
+            let full = evaluator.evaluate(op, &views, &options)?;
+
+            for (output, name) in self.outputs.iter().enumerate() {
+                let arrays = match output {
+                    0 => vec![plain.value.as_ref(), full.value.as_ref()],
+                    _ => vec![full.gradients.get(wanted[output - 1]).and_then(Option::as_ref)],
+                };
+                let len: usize = regions.iter().map(|region| region.expected[output].len()).sum();
+                let numbers = |array: Option<&Array>| {
+                    let array = array.filter(|array| array.len() == len && array.dtype() == self.dtype);
+                    let fault =
+                        || Stop::Failed(format!("{name} is not {len} numbers of type {}", self.dtype));
+                    array.map(|array| array.view().to_f64()).ok_or_else(fault)
+                };
+                let results = arrays.into_iter().map(numbers).collect::<Result<Vec<_>, _>>()?;
+                let mut start = 0;
+                for region in regions {
+                    let results: Vec<_> = results.iter().map(|result| &result[start..]).collect();
+                    record.push(self.measure(region, output, &results, budget));
+                    start += region.expected[output].len();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The points of regions with the same shapes, in the order of the op's arguments.
+    pub fn arguments(&self, op: &Op, regions: &[Region]) -> Result<Vec<Option<Array>>, Stop> {
+        let mut arrays: Vec<_> = op.args().iter().map(|_| None).collect();
+        let points = regions.iter().map(|region| region.points).sum();
+        for (index, name) in self.args.iter().enumerate() {
+            let shape = [&[points], &regions[0].shapes[index][..]].concat();
+            let numbers = regions.iter().flat_map(|region| region.inputs[index].iter().copied());
+            arrays[op.position(name)?] = Some(match self.dtype {
+                DType::F32 => Array::from_vec(numbers.map(|x| x as f32).collect(), &shape)?,
+                _ => Array::from_vec(numbers.collect(), &shape)?,
+            });
+        }
+        Ok(arrays)
+    }
+
+    fn measure(&self, region: &Region, output: usize, results: &[&[f64]], budget: Budget) -> Measure {
+        let strict = output == 0 && region.kind == Kind::Strict;
+        let limit = match output {
+            0 if strict => budget.strict,
+            0 => budget.value,
+            _ => budget.gradient,
+        };
+        let mut measure = Measure::new(&region.name, &self.outputs[output], limit);
+        measure.errors = vec![0.0; region.points];
+        let numbers = self.args.iter().zip(&region.inputs).filter(|(_, x)| x.len() == region.points);
+        measure.arguments = numbers.map(|(name, x)| (name.clone(), x.clone())).collect();
+
+        let [_, min, _] = limits(self.dtype);
+        let width = region.expected[output].len() / region.points;
+        for (index, expected) in region.expected[output].iter().enumerate() {
+            let point = index / width;
+            let flushed = budget.flushes && region.point(point).flatten().any(|&x| x != 0.0 && x.abs() < min);
+            let Some(Expected { truth, signed }) = expected.filter(|_| !flushed) else { continue };
+            let truth = if strict { Truth { sensitivity: 0.0, ..truth } } else { truth };
+            for actual in results.iter().map(|result| result[index]) {
+                let exact = signed || region.kind == Kind::Edges && truth.value.is_infinite();
+                let error = match exact {
+                    true if actual.to_bits() == truth.value.to_bits() => 0.0,
+                    true => f64::INFINITY,
+                    false => truth.error(actual, self.dtype),
+                };
+                measure.errors[point] = measure.errors[point].max(error);
+                measure.observe(error, truth.value, actual, || self.describe(region, point));
+            }
+        }
+        measure
+    }
+
+    fn describe(&self, region: &Region, point: usize) -> String {
+        let number =
+            |&x: &f64| if self.dtype == DType::F32 { format!("{:?}", x as f32) } else { format!("{x:?}") };
+        let argument = |(name, numbers): (&String, &[f64])| match numbers {
+            [x] => format!("{name} = {}", number(x)),
+            _ => format!("{name} = [{}]", numbers.iter().map(number).collect::<Vec<_>>().join(", ")),
+        };
+        self.args.iter().zip(region.point(point)).map(argument).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Region {
+    /// The numbers of each argument at one point.
+    pub fn point(&self, point: usize) -> impl Iterator<Item = &[f64]> {
+        self.inputs.iter().map(move |numbers| {
+            let width = numbers.len() / self.points;
+            &numbers[point * width..][..width]
+        })
+    }
+}

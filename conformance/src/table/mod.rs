@@ -1,0 +1,89 @@
+//! Holds an op to its table of values and gradients, which mpmath computed.
+
+mod file;
+mod judge;
+
+use include_dir::{Dir, include_dir};
+use ogive_core::{DType, Op};
+use serde::Deserialize;
+
+use crate::error::Truth;
+use crate::{Budget, Evaluator, Outcome, Stop};
+
+static TABLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tables");
+
+/// The types that tables are made for.
+pub const DTYPES: [DType; 2] = [DType::F64, DType::F32];
+
+/// The built-in table of an op, as an `.npz` file. A GLM has none: it is held to its density.
+pub fn file(op: &Op) -> Option<&'static [u8]> {
+    TABLES.get_file(format!("{}.npz", op.name())).map(|file| file.contents())
+}
+
+/// Runs the built-in table of `op`, once for the value alone and once with every gradient.
+pub fn check(evaluator: &dyn Evaluator, op: &'static Op, dtype: DType, budget: Budget) -> Outcome {
+    Outcome::of(op.name(), "table", dtype, |record| {
+        Table::of(op, dtype)?.judge(evaluator, op, budget, record)
+    })
+}
+
+/// As [`check`], with another file from the generator.
+pub fn check_file(
+    evaluator: &dyn Evaluator,
+    op: &'static Op,
+    dtype: DType,
+    budget: Budget,
+    file: &[u8],
+) -> Outcome {
+    Outcome::of(op.name(), "table", dtype, |record| {
+        Table::read(file, dtype)?.judge(evaluator, op, budget, record)
+    })
+}
+
+/// The cases of one op in one type.
+pub(crate) struct Table {
+    pub dtype: DType,
+    pub args: Vec<String>,
+    /// `value`, then `d_` and the name of each real argument.
+    pub outputs: Vec<String>,
+    pub regions: Vec<Region>,
+}
+
+pub(crate) struct Region {
+    pub name: String,
+    pub kind: Kind,
+    pub points: usize,
+    /// Of each argument, at one point.
+    pub shapes: Vec<Vec<usize>>,
+    /// For each argument, its numbers point by point.
+    pub inputs: Vec<Vec<f64>>,
+    /// Likewise for each output. An edge case may leave a gradient open.
+    pub expected: Vec<Vec<Option<Expected>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Sampled,
+    /// The value gets no allowance for its conditioning.
+    Strict,
+    /// Stated results, among them infinities and NaN.
+    Edges,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Expected {
+    pub truth: Truth,
+    /// Whether this is a zero whose sign matters.
+    pub signed: bool,
+}
+
+impl Table {
+    pub fn of(op: &Op, dtype: DType) -> Result<Self, Stop> {
+        Self::read(file(op).ok_or_else(|| Stop::Failed(format!("{} has no table", op.name())))?, dtype)
+    }
+
+    fn read(bytes: &[u8], dtype: DType) -> Result<Self, Stop> {
+        file::read(bytes, dtype).map_err(|error| Stop::Failed(format!("the table cannot be read: {error}")))
+    }
+}
