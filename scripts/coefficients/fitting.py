@@ -96,14 +96,17 @@ def fit(
     interval: tuple[Number, Number],
     degrees: tuple[tuple[int, int], tuple[int, int]],
     scale: Function | None = None,
+    warp: Function | None = None,
 ) -> Constant:
     """Fits `function` with the (numerator, denominator) degrees given for f64 and for f32.
 
     The error is relative to `scale(x)`, by default the function itself. The ends are never evaluated.
+    With `warp`, the variable is `warp(t)` for `t` in the interval, which spreads the points over a long range.
     """
     low, high = map(mp.mpf, interval)
     count = 8 * (sum(degrees[0]) + 2)
     xs = [low + (high - low) * mp.sin(mp.pi * (2 * k + 1) / (4 * count)) ** 2 for k in range(count)]
+    xs = [warp(x) for x in xs] if warp else xs
     points = [(x, y, scale(x) if scale else y) for x, y in ((x, function(x)) for x in xs)]
     fits = [solve(points, pair, precision) for pair, precision in zip(degrees, PRECISIONS, strict=True)]
     print(f"{name}: worst error in epsilons {fits[0][2]:.2g} (f64), {fits[1][2]:.2g} (f32)")

@@ -12,5 +12,11 @@ pub(super) fn ops() -> Vec<&'static Op> {
         Op::function::<Log1pExp, _>(),
         Op::function::<Log1mExp, _>(),
         Op::function::<Expit, _>(),
+        Op::function::<Erf, _>(),
+        Op::function::<Erfc, _>(),
+        Op::function::<Erfcx, _>(),
+        Op::function::<Ndtr, _>(),
+        Op::function::<LogNdtr, _>(),
+        Op::function::<Ndtri, _>(),
     ]
 }

@@ -19,15 +19,19 @@ macro_rules! function {
     };
 }
 
+mod erf;
 mod gamma;
 mod lbeta;
 mod logistic;
 pub(crate) mod saddle;
 mod tails;
 
+pub use erf::{Erf, Erfc, Erfcx, LogNdtr, Ndtr, Ndtri, erf, erfc, erfcx, log_ndtr, ndtr, ndtri};
 pub use gamma::{Digamma, Lgamma, Trigamma, digamma, lgamma, trigamma};
 pub use lbeta::{Lbeta, lbeta};
 pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
 pub use tails::Tails;
 
+#[allow(unused_imports)]
+pub(crate) use erf::normal_tails;
 pub(crate) use gamma::{Stirling, digamma_difference, ln_rising};
