@@ -1,1 +1,82 @@
-//! Statistics for Burn: special functions, log densities, GLMs, sorting and quantiles.
+//! Statistics for [Burn](burn): special functions, log densities, GLMs, sorting and quantiles.
+//!
+//! Each is one fused, differentiable kernel on Flex, wgpu and CUDA devices, in f32 and f64.
+//!
+//! ```
+//! use ogive::burn::prelude::*;
+//! use ogive::{dist::NegBinomial2Log, special};
+//!
+//! let device = Device::flex().autodiff();
+//! let x = Tensor::<2>::from_floats([[0.5, 1.0], [-1.0, 0.0], [2.0, 1.0]], &device);
+//! let y = Tensor::<1, Int>::from_ints([3, 0, 7], &device);
+//! let beta = Tensor::<1>::zeros([2], &device).require_grad();
+//!
+//! let total = NegBinomial2Log::glm(x, 0.0, &beta, 2.5).log_likelihood(y);
+//! let slope = beta.grad(&total.backward()).unwrap();
+//! assert_eq!(slope.dims(), [2]);
+//! assert_eq!(special::lgamma(2.0), 0.0);
+//! ```
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`special`] | Elementwise functions of tensors or plain numbers |
+//! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs and quantiles |
+//! | [`stats`] | Reductions, sorts and quantiles |
+//! | [`formula`] | What it takes to write a function or a density of your own |
+//! | [`slices`] | The same kernels on plain slices, for samplers and optimisers |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `wgpu` | Burn's wgpu devices: Vulkan, Metal and DirectX 12 |
+//! | `cuda` | Burn's CUDA devices |
+//! | `conformance` | A check of Ogive's results on any of these devices |
+
+pub mod argument;
+mod bridge;
+mod call;
+pub mod dist;
+pub mod special;
+pub mod stats;
+
+pub use burn;
+pub use ogive_core::{Error, ErrorKind, Result};
+
+/// Write a function or a density once, and get SIMD, GPU kernels, fused sums and gradients.
+///
+/// Implement [`Function`](formula::Function) and call it through [`Apply`](formula::Apply), or implement
+/// [`Density`](formula::Density) and make a distribution through [`Family`](formula::Family).
+pub mod formula {
+    pub use ogive_core::op::{Arg, Cdf, Density, Domain, Function, Glm, InverseCdf, Rule};
+    pub use ogive_core::real::{Float, Mask, Num, Operand, Real, Values, branch, repeat_while, select};
+    pub use ogive_core::{density, special};
+
+    pub use crate::argument::Apply;
+    pub use crate::dist::family::Family;
+}
+
+/// The CPU kernels on plain slices, with no tensors and no autodiff graph.
+///
+/// [`Op::run`](slices::Op::run) computes any op with its gradients on a [`Cpu`](slices::Cpu), from
+/// [`View`](slices::View)s that borrow their values.
+pub mod slices {
+    pub use ogive_core::op::{ArgSet, Options, Outputs};
+    pub use ogive_core::{Array, DType, Element, Layout, Op, Typed, View, catalogue, density};
+    pub use ogive_cpu::*;
+}
+
+/// The bridge between a `try_` form and its plain twin.
+trait OrPanic<T> {
+    #[track_caller]
+    fn or_panic(self) -> T;
+}
+
+impl<T> OrPanic<T> for Result<T> {
+    fn or_panic(self) -> T {
+        match self {
+            Ok(value) => value,
+            Err(error) => panic!("{error}"),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The data and the published fit. `README.md` beside this file credits both.
+
+use anyhow::Result;
+use ogive::burn::prelude::*;
+use ogive::burn::tensor::DType;
+
+/// The negative binomial fit: the intercept, a coefficient for each column, and the dispersion.
+pub const PUBLISHED: [(&str, f64); 11] = [
+    ("intercept", 0.6635560872),
+    ("lncoins", -0.0579469537),
+    ("idp", -0.2677877188),
+    ("lpi", 0.0412060771),
+    ("fmde", -0.0381376804),
+    ("physlm", 0.2689157722),
+    ("disea", 0.0381637446),
+    ("hlthg", -0.0441338846),
+    ("hlthf", 0.0172521803),
+    ("hlthp", 0.1779607874),
+    ("phi", 0.7734231152),
+];
+pub const PUBLISHED_LOG_LIKELIHOOD: f64 = -43383.66207654;
+
+const COLUMNS: usize = 9;
+
+/// The visits to a doctor, and the design.
+pub fn load(device: &Device, dtype: DType) -> Result<(Tensor<1, Int>, Tensor<2>)> {
+    let mut reader = csv::Reader::from_reader(&include_bytes!("randhie.csv")[..]);
+    let rows: Vec<(i32, [f64; COLUMNS])> = reader.deserialize().collect::<Result<_, _>>()?;
+    let (visits, design): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+    let design = TensorData::new(design.concat(), [visits.len(), COLUMNS]);
+    Ok((Tensor::from_data(&visits[..], device), Tensor::from_data(design, (device, dtype))))
+}

@@ -1,0 +1,35 @@
+//! Flex tensors on the CPU backend. Nothing is copied on the way in or out.
+
+use burn::backend::{BackendTensor, DispatchTensor, DispatchTensorKind, Flex};
+use burn::tensor::TensorData;
+use burn_flex::FlexTensor;
+use ogive_core::{Array, Layout, Result, Typed, View, with_element};
+use ogive_cpu::Cpu;
+
+use super::{Extension, Job, from_burn, primitive, tagged};
+
+impl Extension for Flex {
+    fn launch(job: &impl Job, inputs: Vec<BackendTensor<Self>>) -> Result<Vec<BackendTensor<Self>>> {
+        let tensors: Vec<FlexTensor> = inputs.into_iter().map(primitive).collect();
+        let views = tensors.iter().map(view).collect::<Result<Vec<_>>>()?;
+        Ok(job.run(&Cpu::new(), &views)?.into_iter().map(tensor).collect())
+    }
+}
+
+fn view(tensor: &FlexTensor) -> Result<View<'_>> {
+    let layout = tensor.layout();
+    let layout = Layout::new(layout.shape(), layout.strides(), layout.start_offset());
+    View::new(tensor.bytes(), from_burn(tensor.dtype())?, layout)
+}
+
+fn tensor(array: Array) -> BackendTensor<Flex> {
+    let (dtype, shape) = (array.dtype(), array.shape().to_vec());
+    let data = with_element!(dtype, T => TensorData::new(array.into_vec::<T>(), shape));
+    tagged(FlexTensor::from_data(data), dtype)
+}
+
+/// The first element of an untracked float tensor, if reading it does not wait for a device.
+pub(crate) fn first_on_host(tensor: &DispatchTensor) -> Option<f64> {
+    let DispatchTensorKind::Flex(BackendTensor::Float(tensor)) = &tensor.kind else { return None };
+    Some(view(tensor).ok()?.get(0))
+}

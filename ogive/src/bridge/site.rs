@@ -1,0 +1,65 @@
+//! Where a call runs: the one device of its tensors, and their autodiff context.
+
+use burn::backend::{DispatchAutodiffContext, DispatchDevice, DispatchTensor, TensorMetadata};
+use burn::tensor::{Device, DeviceSettings};
+use ogive_core::{Error, ErrorKind, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub(super) runtime: Runtime,
+    pub(super) autodiff: DispatchAutodiffContext,
+    device: DispatchDevice,
+}
+
+/// The Burn backends that Ogive serves.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Runtime {
+    Flex,
+    #[cfg(feature = "gpu")]
+    Cube,
+}
+
+impl Site {
+    /// The site of named tensors, which must share a device that Ogive serves.
+    pub fn of<'a>(tensors: impl IntoIterator<Item = (&'a str, &'a DispatchTensor)>) -> Result<Self> {
+        let mut tensors = tensors.into_iter();
+        let Some((first, tensor)) = tensors.next() else {
+            return Err(Error::new(ErrorKind::Argument, "one argument must be a tensor, to give the device"));
+        };
+        let (device, mut autodiff) = (tensor.device().inner(), tensor.autodiff);
+        for (name, tensor) in tensors {
+            let other = tensor.device().inner();
+            if other != device {
+                let message = format!("{name} is on {other:?}, but {first} is on {device:?}");
+                return Err(Error::new(ErrorKind::Device, message));
+            }
+            autodiff = autodiff.merge(tensor.autodiff);
+        }
+        Ok(Self { runtime: runtime(&device)?, autodiff, device })
+    }
+
+    /// The device's default types.
+    pub fn settings(&self) -> DeviceSettings {
+        Device::new(self.device.clone()).settings()
+    }
+}
+
+fn runtime(device: &DispatchDevice) -> Result<Runtime> {
+    match device {
+        DispatchDevice::Flex(_) => Ok(Runtime::Flex),
+        #[cfg(feature = "wgpu")]
+        DispatchDevice::Cube(burn::backend::CubeDevice::Wgpu(_)) => Ok(Runtime::Cube),
+        #[cfg(feature = "cuda")]
+        DispatchDevice::Cube(burn::backend::CubeDevice::Cuda(_)) => Ok(Runtime::Cube),
+        _ => Err(Error::new(ErrorKind::Unsupported, refusal(&format!("{device:?}")))),
+    }
+}
+
+/// Without its feature a device's variant cannot be named here, so its printed form tells which it is.
+fn refusal(device: &str) -> String {
+    let features = [("Cube(Wgpu", "wgpu"), ("Cube(Cuda", "cuda")];
+    match features.iter().find(|(start, _)| device.starts_with(start)) {
+        Some((_, feature)) => format!("the device {device} needs the `{feature}` feature of the ogive crate"),
+        None => format!("Ogive runs on Flex, wgpu and CUDA devices, but not on {device}"),
+    }
+}

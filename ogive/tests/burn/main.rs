@@ -1,0 +1,10 @@
+//! Ogive through Burn, on Flex and on wgpu. This is one binary, as linking Burn is slow.
+
+#[path = "../../examples/common/mod.rs"]
+mod common;
+mod errors;
+mod gradients;
+mod outside;
+mod stats;
+mod support;
+mod types;

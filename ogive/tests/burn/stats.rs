@@ -1,0 +1,102 @@
+//! Reductions, sorts and quantiles on tensors.
+
+use ogive::ErrorKind;
+use ogive::burn::prelude::*;
+use ogive::burn::tensor::DType;
+use ogive::stats::{self, Method, Order, QuantileOptions};
+
+use crate::errors::assert_error;
+use crate::support::{Place, assert_gradients, uniform, values};
+
+/// Holds a function of a transposed 4 x 6 matrix to another.
+#[track_caller]
+fn assert_same(ours: impl Fn(Tensor<2>) -> Tensor<2>, burns: impl Fn(Tensor<2>) -> Tensor<2>) {
+    let x = |t: &[Tensor<2>]| t[0].clone().transpose();
+    assert_gradients(&|t| ours(x(t)), &|t| burns(x(t)), &[uniform(1, &[6, 4], -3.0, 3.0)]);
+}
+
+#[test]
+fn reductions_agree_with_burn() {
+    assert_same(|x| stats::sum(x, &[0]), |x| x.sum_dim(0));
+    assert_same(|x| stats::mean(x, &[]), |x| x.mean().unsqueeze());
+    assert_same(|x| stats::var(x, &[-1], 1), |x| x.var(1));
+    assert_same(|x| stats::std(x, &[0], 0), |x| x.var_bias(0).sqrt());
+    assert_same(|x| stats::min(x, &[1]), |x| x.min_dim(1));
+    assert_same(|x| stats::max(x, &[0, 1]), |x| x.max_dim(0).max_dim(1));
+    assert_same(|x| stats::logsumexp(x, &[1]), |x| x.exp().sum_dim(1).log());
+    assert_same(|x| stats::cumsum(x, 1), |x| x.cumsum(1));
+}
+
+#[test]
+fn sorts_agree_with_burn() {
+    assert_same(|x| stats::sort(x, 0, Order::Ascending), |x| x.sort(0));
+    assert_same(|x| stats::sort_with_indices(x, -1, Order::Descending).0, |x| x.sort_descending(1));
+    assert_same(|x| stats::topk(x, 2, 1), |x| x.sort_descending(1).narrow(1, 0, 2));
+    assert_same(|x| stats::bottomk(x, 3, 0), |x| x.sort(0).narrow(0, 0, 3));
+}
+
+#[test]
+fn quantiles_interpolate_between_sorted_elements() {
+    let between = |x: Tensor<2>, low: usize, weight: f64| {
+        let at = |index| x.clone().sort(1).narrow(1, index, 1);
+        at(low) * (1.0 - weight) + at(low + 1) * weight
+    };
+    let linear = QuantileOptions::default();
+    assert_same(|x| stats::median(x, &[1], linear), |x| between(x, 2, 0.5));
+    assert_same(|x| stats::quantile(x, 0.25, &[1], linear), |x| between(x, 1, 0.25));
+    assert_same(|x| stats::percentile(x, 25.0, &[1], Method::Weibull.into()), |x| between(x, 0, 0.75));
+    let both = |x: Tensor<2>| Tensor::cat(vec![between(x.clone(), 23 / 4, 0.75), between(x, 0, 0.0)], 0);
+    let pooled = |x: Tensor<2>| both(x.reshape([1, 24]));
+    assert_same(|x| stats::quantiles::<2, 3, _>(x, &[0.25, 0.0], &[], linear).squeeze_dim(2), pooled);
+    assert_same(|x| stats::percentiles::<2, 3, _>(x, &[25.0, 0.0], &[0, 1], linear).squeeze_dim(2), pooled);
+}
+
+#[test]
+fn indices_are_stable_and_nan_is_the_largest() {
+    for place in Place::all() {
+        let x = place.tensor::<1>([2.0, f64::NAN, 1.0, 2.0, 1.0]).require_grad();
+        assert_eq!(values(stats::argsort(x.clone(), 0, Order::Ascending)), [2.0, 4.0, 0.0, 3.0, 1.0]);
+        assert_eq!(
+            values(stats::sort_with_indices(x.clone(), 0, Order::Descending).1),
+            [1.0, 0.0, 3.0, 2.0, 4.0]
+        );
+        assert_eq!(values(stats::topk_with_indices(x.clone(), 2, 0).1), [1.0, 0.0]);
+        assert_eq!(values(stats::bottomk_with_indices(x.clone(), 2, 0).1), [2.0, 4.0]);
+        assert_eq!(values(stats::argmax(x.clone(), &[])), [1.0]);
+        assert_eq!(values(x.clone().gather(0, stats::argmin(x.clone().slice(2..), &[]))), [2.0]);
+        assert!(values(stats::median(x.clone(), &[], QuantileOptions::default()))[0].is_nan());
+        assert_eq!(values(stats::median(x, &[], QuantileOptions::default().skip_nan())), [1.5]);
+    }
+}
+
+#[test]
+fn integers_stay_exact_where_an_element_is_picked() {
+    for place in Place::all() {
+        let x = Tensor::<1, Int>::from_ints([i32::MAX, 3, (1 << 24) + 1, -4], &place.device);
+        let odd = f64::from((1 << 24) + 1);
+        assert_eq!(values(stats::quantile_element(x.clone(), 0.5, &[], Method::Higher.into())), [odd]);
+        assert_eq!(values(stats::sort(x.clone(), 0, Order::Ascending)), [-4.0, 3.0, odd, i32::MAX.into()]);
+        assert_eq!(values(stats::sum(x.clone().slice(1..), &[])), [odd - 1.0]);
+        let lower = stats::quantile(x.clone(), 0.5, &[], Method::Lower.into());
+        assert_eq!((lower.dtype(), values(lower)), (DType::F32, vec![3.0]));
+        assert_eq!(values(stats::mean(x.slice(s![1..4;2]), &[])), [-0.5]);
+    }
+}
+
+#[test]
+fn bad_options_are_named() {
+    for place in Place::all() {
+        let (x, linear) = (|| place.tensor::<2>([[1.0, 2.0]]), QuantileOptions::default());
+        assert_error(stats::try_sum(x(), &[1, -1]), ErrorKind::Shape, "sum: axis -1 is repeated");
+        let message = "sort: axis 2 is out of range for rank 2";
+        assert_error(stats::try_sort(x(), 2, Order::Ascending), ErrorKind::Shape, message);
+        let message = "topk: k is 3, but axis 1 has only 2 elements";
+        assert_error(stats::try_topk(x(), 3, 1), ErrorKind::Argument, message);
+        let message = "quantile: q is 1.5, but must be in [0, 1]";
+        assert_error(stats::try_quantile(x(), 1.5, &[], linear), ErrorKind::Argument, message);
+        let message = "quantile: the method linear interpolates, so it picks no element";
+        assert_error(stats::try_quantile_element(x(), 0.5, &[], linear), ErrorKind::Argument, message);
+        let message = "max: axis 0 of x is empty, so there is no value";
+        assert_error(stats::try_max(Tensor::<1>::empty([0], &place.device), &[]), ErrorKind::Shape, message);
+    }
+}
