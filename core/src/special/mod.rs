@@ -19,19 +19,32 @@ macro_rules! function {
     };
 }
 
+mod betainc;
 mod erf;
 mod gamma;
+mod gammainc;
+mod incomplete;
 mod lbeta;
 mod logistic;
 pub(crate) mod saddle;
 mod tails;
 
+pub use betainc::{
+    Betainc, Betaincc, Betaincinv, LogBetainc, LogBetaincc, betainc, betaincc, betaincinv, log_betainc,
+    log_betaincc,
+};
 pub use erf::{Erf, Erfc, Erfcx, LogNdtr, Ndtr, Ndtri, erf, erfc, erfcx, log_ndtr, ndtr, ndtri};
 pub use gamma::{Digamma, Lgamma, Trigamma, digamma, lgamma, trigamma};
+pub use gammainc::{
+    Gammainc, Gammaincc, Gammaincinv, LogGammainc, LogGammaincc, gammainc, gammaincc, gammaincinv,
+    log_gammainc, log_gammaincc,
+};
 pub use lbeta::{Lbeta, lbeta};
 pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
 pub use tails::Tails;
 
+pub(crate) use betainc::{incomplete_beta, inverse_incomplete_beta};
 #[allow(unused_imports)]
 pub(crate) use erf::normal_tails;
 pub(crate) use gamma::{Stirling, digamma_difference, ln_rising};
+pub(crate) use gammainc::{incomplete_gamma, inverse_incomplete_gamma};

@@ -58,7 +58,7 @@ pub(crate) fn digamma_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
 }
 
 /// `P(u)` and `(P(u) - P(v)) / (u - v)`.
-fn divided_difference<R: Real>(coefficients: &[f64], u: Num<R>, v: Num<R>) -> [Num<R>; 2] {
+pub(crate) fn divided_difference<R: Real>(coefficients: &[f64], u: Num<R>, v: Num<R>) -> [Num<R>; 2] {
     let next = |[value, difference]: [Num<R>; 2], &c| [value.mul_add(u, c), difference.mul_add(v, value)];
     coefficients.iter().rfold([u.lit(0.0); 2], next)
 }

@@ -1,0 +1,53 @@
+//! The series and the fraction of the incomplete beta function.
+
+use super::lower::Lower;
+use crate::real::{Num, Real, select};
+use crate::special::incomplete::{
+    Tail, continued_fraction, ln_factorial, power_series, remainder_difference,
+};
+use crate::special::{Stirling, digamma_difference};
+
+/// The tail for `a < 1`, as `b / (a + b)` times a factor whose logarithm is accurate relative to `a`. DLMF 8.17.7.
+pub fn small_shape<R: Real>(Lower { a, b, x, y, .. }: Lower<R>) -> Tail<R> {
+    let sum = power_series(a, x, b * x);
+    let exponent = ln_rising_power(a, b + 1.0, x) + (sum.ln_1p() - ln_factorial(a));
+    let total = a + b;
+    let (p, q) = (a / total, b / total);
+    let q = q.with_partials([a, b], || [-q / total, p / total]);
+    let [ln_q, _] = (-p).ln_1p_parts(q);
+    let ln_q = ln_q.with_partials([a, b], || [-1.0 / total, p / b]);
+    let ln_q = select(q.lt(q.min_positive()), b.ln() - total.ln(), ln_q);
+    let [ln_y, _] = (-x).ln_1p_parts(y);
+    Tail {
+        value: q * exponent.exp(),
+        complement: (-q).mul_add(exponent.exp_m1(), p),
+        ln: ln_q + exponent,
+        hazard: a * (b * ln_y).exp() / (1.0 + sum),
+    }
+}
+
+/// `ln(x^a Gamma(c + a) / Gamma(c))` for `c >= 1`, by Stirling's formula. The powers of `x` and `c` may cancel.
+fn ln_rising_power<R: Real>(a: Num<R>, c: Num<R>, x: Num<R>) -> Num<R> {
+    let (sum, ratio) = (c + a, a / c);
+    let (ln, [ln_growth, excess]) = ((x * sum).ln(), ratio.ln_1p_parts(1.0 + ratio));
+    let rest = c.mul_add(excess, ln_growth.mul_add(-0.5, remainder_difference(c, a)));
+    a.mul_add(ln, rest)
+        .with_partials([a, c], || [ln + (Stirling::at(sum).slope - 0.5 / sum), digamma_difference(c, a)])
+}
+
+/// The kernel over the tail for `a >= 1`: the even part of DLMF 8.17.22, with what would cancel gathered in `gap`.
+pub fn fraction<R: Real>(Lower { a, b, x, y, gap }: Lower<R>) -> Num<R> {
+    let size = (gap.detach() + 2.0).min(0.25 * x.max_finite());
+    let scale = 1.0 / size;
+    let (base, step) = ((gap + 1.0) * scale, (y + 1.0) * scale);
+    let inverse = |n: Num<R>| 1.0 / n.mul_add(2.0, a - 1.0);
+    // (a + n - 1) / (a + 2 n - 1), in a form whose derivative neither cancels nor underflows.
+    let share = |n: Num<R>| (-n).mul_add(inverse(n), 1.0);
+    let term = |n: Num<R>, less: Num<R>| {
+        let (product, weight) = (less * x, n * scale);
+        let quotient = product * inverse(n);
+        let numerator = (product * scale) * share(n) * ((x + quotient) * weight);
+        [numerator, share(n + 1.0).mul_add(n.mul_add(step, base), quotient.mul_add(weight, weight))]
+    };
+    continued_fraction::<R, 2>(share(x.lit(1.0)) * base, b, term) * size
+}

@@ -1,0 +1,69 @@
+//! The series, fraction and expansion of the incomplete gamma functions.
+
+use std::f64::consts::TAU;
+
+use crate::real::{Mask, Num, Real, branch, repeat_while, select};
+use crate::special::Stirling;
+use crate::special::incomplete::{Tail, Uniform, continued_fraction, ln_factorial, power_series};
+
+const TERMS_PER_ROUND: u32 = 6;
+/// Outside the uniform expansion's region, the series needs under 100.
+const MAX_TERMS: u32 = 150;
+
+/// `P(a, x)` for `a < 1` and `x < 2`, by DLMF 8.7.1.
+pub fn small_shape<R: Real>(a: Num<R>, x: Num<R>) -> Tail<R> {
+    let sum = power_series(a, x.lit(0.0), x);
+    let ln = a.mul_add(x.ln(), sum.ln_1p() - ln_factorial(a));
+    Tail { value: ln.exp(), complement: 0.0 - ln.exp_m1(), ln, hazard: a * (-x).exp() / (1.0 + sum) }
+}
+
+/// `x^a e^-x / Gamma(a)` as `height e^exponent`, for `a >= 1`.
+pub fn kernel<R: Real>(a: Num<R>, deviance: Num<R>) -> [Num<R>; 2] {
+    [(a * (1.0 / TAU)).sqrt(), -(deviance + Stirling::at(a).remainder)]
+}
+
+/// The kernel over the upper or the lower tail.
+pub fn hazard<R: Real>(a: Num<R>, x: Num<R>, is_upper: Mask<R>) -> Num<R> {
+    branch(is_upper, || fraction(a, x), || a / series(a, x))
+}
+
+/// The even part of DLMF 8.9.2.
+fn fraction<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
+    let first = (x - a) + 1.0;
+    let size = first.detach().min(0.25 * x.max_finite());
+    let scale = 1.0 / size;
+    let (first, step) = (first * scale, 2.0 * scale);
+    let term = |n: Num<R>, less: Num<R>| [(n * scale) * (less * scale), n.mul_add(step, first)];
+    continued_fraction::<R, 4>(first, a, term) * size
+}
+
+/// The sum of `x^n / ((a + 1) ... (a + n))`, DLMF 8.11.4, with one division for several terms.
+fn series<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
+    // Dividing through by a keeps the products in range.
+    let (step, z) = (1.0 / a, x / a);
+    let power = (1..TERMS_PER_ROUND).fold(z, |power, _| power * z);
+    let advance = |[n, sum, term]: [Num<R>; 3]| {
+        let base = n.mul_add(step, 1.0);
+        let factor = |k: u32| step.mul_add(f64::from(k), base);
+        let start = [z.lit(1.0), factor(TERMS_PER_ROUND)];
+        let [numerator, denominator] = (1..TERMS_PER_ROUND).rfold(start, |[numerator, denominator], k| {
+            [numerator.mul_add(z, denominator), denominator * factor(k)]
+        });
+        let share = term / denominator;
+        [n + f64::from(TERMS_PER_ROUND), share.mul_add(numerator * z, sum), share * power]
+    };
+    let unsettled = |[_, sum, term]: [Num<R>; 3]| term.gt(sum * (0.5 * a.epsilon()));
+    let start = [0.0, 1.0, 1.0].map(|value| a.lit(value));
+    repeat_while(MAX_TERMS / TERMS_PER_ROUND, start, unsettled, advance)[1]
+}
+
+/// Whether `a` is large and `x` within about 40% of it, where the series and the fraction are slow.
+pub fn suits_uniform<R: Real>(a: Num<R>, deviance: Num<R>) -> Mask<R> {
+    a.ge(a.by_precision(64.0, 32.0)) & deviance.lt(0.1 * a)
+}
+
+/// The upper or the lower tail, by DLMF 8.12.
+pub fn uniform<R: Real>(a: Num<R>, x: Num<R>, deviance: Num<R>, is_upper: Mask<R>) -> Tail<R> {
+    let skew = select(is_upper, -1.0, 1.0);
+    Uniform { size: a, skew, balance: a.lit(0.0), gap: skew * (a - x), deviance }.tail(a.by_precision(18, 8))
+}

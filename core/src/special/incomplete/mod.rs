@@ -1,0 +1,20 @@
+//! What the incomplete beta and gamma functions share, the one being a limit of the other.
+//!
+//! Each computes one [`Tail`] directly, with `x` held constant so that only the gradients in the shapes pass
+//! through its loops. The gradient in `x` is the density, which is stated.
+//!
+//! Both are simplest in the variable `w`, which is `ln(x / (1 - x))` for beta and `ln(x)` for gamma. The density
+//! of `w` is called the kernel here. It is log-concave for all shapes.
+
+mod coefficients;
+mod fraction;
+mod quantile;
+mod small_shape;
+mod tail;
+mod uniform;
+
+pub(super) use fraction::continued_fraction;
+pub(super) use quantile::{Point, Quantile, Variable};
+pub(super) use small_shape::{ln_factorial, power_series, remainder_difference};
+pub(super) use tail::{Tail, TailWithDensity};
+pub(super) use uniform::Uniform;

@@ -1,0 +1,135 @@
+//! Solves for the point at which a tail has a given size.
+//!
+//! Steps are taken in `w`, where the logarithm of each tail is concave. They are applied as factors, since `w`
+//! itself holds too few digits of `x`.
+
+use super::Tail;
+use crate::real::{Mask, Num, Real, branch, repeat_while, select};
+use crate::special::ndtri;
+
+/// Bisection alone would finish in fewer.
+const MAX_STEPS: u32 = 100;
+
+/// `[x, 1 - x]` for beta, and `[x, 1]` for gamma. The product of the two is `dx / dw`.
+pub type Point<R> = [Num<R>; 2];
+
+/// A distribution with given shapes.
+pub trait Variable<R: Real> {
+    /// The point at which `w` is greater by `step`.
+    fn moved(point: Point<R>, step: Num<R>) -> Point<R>;
+    /// The peak of the kernel once `padding` is added to each shape.
+    fn centre(&self, padding: Num<R>) -> Point<R>;
+    /// The size and the skew, as in [`Uniform`](super::Uniform).
+    fn size_and_skew(&self) -> [Num<R>; 2];
+    /// The tail that is computed directly, whether it is the upper one, and the slope in `w` of the kernel's log.
+    fn tail(&self, point: Point<R>) -> (Tail<R>, Mask<R>, Num<R>);
+}
+
+/// The problem: where the lower or the upper tail is `target`, which is in `(0, 1/2]`.
+pub struct Quantile<R: Real> {
+    target: Num<R>,
+    is_upper: Mask<R>,
+}
+
+/// The wanted tail at a point. Slopes are in the direction in which it grows.
+struct Residual<R> {
+    /// `ln(tail / target)`
+    excess: Num<R>,
+    slope: Num<R>,
+    /// The slope of `ln(slope)`, which is never positive.
+    bend: Num<R>,
+    /// Has the gradient in the shapes of `w`, at a fixed size of the tails.
+    drift: Num<R>,
+}
+
+impl<R: Real> Quantile<R> {
+    pub fn new(p: Num<R>, one_minus_p: Num<R>) -> Self {
+        Self { target: p.min(one_minus_p), is_upper: one_minus_p.lt(p) }
+    }
+
+    /// `x`, with its sign changed for an upper tail.
+    fn signed(&self, x: Num<R>) -> Num<R> {
+        select(self.is_upper, -x, x)
+    }
+
+    pub fn solve<V: Variable<R>>(&self, variable: &V) -> Point<R> {
+        let [size, skew] = variable.size_and_skew();
+        let z = self.signed(ndtri(self.target));
+        // The Cornish-Fisher expansion. It is exact before the spread of `w` nears the spacing of numbers.
+        let normal = || {
+            let step = z / size.sqrt() - (skew * z.mul_add(z, 2.0) / 6.0) / size;
+            V::moved(variable.centre(z.lit(0.0)), step)
+        };
+        let iterated = || {
+            // Wilson and Hilferty's cube root, with small shapes raised so that it stays moderate.
+            let padding = (1.0 - size).max(0.0);
+            let (size, third) = (size + padding, (skew.abs().max(0.01) / 3.0).copysign(skew));
+            let step = (third * (z / size.sqrt() - third / size)).max(-0.9).ln_1p() / third;
+            let start = V::moved(variable.centre(padding), step.max(-30.0).min(30.0));
+            self.with_gradients(variable, self.iterate(variable, start.map(Num::detach)))
+        };
+        branch(size.gt(16.0 / size.epsilon()), normal, iterated)
+    }
+
+    fn residual(&self, variable: &impl Variable<R>, point: Point<R>) -> Residual<R> {
+        let (tail, is_upper, gap) = variable.tail(point);
+        let direct = (is_upper & self.is_upper) | !(is_upper | self.is_upper);
+        let value = select(direct, tail.value, tail.complement);
+        let ratio = value / self.target;
+        // The difference of logarithms keeps fewer digits.
+        let by_logs = || select(direct, tail.ln, tail.complement.ln()) - self.target.ln();
+        let excess = branch(value.ge(value.min_positive()), || ratio.ln(), by_logs).detach();
+        let slope = select(direct, tail.hazard, tail.hazard * tail.value / tail.complement).detach();
+        let drift = tail.ln * (select(is_upper, 1.0, -1.0) / tail.hazard).detach();
+        Residual { excess, slope, bend: (self.signed(gap) - slope).detach(), drift }
+    }
+
+    /// Steps of third order, with bisection where one would leave the bracket.
+    fn iterate<V: Variable<R>>(&self, variable: &V, [x, y]: Point<R>) -> Point<R> {
+        let epsilon = x.epsilon();
+        // The search keeps to normal numbers. A root beyond them is reached by one last step.
+        let limit = -(2.0 * x.min_positive()).ln();
+        let w = self.signed((x / y).ln());
+        let floor = 4.0 * self.target.detach().ln() - 20.0;
+
+        // `low` and `high` are the ends of the bracket, as steps from the current point.
+        let advance = |[x, y, low, high, _]: [Num<R>; 5]| {
+            let Residual { excess, slope, bend, .. } = self.residual(variable, [x, y]);
+            // Newton's method for the power of the tail that has no curvature here.
+            let power = (-bend / slope).max(epsilon).min(1.0);
+            let step = (-power * excess).exp_m1() / (power * slope);
+            let beyond = select(excess.gt(0.0), -low, high).le(0.0) & x.min(y).lt(4.0 * x.min_positive());
+            let (low, high) = (select(excess.lt(0.0), 0.0, low), select(excess.gt(0.0), 0.0, high));
+
+            let settled =
+                step.abs().max(excess.abs()).lt(0.25 * epsilon.cbrt()) | step.abs().lt(4.0 * epsilon);
+            let inside = step.gt(low) & step.lt(high) & excess.gt(floor);
+            let stuck = excess.abs().le(2.0 * epsilon) | (high - low).lt(4.0 * epsilon);
+            // An end that has not been tried yet is worth a look, as the root may be beyond it.
+            let end = step.max(low).min(high);
+            let at_limit = (self.signed((x / y).ln()) + end).abs().gt(limit - 0.5) & x.min(y).gt(1e-30);
+            let fallback = select(stuck, 0.0, select(at_limit & excess.gt(floor), end, 0.5 * (low + high)));
+            let step = select(settled | inside | beyond, step, fallback).max(-limit).min(limit);
+            let [x, y] = V::moved([x, y], self.signed(step));
+            [x, y, low - step, high - step, select(settled | stuck | beyond, 0.0, 1.0)].map(Num::detach)
+        };
+        let start = [x, y, -limit - w, limit - w, x.lit(1.0)];
+        let [x, y, ..] = repeat_while(MAX_STEPS, start, |state| state[4].gt(0.0), advance);
+        [x, y]
+    }
+
+    /// By the implicit function rule.
+    fn with_gradients(&self, variable: &impl Variable<R>, [x, y]: Point<R>) -> Point<R> {
+        let moving = x.with_gradient_of(|| {
+            let inside = || {
+                let Residual { excess, slope, bend, drift } = self.residual(variable, [x, y]);
+                // The slope at the root itself, which for large shapes differs from that at the nearest number.
+                let slope = slope - bend * excess;
+                let rate = self.signed(x * y / slope / self.target).detach();
+                rate.mul_add(self.target, x * y * drift)
+            };
+            branch((x * y).gt(0.0), inside, || x)
+        });
+        [moving, y.with_gradient_of(|| -moving)]
+    }
+}

@@ -1,0 +1,43 @@
+//! Pieces for a shape `a` below 1. The tail may then be near 1, so each piece is accurate relative to `a`.
+
+use super::coefficients::{LN_FACTORIAL, SMOOTH_REMAINDER};
+use crate::real::{Num, Real, repeat_while};
+use crate::special::gamma::divided_difference;
+
+const TERMS_PER_ROUND: u32 = 3;
+/// The terms fall at least as fast as `(2/3)^n`.
+const MAX_TERMS: u32 = 120;
+
+/// `lgamma(1 + a)`, for `a` in `[0, 1]`.
+pub fn ln_factorial<R: Real>(a: Num<R>) -> Num<R> {
+    a * LN_FACTORIAL.at(a)
+}
+
+/// Stirling's remainder at `x + h` less that at `x`, for `x >= 1`.
+pub fn remainder_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
+    let (u, v) = (1.0 / x, 1.0 / (x + h));
+    let [p, p_difference] = divided_difference(SMOOTH_REMAINDER.numerator.coefficients(x), u, v);
+    let [q, q_difference] = divided_difference(SMOOTH_REMAINDER.denominator.coefficients(x), u, v);
+    let ratio = p / q;
+    let ratio_difference = ratio.mul_add(-q_difference, p_difference) / SMOOTH_REMAINDER.denominator.at(v);
+    -(h * v * u) * v.mul_add(ratio_difference, ratio)
+}
+
+/// The sum over `n >= 1` of `a / (a + n)` times the product of `x - z / k` for `k` from 1 to `n`.
+///
+/// With `z = b x` it is the series of DLMF 8.17.7, and with `x = 0` that of 8.7.1. It needs `x < 2/3` and `z < 2`.
+pub fn power_series<R: Real>(a: Num<R>, x: Num<R>, z: Num<R>) -> Num<R> {
+    // A whole `b` ends the series, but its derivative goes on like the powers of x.
+    let unsettled = |[_, _, product, power]: [Num<R>; 4]| product.abs().max(power).gt(a.epsilon());
+    let fall = (1..TERMS_PER_ROUND).fold(x, |power, _| power * x);
+    let advance = |[mut n, sum, mut product, power]: [Num<R>; 4]| {
+        let terms = [(); TERMS_PER_ROUND as usize].map(|()| {
+            n = n + 1.0;
+            product = product * (x - z / n);
+            product / (a + n)
+        });
+        [n, terms.into_iter().rev().chain([sum]).reduce(|a, b| a + b).unwrap_or(sum), product, power * fall]
+    };
+    let start = [0.0, 0.0, 1.0, 1.0].map(|value| a.lit(value));
+    a * repeat_while(MAX_TERMS / TERMS_PER_ROUND, start, unsettled, advance)[1]
+}
