@@ -108,6 +108,10 @@ def outer_gamma(a: Real, x: Real, is_upper: bool) -> Real:
         return far + abs(integral((a - 1 - x, -1), (x, 1, 0), reach)) / x
     if is_upper:  # DLMF 8.9.2
         return 1 / (x * continued_fraction(lambda k: (k // 2 + (1 - a) * (k % 2)) / x))
+    if a < LARGE:  # DLMF 8.11.4
+        terms = itertools.accumulate(itertools.count(1), lambda term, k: term * x / (a + k), initial=g.mpfr(1))
+        tolerance = g.exp2(-mp.prec - 8)
+        return sum(itertools.takewhile(lambda term: term > tolerance, terms)) / a
     # DLMF 8.9.1
     return 1 / (a * continued_fraction(lambda k: (-a - k // 2 if k % 2 else k // 2) * x / ((a + k - 1) * (a + k))))
 

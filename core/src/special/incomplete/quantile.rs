@@ -95,8 +95,9 @@ impl<R: Real> Quantile<R> {
         // `low` and `high` are the ends of the bracket, as steps from the current point.
         let advance = |[x, y, low, high, _]: [Num<R>; 5]| {
             let Residual { excess, slope, bend, .. } = self.residual(variable, [x, y]);
-            // Newton's method for the power of the tail that has no curvature here.
-            let power = (-bend / slope).max(epsilon).min(1.0);
+            // Newton's method for the power of the tail that has no curvature here. Far from the root, a
+            // power above 1 would creep.
+            let power = (-bend / slope).max(epsilon).min(1.0 + 0.25 / excess.abs().max(epsilon));
             let step = (-power * excess).exp_m1() / (power * slope);
             let beyond = select(excess.gt(0.0), -low, high).le(0.0) & x.min(y).lt(4.0 * x.min_positive());
             let (low, high) = (select(excess.lt(0.0), 0.0, low), select(excess.gt(0.0), 0.0, high));
