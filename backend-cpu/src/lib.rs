@@ -3,13 +3,22 @@
 //! The instruction set is chosen at run time. Work is cut into pieces by its size alone, so results do not
 //! depend on the number of threads.
 
+mod glm;
+mod lanes;
+mod machine;
 mod map;
+mod matmul;
 mod output;
 mod simd;
+mod strided;
+mod sum;
 mod threads;
+mod triangular;
 
-use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, View};
+use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, Typed, View};
 
+pub use glm::PreparedGlm;
+use lanes::with_float;
 pub use simd::InstructionSet;
 use threads::Threads;
 
@@ -77,29 +86,27 @@ impl Backend for Cpu {
     }
 
     fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
-        map::run(self, program, inputs, outputs)
+        with_float!(program.dtype(), F => map::run::<F>(self, program, inputs, outputs))
     }
 
-    fn glm(
-        &self,
-        _job: &GlmJob<'_, Host>,
-        _outputs: &mut [Array],
-        _d_beta: Option<&mut Array>,
-    ) -> Result<()> {
-        Err(ogive_core::Error::new(ogive_core::ErrorKind::Unsupported, "no GLM kernel"))
+    fn glm(&self, job: &GlmJob<'_, Host>, outputs: &mut [Array], d_beta: Option<&mut Array>) -> Result<()> {
+        with_float!(job.program.dtype(), F => glm::run::<F>(self, job, outputs, d_beta));
+        Ok(())
     }
 
-    fn matmul(&self, _a: &View<'_>, _b: &View<'_>, _product: &mut Array) -> Result<()> {
-        Err(ogive_core::Error::new(ogive_core::ErrorKind::Unsupported, "no matrix product"))
+    fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {
+        with_float!(a.dtype(), F => matmul::run::<F>(self, a, b, product));
+        Ok(())
     }
 
     fn solve_triangular(
         &self,
-        _lower: &View<'_>,
-        _transposed: bool,
-        _b: &View<'_>,
-        _solution: &mut Array,
+        lower: &View<'_>,
+        transposed: bool,
+        b: &View<'_>,
+        solution: &mut Array,
     ) -> Result<()> {
-        Err(ogive_core::Error::new(ogive_core::ErrorKind::Unsupported, "no triangular solve"))
+        with_float!(b.dtype(), F => triangular::solve::<F>(self, lower, transposed, b, solution));
+        Ok(())
     }
 }

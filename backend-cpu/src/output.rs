@@ -46,6 +46,14 @@ impl<'a, T: Element> Sink<'a, T> {
         let values = unsafe { array.memory_mut().overwrite(len) };
         Self { start: values.as_mut_ptr(), len, array: PhantomData }
     }
+}
+
+impl<'a, T: Copy> Sink<'a, T> {
+    /// # Safety
+    /// No element may be left uninitialised.
+    pub unsafe fn over(values: &'a mut [T]) -> Self {
+        Self { start: values.as_mut_ptr().cast(), len: values.len(), array: PhantomData }
+    }
 
     /// # Safety
     /// No other reference to these elements may be in use.

@@ -53,6 +53,20 @@ impl Threads {
         });
     }
 
+    /// Like [`for_each`](Self::for_each), on `state` itself if there is one thread, else on copies of it.
+    pub fn for_each_with<T, S: Clone + Sync>(
+        &self,
+        tasks: impl ExactSizeIterator<Item = T> + Send,
+        state: &mut S,
+        body: impl Fn(&mut S, T) + Sync,
+    ) {
+        if tasks.len() > 1 && self.count() > 1 {
+            self.for_each(tasks, || state.clone(), body);
+        } else {
+            tasks.for_each(|task| body(state, task));
+        }
+    }
+
     fn together<'a>(&self, workers: usize, work: &'a (dyn Fn() + Sync)) {
         let start = |scope: &rayon::Scope<'a>| {
             (1..workers).for_each(|_| scope.spawn(|_| work()));

@@ -1,7 +1,7 @@
 //! A formula with its type erased, and the programs that wrap it in checks, weights and gradients.
 
 use std::collections::HashMap;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use super::{Arg, ArgSet, Density, Function, Rule};
 use crate::program::Traced;
@@ -104,6 +104,16 @@ impl Formula {
             self.args.pop();
         }
         Self { weights, ..self }
+    }
+
+    /// A formula that only checks one argument, where its weights are not 0.
+    pub fn domain_of(arg: Arg) -> &'static Self {
+        static KNOWN: Mutex<Vec<&Formula>> = Mutex::new(Vec::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        known.iter().copied().find(|formula| formula.args[0] == arg).unwrap_or_else(|| {
+            let formula = Self::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new());
+            *known.push_mut(Box::leak(formula.into()))
+        })
     }
 
     pub fn has_checks(&self) -> bool {

@@ -1,7 +1,5 @@
 //! Runs a density on a linear predictor: fused for one response, around matrix products for many.
 
-use std::sync::LazyLock;
-
 use super::arrays::{self, Cast};
 use super::call::{common_type, required};
 use super::formula::{Formula, Results, Variant, X, log_density, suffix};
@@ -15,9 +13,9 @@ const BETA_ARG: Arg = Arg::parameter("beta", Domain::FINITE);
 
 /// A GLM as a formula whose first argument is the product `x beta`, and whose others are the op's less those two.
 pub(super) struct Model {
-    formula: Formula,
+    pub formula: Formula,
     /// The op's argument `x`. `alpha` and `beta` follow it.
-    x: usize,
+    pub x: usize,
 }
 
 impl Model {
@@ -49,7 +47,7 @@ impl Model {
         &self.formula.name
     }
 
-    fn beta(&self) -> usize {
+    pub fn beta(&self) -> usize {
         self.x + 2
     }
 
@@ -63,7 +61,7 @@ impl Model {
         }
     }
 
-    fn inner_options(&self, options: &Options) -> Options {
+    pub fn inner_options(&self, options: &Options) -> Options {
         let inner = |set: ArgSet| set.iter().map(|index| self.inner_index(index)).collect();
         Options { wanted: inner(options.wanted), propto: options.propto.map(inner), ..options.clone() }
     }
@@ -74,7 +72,7 @@ impl Model {
     }
 
     /// The formula's arguments by type and shape.
-    fn inner_types<T: Typed>(&self, args: &[Option<T>]) -> Result<Vec<Option<(DType, Dims)>>> {
+    pub fn inner_types<T: Typed>(&self, args: &[Option<T>]) -> Result<Vec<Option<(DType, Dims)>>> {
         let (x, beta) = (required(args, self.x).shape(), required(args, self.beta()).shape());
         let product = match (x, beta) {
             (&[.., columns], &[length]) if x.len() <= 2 => {
@@ -199,23 +197,18 @@ impl Model {
         args: &[Option<View<'_, M>>],
         vector: bool,
     ) -> Result<()> {
-        fn finite(arg: Arg) -> Formula {
-            Formula::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new())
-        }
-        static CHECKS: LazyLock<[Formula; 2]> = LazyLock::new(|| [X_ARG, BETA_ARG].map(finite));
-
         diagnose::check(&self.formula, backend, &self.inner_args(args, None))?;
         // A row of x is excused by a weight of 0, if the row has only one.
         let weights = args.get(self.formula.args.len()).cloned().flatten();
         let weights = weights.map(|weights| if vector { as_matrix(&weights, 1) } else { weights });
         let weights = weights.filter(|weights| weights.shape().last().is_none_or(|&length| length == 1));
-        diagnose::check(&CHECKS[0], backend, &[args[self.x].clone(), weights])?;
-        diagnose::check(&CHECKS[1], backend, &[args[self.beta()].clone()])?;
+        diagnose::check(Formula::domain_of(X_ARG), backend, &[args[self.x].clone(), weights])?;
+        diagnose::check(Formula::domain_of(BETA_ARG), backend, &[args[self.beta()].clone()])?;
         fail!(Domain, "the linear predictor overflows")
     }
 }
 
-fn with_slope(mut variant: Variant, wanted: bool) -> Variant {
+pub(super) fn with_slope(mut variant: Variant, wanted: bool) -> Variant {
     if let Results::Numbers { slope, .. } = &mut variant.results {
         *slope = wanted;
     }

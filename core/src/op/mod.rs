@@ -8,6 +8,7 @@ mod diagnose;
 mod formula;
 mod glm;
 mod pointwise;
+mod prepared;
 mod traits;
 
 use std::any::TypeId;
@@ -17,6 +18,8 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 pub use arg::{Arg, ArgSet, Domain, MAX_ARGS};
 pub use call::{Options, Outputs, Plan};
+#[doc(hidden)]
+pub use prepared::RowProgram;
 pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Rule};
 
 use crate::{Backend, Memory, Result, Typed, View, error::fail};

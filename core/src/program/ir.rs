@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub use super::hoist::{Hoisted, hoist};
+pub use super::hoist::{Hoisted, hoist, hoist_costly};
 
 /// A value, assigned once. The program's inputs come first.
 pub type Var = u32;
@@ -70,10 +70,6 @@ pub enum Primitive {
 impl Primitive {
     pub fn results(&self) -> usize {
         if matches!(self, Self::ExactProduct | Self::Split | Self::Ln1pParts) { 2 } else { 1 }
-    }
-
-    pub fn gives_mask(&self) -> bool {
-        matches!(self, Self::Lt | Self::Le | Self::Eq | Self::IsNan | Self::And | Self::Or | Self::Not)
     }
 }
 

@@ -78,7 +78,8 @@ pub fn select<R: Real>(mask: Mask<R>, then: impl Operand<R>, otherwise: impl Ope
 /// Like [`select`], but each arm is computed only where it is taken.
 ///
 /// Values may leave an arm only through its result. A branch that all elements take the same way is almost
-/// free; one that splits them costs about as much as ten additions.
+/// free; one that splits them costs about as much as ten additions. Put the usual case first: costly terms
+/// that many elements share are hoisted from that arm.
 #[inline(always)]
 pub fn branch<R: Real, V: Values<R>>(
     mask: Mask<R>,

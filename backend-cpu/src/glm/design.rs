@@ -1,0 +1,195 @@
+//! The two products of a block of the design matrix with a vector, for either order of storage.
+
+use std::ops::Range;
+
+use fearless_simd::{Simd, SimdBase};
+use ogive_core::{Real, Typed, View};
+
+use crate::InstructionSet;
+use crate::lanes::{Lanes, Scalar, Vector};
+use crate::simd::with_simd;
+use crate::strided::prefetch;
+
+/// Rows that are multiplied together, so that they share each load of beta or of the gradient.
+const ROWS: usize = 4;
+
+pub(super) struct Design<'a, F> {
+    values: &'a [F],
+    offset: usize,
+    strides: [isize; 2],
+    rows: usize,
+    beta: &'a [F],
+}
+
+/// Some rows, as lines of consecutive elements that are `step` apart.
+pub(super) struct Block<'a, F> {
+    values: &'a [F],
+    step: usize,
+    /// Whether a line is a row and not a column.
+    by_rows: bool,
+    beta: &'a [F],
+}
+
+impl<'a, F: Scalar> Design<'a, F> {
+    pub fn new(x: &View<'a>, beta: &'a [F]) -> Self {
+        let strides = [x.layout().strides()[0], x.layout().strides()[1]];
+        Self { values: x.storage(), offset: x.layout().offset(), strides, rows: x.shape()[0], beta }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.beta.len()
+    }
+
+    /// Borrows the rows if their order suits SIMD, and otherwise makes a column-major `copy` of them.
+    pub fn block<'b>(&'b self, rows: Range<usize>, copy: &'b mut Vec<F>) -> Block<'b, F> {
+        let ([down, across], beta) = (self.strides, self.beta);
+        let at = |row: usize, column: usize| {
+            self.offset.wrapping_add_signed(row as isize * down + column as isize * across)
+        };
+        let lines = |step: isize, by_rows| Block {
+            values: &self.values[at(rows.start, 0)..],
+            step: step as usize,
+            by_rows,
+            beta,
+        };
+        if down == 1 && across >= 0 && !beta.is_empty() {
+            return lines(across, false);
+        }
+        if across == 1 && down >= 0 && size_of_val(beta) >= 32 {
+            return lines(down, true);
+        }
+        copy.resize(rows.len() * beta.len(), F::zeroed());
+        for (column, line) in copy.chunks_exact_mut(rows.len()).enumerate() {
+            line.iter_mut().zip(rows.clone()).for_each(|(to, row)| *to = self.values[at(row, column)]);
+        }
+        Block { values: copy, step: rows.len(), by_rows: false, beta }
+    }
+}
+
+impl<F: Scalar> Block<'_, F> {
+    /// Sets `product` to the block times beta.
+    pub fn times_beta(&self, instruction_set: InstructionSet, product: &mut [F]) {
+        if self.by_rows {
+            self.dots(instruction_set, self.beta, product);
+        } else {
+            self.combination(instruction_set, self.beta, product);
+        }
+    }
+
+    /// Sets `product` to the transposed block times `slopes`.
+    pub fn transposed_times(&self, instruction_set: InstructionSet, slopes: &[F], product: &mut [F]) {
+        if self.by_rows {
+            self.combination(instruction_set, slopes, product);
+        } else {
+            self.dots(instruction_set, slopes, product);
+        }
+        // A masked row may hold anything, and 0 times that is not 0.
+        for (column, to) in product.iter_mut().enumerate().filter(|(_, to)| to.to_f64().is_nan()) {
+            let at =
+                |row: usize| if self.by_rows { row * self.step + column } else { column * self.step + row };
+            let unmasked = slopes.iter().enumerate().filter(|&(_, &slope)| slope != F::zeroed());
+            let mut sum = crate::sum::Sum::default();
+            unmasked.for_each(|(row, &slope)| sum.add(slope * self.values[at(row)]));
+            *to = F::from_f64(sum.total());
+        }
+    }
+
+    fn dots(&self, instruction_set: InstructionSet, vector: &[F], dots: &mut [F]) {
+        with_simd!(instruction_set, simd => simd.vectorize(#[inline(always)] || self.dots_with(simd, vector, dots)));
+    }
+
+    fn combination(&self, instruction_set: InstructionSet, factors: &[F], sum: &mut [F]) {
+        with_simd!(instruction_set, simd => simd.vectorize(#[inline(always)] || self.combination_with(simd, factors, sum)));
+    }
+
+    /// [`ROWS`] lines from `first` on. Past the `count` lines that there are, the last one is repeated.
+    #[inline(always)]
+    fn lines(&self, first: usize, count: usize, len: usize) -> [&[F]; ROWS] {
+        let mut lines = [&self.values[..0]; ROWS];
+        for (index, line) in lines.iter_mut().enumerate() {
+            *line = &self.values[(first + index).min(count - 1) * self.step..][..len];
+        }
+        lines
+    }
+
+    /// The dot product of each line with `vector`.
+    #[inline(always)]
+    fn dots_with<S: Simd>(&self, simd: S, vector: &[F], dots: &mut [F]) {
+        let (len, width, count) = (vector.len(), <Vector<S, F>>::LEN, dots.len());
+        if len < width {
+            for (line, dot) in dots.iter_mut().enumerate() {
+                *dot = self.values[line * self.step..]
+                    .iter()
+                    .zip(vector)
+                    .fold(F::zeroed(), |sum, (&x, &y)| sum + x * y);
+            }
+            return;
+        }
+        // The last step overlaps the one before it, and has zeros for the elements that were done.
+        let (whole, last) = ((len - 1) / width * width, len - width);
+        let tail = Lanes::<S, F, 1>([SimdBase::from_fn(simd, |i| {
+            if last + i < whole { F::zeroed() } else { vector[last + i] }
+        })]);
+        for (chunk, dots) in dots.chunks_mut(ROWS).enumerate() {
+            let lines = self.lines(chunk * ROWS, count, len);
+            let mut sums = [tail; ROWS];
+            for (sum, line) in sums.iter_mut().zip(lines) {
+                *sum = Real::mul(Lanes::load(simd, &line[last..]), tail);
+            }
+            for start in (0..whole).step_by(width) {
+                let factor = Lanes::load(simd, &vector[start..]);
+                for (sum, line) in sums.iter_mut().zip(lines) {
+                    *sum = Real::mul_add(Lanes::load(simd, &line[start..]), factor, *sum);
+                }
+            }
+            for (dot, sum) in dots.iter_mut().zip(sums) {
+                *dot = sum.total();
+            }
+        }
+    }
+
+    /// The sum of the lines, each times its factor.
+    #[inline(always)]
+    fn combination_with<S: Simd>(&self, simd: S, factors: &[F], sum: &mut [F]) {
+        let width = <Vector<S, F>>::LEN;
+        match sum.len() / width {
+            0 => {
+                for (index, sum) in sum.iter_mut().enumerate() {
+                    *sum = factors
+                        .iter()
+                        .enumerate()
+                        .fold(F::zeroed(), |sum, (line, &f)| sum + f * self.values[line * self.step + index]);
+                }
+            }
+            1 => self.strips::<S, 1>(simd, factors, sum),
+            2 | 3 => self.strips::<S, 2>(simd, factors, sum),
+            _ => self.strips::<S, 4>(simd, factors, sum),
+        }
+    }
+
+    /// Runs down all lines for `N` vectors of the sum at a time. The last strip may redo part of the one before.
+    #[inline(always)]
+    fn strips<S: Simd, const N: usize>(&self, simd: S, factors: &[F], sum: &mut [F]) {
+        let strip = Lanes::<S, F, N>::LEN;
+        let ahead = if self.by_rows { factors.len() * self.step } else { sum.len() };
+        for start in (0..sum.len()).step_by(strip) {
+            let start = start.min(sum.len() - strip);
+            let mut sums = [Lanes::<S, F, N>::splat(simd, F::zeroed()); 2];
+            for (pair, factors) in factors.chunks(2).enumerate() {
+                for (index, (sum, &factor)) in sums.iter_mut().zip(factors).enumerate() {
+                    let line = &self.values[(2 * pair + index) * self.step + start..][..strip];
+                    // The same place in the next block.
+                    (0..size_of_val(line))
+                        .step_by(64)
+                        .for_each(|byte| prefetch(line.as_ptr().wrapping_add(ahead).wrapping_byte_add(byte)));
+                    *sum = Real::mul_add(Lanes::load(simd, line), Lanes::splat(simd, factor), *sum);
+                }
+            }
+            Real::add(sums[0], sums[1]).store(&mut sum[start..]);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Blocks, branches and loops over many elements at once.
+
+use ogive_core::ir::Var;
+
+use super::compile::{Block, Loop, Out, Part};
+use super::kernels::{Frame, Selection};
+use super::{Machine, Place};
+
+/// The cost of packing or unpacking one variable, in the units of [`Block::cost`].
+const PACKING: f32 = 2.5;
+/// A loop packs when a third of its groups have finished, so all its levels together fit in this many blocks.
+pub(super) const LOOP_LEVELS: usize = 3;
+
+impl Machine {
+    /// Runs a block whose direct results have been given their places.
+    pub(super) fn block(&mut self, block: &Block, len: usize) {
+        let groups = self.groups(len);
+        let frame = Frame { start: self.push(block.registers * groups), groups };
+        for part in &block.parts {
+            match part {
+                Part::Straight(run) => self.kernels.run(run, &mut self.file, &mut self.places, frame),
+                Part::Branch { mask, arms, outs } => {
+                    outs.iter().for_each(|&out| _ = frame.bind(out, &mut self.places));
+                    self.branch(self.place(*mask), arms, outs, len);
+                }
+                Part::Loop(repeat) => {
+                    for (&out, &start) in repeat.state.iter().zip(&repeat.start) {
+                        let place = frame.bind(out, &mut self.places);
+                        self.kernels.copy(&mut self.file, self.places[start as usize], place, groups);
+                    }
+                    self.repeat(repeat, len, repeat.cap);
+                }
+            }
+        }
+        self.top = frame.start;
+    }
+
+    /// Runs a block, with its direct results at `target(index)` and the others wherever they are.
+    fn block_towards(&mut self, block: &Block, len: usize, target: impl Fn(&Self, usize) -> Place) {
+        for (index, result) in block.results.iter().enumerate().filter(|(_, result)| result.direct) {
+            self.places[result.var as usize] = target(self, index);
+        }
+        self.block(block, len);
+    }
+
+    /// Runs a block, and leaves every result at `target(index)`.
+    pub(super) fn block_into(&mut self, block: &Block, len: usize, target: impl Fn(&Self, usize) -> Place) {
+        self.block_towards(block, len, &target);
+        for (index, result) in block.results.iter().enumerate().filter(|(_, result)| !result.direct) {
+            let (from, to, groups) = (self.place(result.var), target(self, index), self.groups(len));
+            self.kernels.copy(&mut self.file, from, to, groups);
+        }
+    }
+
+    /// Runs a block, with its direct results in new registers on the stack.
+    fn block_on_stack(&mut self, block: &Block, len: usize) {
+        let groups = self.groups(len);
+        let first = self.push(block.results.len() * groups);
+        self.block_towards(block, len, |_, index| Place::at(first + index * groups));
+    }
+
+    fn branch(&mut self, mask: Place, arms: &[Block; 2], outs: &[Out], len: usize) {
+        let out = |machine: &Self, index: usize| machine.place(outs[index].var);
+        let taken = self.kernels.count(&self.file, mask, len);
+        if taken == len || taken == 0 {
+            return self.block_into(&arms[usize::from(taken == 0)], len, out);
+        }
+        let groups = self.groups(len);
+        let mut ways =
+            [(&arms[0], true, taken), (&arms[1], false, len - taken)].map(|(arm, sense, count)| {
+                let moved =
+                    arm.free.iter().filter(|&&var| self.place(var).step != 0).count() + outs.len() / 2;
+                let saving = arm.cost * (1.0 - self.groups(count) as f32 / groups as f32);
+                (
+                    arm,
+                    Selection { mask, sense, groups },
+                    count,
+                    arm.cost.is_infinite() || saving > PACKING * moved as f32,
+                )
+            });
+        // An arm that runs on all elements goes first, so that it can write its results in place.
+        if ways[0].3 || (!ways[1].3 && ways[1].0.cost > ways[0].0.cost) {
+            ways.swap(0, 1);
+        }
+        for (order, (arm, selection, count, packed)) in ways.into_iter().enumerate() {
+            if order == 0 && !packed {
+                self.block_into(arm, len, out);
+                continue;
+            }
+            let (top, saved) = (self.top, self.saved.len());
+            if packed {
+                self.pack(arm.free.iter().copied(), selection, count);
+            }
+            self.block_on_stack(arm, if packed { count } else { len });
+            for (result, out) in arm.results.iter().zip(outs) {
+                let (from, to) = (self.place(result.var), self.place(out.var));
+                if packed && from.step != 0 {
+                    self.kernels.unpack(&mut self.file, selection, from, to);
+                } else {
+                    self.kernels.blend(&mut self.file, selection, from, to, to);
+                }
+            }
+            self.restore(arm.free.iter().copied(), saved);
+            self.top = top;
+        }
+    }
+
+    /// Runs at most `rounds` rounds on the state, in place. A finished element keeps its state.
+    fn repeat(&mut self, repeat: &Loop, len: usize, rounds: u32) {
+        let (top, groups, width) = (self.top, self.groups(len), repeat.state.len());
+        let state = || repeat.state.iter().map(|out| out.var);
+        // Each round writes the state to the other of two sets of registers.
+        let (home, spare) = (self.saved.len(), self.push(width * groups));
+        self.saved.extend(state().map(|var| self.places[var as usize]));
+        let (mask, mut at_home) = (Place::at(self.push(groups)), true);
+        for round in 0..rounds {
+            self.block_into(&repeat.test, len, |_, _| mask);
+            let active = self.kernels.count(&self.file, mask, len);
+            let selection = Selection { mask, sense: true, groups };
+            if active == 0 {
+                break;
+            }
+            if 3 * self.groups(active) <= 2 * groups {
+                let (saved, carried) = (self.saved.len(), state().chain(repeat.free.iter().copied()));
+                self.pack(carried.clone(), selection, active);
+                self.repeat(repeat, active, rounds - round);
+                for (index, var) in state().enumerate().filter(|&(index, _)| repeat.kept[index]) {
+                    let from = self.place(var);
+                    self.kernels.unpack(&mut self.file, selection, from, self.saved[saved + index]);
+                }
+                self.restore(carried, saved);
+                break;
+            }
+            let next = |machine: &Self, index| {
+                if at_home { Place::at(spare + index * groups) } else { machine.saved[home + index] }
+            };
+            if active == len {
+                self.block_into(&repeat.body, len, next);
+            } else {
+                self.block_towards(&repeat.body, len, next);
+                // Backwards, as a repeated result is read from where its first copy is about to be blended.
+                for (index, result) in repeat.body.results.iter().enumerate().rev() {
+                    let (new, old, to) =
+                        (self.place(result.var), self.place(repeat.state[index].var), next(self, index));
+                    self.kernels.blend(&mut self.file, selection, new, old, to);
+                }
+            }
+            for (index, var) in state().enumerate() {
+                self.places[var as usize] = next(self, index);
+            }
+            at_home = !at_home;
+        }
+        for (index, var) in state().enumerate().filter(|&(index, _)| !at_home && repeat.kept[index]) {
+            self.kernels.copy(&mut self.file, self.places[var as usize], self.saved[home + index], groups);
+        }
+        self.restore(state(), home);
+        self.top = top;
+    }
+
+    /// Makes each variable stand for a copy of its `count` selected elements, and saves its place.
+    fn pack(&mut self, vars: impl Iterator<Item = Var>, selection: Selection, count: usize) {
+        for var in vars {
+            let from = self.place(var);
+            self.saved.push(from);
+            if from.step != 0 {
+                let to = Place::at(self.push(self.groups(count)));
+                self.kernels.pack(&mut self.file, selection, from, to);
+                self.places[var as usize] = to;
+            }
+        }
+    }
+
+    /// Puts back the places that were saved since there were `saved` of them.
+    fn restore(&mut self, vars: impl Iterator<Item = Var>, saved: usize) {
+        vars.zip(self.saved.drain(saved..)).for_each(|(var, place)| self.places[var as usize] = place);
+    }
+}

@@ -1,0 +1,269 @@
+//! The SIMD loops behind the instructions: the only part of the machine that is compiled per instruction set.
+
+use std::{marker::PhantomData, sync::Arc};
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::{Simd, SimdBase, SimdMask};
+use ogive_core::{Real, ir::Primitive};
+
+use super::compile::{Instruction, Kernel, Out};
+use super::{Group, Place};
+use crate::InstructionSet;
+use crate::lanes::{Lanes, Scalar, Vector, VectorMask};
+use crate::simd::with_simd;
+
+/// The registers of a running block, each of `groups` groups.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub start: usize,
+    pub groups: usize,
+}
+
+impl Frame {
+    /// Gives a result its register, unless the block's caller has placed it.
+    #[inline(always)]
+    pub fn bind(self, out: Out, places: &mut [Place]) -> Place {
+        let place = &mut places[out.var as usize];
+        if let Some(register) = out.register {
+            *place = Place::at(self.start + register as usize * self.groups);
+        }
+        *place
+    }
+}
+
+/// The elements, among those of `groups` groups, whose mask equals `sense`.
+#[derive(Clone, Copy)]
+pub(super) struct Selection {
+    pub mask: Place,
+    pub sense: bool,
+    pub groups: usize,
+}
+
+pub(super) trait Kernels: Send + Sync {
+    fn run(&self, instructions: &[Instruction], file: &mut [Group], places: &mut [Place], frame: Frame);
+    fn copy(&self, file: &mut [Group], from: Place, to: Place, groups: usize);
+    /// How many of the first `len` elements of a mask hold.
+    fn count(&self, file: &[Group], mask: Place, len: usize) -> usize;
+    /// Writes `then` for the selected elements, and `otherwise` for the rest.
+    fn blend(&self, file: &mut [Group], selection: Selection, then: Place, otherwise: Place, to: Place);
+    /// Moves the selected elements together.
+    fn pack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
+    /// Spreads consecutive elements over the selected ones.
+    fn unpack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
+}
+
+pub(super) fn of<F: Scalar>(instruction_set: InstructionSet) -> Arc<dyn Kernels> {
+    fn widest<S: Simd, F: Scalar>(simd: S) -> Arc<dyn Kernels> {
+        // Four vectors at a time where a group holds as many, but two of the portable ones, which spill.
+        if const { size_of::<Vector<S, F>>() == 32 || cfg!(target_arch = "aarch64") } {
+            Arc::new(Loops::<S, F, 4>(simd, PhantomData))
+        } else {
+            Arc::new(Loops::<S, F, 2>(simd, PhantomData))
+        }
+    }
+    with_simd!(instruction_set, simd => widest::<_, F>(simd))
+}
+
+#[derive(Clone, Copy)]
+struct Loops<S, F, const N: usize>(S, PhantomData<F>);
+
+/// Loops over the groups of some registers. Each argument is loaded before any result is stored.
+macro_rules! sweep {
+    ($this:ident, $file:ident, $groups:expr; $($arg:ident in $from:expr),* => $($to:expr),*; $results:expr) => {
+        for group in 0..$groups {
+            for part in 0..Self::PARTS {
+                $(let $arg = $this.load($file, $from, group, part);)*
+                let (results, targets) = ($results, [$($to),*]);
+                for index in 0..targets.len() {
+                    results[index].store(&mut cast_slice_mut(&mut $file[targets[index].start + group].0)[part * Lanes::<S, F, N>::LEN..]);
+                }
+            }
+        }
+    };
+}
+
+/// Compiles a body as a function of its own, with the instruction set enabled.
+macro_rules! vectorized {
+    ($this:ident, $body:expr) => {
+        $this.0.vectorize(
+            #[inline(always)]
+            move || $body,
+        )
+    };
+}
+
+impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
+    const LANES: usize = size_of::<Group>() / size_of::<F>();
+    const PARTS: usize = Self::LANES / Lanes::<S, F, N>::LEN;
+    const WIDTH: usize = <Vector<S, F>>::LEN;
+
+    #[inline(always)]
+    fn load(self, file: &[Group], place: Place, group: usize, part: usize) -> Lanes<S, F, N> {
+        Lanes::load(
+            self.0,
+            &cast_slice(&file[place.start + group * place.step].0)[part * Lanes::<S, F, N>::LEN..],
+        )
+    }
+
+    #[inline(always)]
+    fn selected(
+        self,
+        file: &[Group],
+        selection: Selection,
+        group: usize,
+        part: usize,
+    ) -> [VectorMask<S, F>; N] {
+        let mut masks = self.load(file, selection.mask, group, part).to_mask();
+        for mask in &mut masks {
+            *mask ^= SimdMask::splat(self.0, !selection.sense);
+        }
+        masks
+    }
+
+    #[inline(always)]
+    fn apply(
+        self,
+        kernel: &Kernel,
+        file: &mut [Group],
+        [a, b, c]: [Place; 3],
+        [to, second]: [Place; 2],
+        groups: usize,
+    ) {
+        macro_rules! one {
+            ($($arg:ident in $from:ident),*; $result:expr) => { sweep!(self, file, groups; $($arg in $from),* => to; [$result]) };
+        }
+        macro_rules! two {
+            ($($arg:ident in $from:ident),*; $results:expr) => { sweep!(self, file, groups; $($arg in $from),* => to, second; $results) };
+        }
+        let primitive = match kernel {
+            Kernel::Primitive(primitive) => primitive,
+            Kernel::Rational([p, q]) => {
+                let (p, q) = (cast_slice(p), cast_slice(q));
+                return one!(x in a; Real::div(Real::polynomial(x, p), Real::polynomial(x, q)));
+            }
+        };
+        match primitive {
+            Primitive::Add => one!(x in a, y in b; Real::add(x, y)),
+            Primitive::Sub => one!(x in a, y in b; Real::sub(x, y)),
+            Primitive::Mul => one!(x in a, y in b; Real::mul(x, y)),
+            Primitive::Div => one!(x in a, y in b; Real::div(x, y)),
+            Primitive::MulAdd => one!(x in a, y in b, z in c; Real::mul_add(x, y, z)),
+            Primitive::ExactProduct => two!(x in a, y in b; Real::exact_product(x, y)),
+            Primitive::Neg => one!(x in a; Real::neg(x)),
+            Primitive::Abs => one!(x in a; Real::abs(x)),
+            Primitive::CopySign => one!(x in a, y in b; Real::copysign(x, y)),
+            Primitive::Sqrt => one!(x in a; Real::sqrt(x)),
+            Primitive::Round => one!(x in a; Real::round(x)),
+            Primitive::Floor => one!(x in a; Real::floor(x)),
+            Primitive::Split => two!(x in a; Real::split(x)),
+            Primitive::Pow2 => one!(x in a; Real::pow2(x)),
+            Primitive::Lt => one!(x in a, y in b; Lanes::<S, F, N>::from_mask(Real::lt(x, y))),
+            Primitive::Le => one!(x in a, y in b; Lanes::<S, F, N>::from_mask(Real::le(x, y))),
+            Primitive::Eq => one!(x in a, y in b; Lanes::<S, F, N>::from_mask(Real::eq(x, y))),
+            Primitive::IsNan => one!(x in a; Lanes::<S, F, N>::from_mask(Real::is_nan(x))),
+            Primitive::And => {
+                one!(x in a, y in b; Lanes::<S, F, N>::from_mask(Lanes::<S, F, N>::and(x.to_mask(), y.to_mask())))
+            }
+            Primitive::Or => {
+                one!(x in a, y in b; Lanes::<S, F, N>::from_mask(Lanes::<S, F, N>::or(x.to_mask(), y.to_mask())))
+            }
+            Primitive::Not => one!(x in a; Lanes::<S, F, N>::from_mask(Lanes::<S, F, N>::not(x.to_mask()))),
+            Primitive::Select => one!(mask in a, x in b, y in c; Lanes::select(mask.to_mask(), x, y)),
+            Primitive::Min => one!(x in a, y in b; Real::min(x, y)),
+            Primitive::Max => one!(x in a, y in b; Real::max(x, y)),
+            Primitive::Polynomial(p) => one!(x in a; Real::polynomial(x, cast_slice(p))),
+            Primitive::Ln => vectorized!(self, one!(x in a; Real::ln(x))),
+            Primitive::Ln1p => vectorized!(self, one!(x in a; Real::ln_1p(x))),
+            Primitive::Ln1pParts => vectorized!(self, two!(x in a, y in b; Real::ln_1p_parts(x, y))),
+            Primitive::Exp => vectorized!(self, one!(x in a; Real::exp(x))),
+            Primitive::ExpM1 => vectorized!(self, one!(x in a; Real::exp_m1(x))),
+        }
+    }
+}
+
+impl<S: Simd, F: Scalar, const N: usize> Kernels for Loops<S, F, N> {
+    fn run(&self, instructions: &[Instruction], file: &mut [Group], places: &mut [Place], frame: Frame) {
+        vectorized!(
+            self,
+            for Instruction { kernel, args, outs } in instructions {
+                let args = [places[args[0] as usize], places[args[1] as usize], places[args[2] as usize]];
+                self.apply(
+                    kernel,
+                    file,
+                    args,
+                    [frame.bind(outs[0], places), frame.bind(outs[1], places)],
+                    frame.groups,
+                );
+            }
+        );
+    }
+
+    fn copy(&self, file: &mut [Group], from: Place, to: Place, groups: usize) {
+        vectorized!(self, sweep!(self, file, groups; x in from => to; [x]));
+    }
+
+    fn count(&self, file: &[Group], mask: Place, len: usize) -> usize {
+        vectorized!(self, {
+            let mut count = 0;
+            for group in 0..len.div_ceil(Self::LANES) {
+                let mut bits = 0;
+                for part in 0..Self::PARTS {
+                    for (index, mask) in self.load(file, mask, group, part).to_mask().into_iter().enumerate()
+                    {
+                        bits |= mask.to_bitmask() << ((part * N + index) * Self::WIDTH);
+                    }
+                }
+                let inside = (len - group * Self::LANES).min(Self::LANES);
+                count += (bits & ((1 << inside) - 1)).count_ones() as usize;
+            }
+            count
+        })
+    }
+
+    fn blend(&self, file: &mut [Group], selection: Selection, then: Place, otherwise: Place, to: Place) {
+        let (a, b) = if selection.sense { (then, otherwise) } else { (otherwise, then) };
+        vectorized!(
+            self,
+            sweep!(self, file, selection.groups; mask in selection.mask, x in a, y in b => to; [Lanes::select(mask.to_mask(), x, y)])
+        );
+    }
+
+    fn pack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place) {
+        vectorized!(self, {
+            // The target is the newest register, so it lies above all others.
+            let (file, packed) = file.split_at_mut(to.start);
+            let (packed, mut next) = (cast_slice_mut::<_, F>(packed), 0);
+            for group in 0..selection.groups {
+                for part in 0..Self::PARTS {
+                    let (masks, values) =
+                        (self.selected(file, selection, group, part), self.load(file, from, group, part));
+                    for (mask, value) in masks.into_iter().zip(values.0) {
+                        value.compress(mask).store_slice(&mut packed[next..][..Self::WIDTH]);
+                        next += mask.to_bitmask().count_ones() as usize;
+                    }
+                }
+            }
+        });
+    }
+
+    fn unpack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place) {
+        vectorized!(self, {
+            let (file, packed) = file.split_at_mut(from.start);
+            let (packed, mut next) = (cast_slice::<_, F>(packed), 0);
+            for group in 0..selection.groups {
+                for part in 0..Self::PARTS {
+                    let (masks, mut values) =
+                        (self.selected(file, selection, group, part), self.load(file, to, group, part));
+                    for (mask, value) in masks.into_iter().zip(&mut values.0) {
+                        *value = <Vector<S, F>>::from_slice(self.0, &packed[next..][..Self::WIDTH])
+                            .expand_merge(mask, *value);
+                        next += mask.to_bitmask().count_ones() as usize;
+                    }
+                    values.store(
+                        &mut cast_slice_mut(&mut file[to.start + group].0)[part * Lanes::<S, F, N>::LEN..],
+                    );
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,155 @@
+//! Runs a program on a block of elements, one SIMD loop for each instruction.
+//!
+//! A block's registers stay in the first-level cache, and the choice of instruction is paid once for hundreds of
+//! elements. Where elements take different arms or leave a loop, the remaining ones are packed together, so
+//! that no lane idles. An element's result never depends on its neighbours.
+
+mod compile;
+mod control;
+mod kernels;
+mod table;
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use ogive_core::ir::Var;
+
+pub(crate) use compile::Compiled;
+use kernels::Kernels;
+pub(crate) use table::{Evaluator, Recipe, Role};
+
+use crate::InstructionSet;
+use crate::lanes::Scalar;
+
+/// The unit of storage and of work: a few vectors of any instruction set.
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+pub(crate) struct Group([u8; 128]);
+
+// SAFETY: bytes with no padding, as the size equals the alignment.
+unsafe impl Zeroable for Group {}
+// SAFETY: as above.
+unsafe impl Pod for Group {}
+
+/// Groups in a block. Larger blocks dispatch less often, but push their registers out of the cache.
+const GROUPS: usize = 16;
+/// Packing and unpacking may touch this many groups past a register's end.
+const SLACK: usize = 2;
+
+/// The most elements that one run takes.
+pub(crate) const fn block_len<F>() -> usize {
+    GROUPS * size_of::<Group>() / size_of::<F>()
+}
+
+/// Where a variable is, counted in groups. A step of 0 repeats one group: the value is the same for all elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Place {
+    start: usize,
+    step: usize,
+}
+
+impl Place {
+    fn at(start: usize) -> Self {
+        Self { start, step: 1 }
+    }
+}
+
+/// The registers of one thread for one program.
+#[derive(Clone)]
+pub(crate) struct Machine {
+    code: &'static Compiled,
+    kernels: Arc<dyn Kernels>,
+    /// Elements in a group.
+    lanes: usize,
+    /// Constants, inputs and outputs, then a stack of registers up to `top`.
+    file: Vec<Group>,
+    top: usize,
+    places: Vec<Place>,
+    /// The places of variables that a packed copy stands in for.
+    saved: Vec<Place>,
+}
+
+impl Machine {
+    pub fn new<F: Scalar>(code: &'static Compiled, instruction_set: InstructionSet) -> Self {
+        let mut machine = Self {
+            code,
+            kernels: kernels::of::<F>(instruction_set),
+            lanes: size_of::<Group>() / size_of::<F>(),
+            file: Vec::new(),
+            top: 0,
+            places: vec![Place::default(); code.vars],
+            saved: Vec::new(),
+        };
+        let uniform = code.constants.iter().map(|&(var, _)| var).chain(code.uniform_inputs.iter().copied());
+        for var in uniform.chain(code.prologue.results.iter().map(|result| result.var)) {
+            machine.places[var as usize] = Place { start: machine.push(1), step: 0 };
+        }
+        for &(var, constant) in &code.constants {
+            let group = &mut machine.file[machine.places[var as usize].start];
+            match constant {
+                compile::Constant::Number(value) => {
+                    bytemuck::cast_slice_mut(&mut group.0).fill(F::from_f64(value))
+                }
+                compile::Constant::Truth(truth) => group.0.fill(if truth { !0 } else { 0 }),
+            }
+        }
+        for &var in &code.varying_inputs {
+            machine.places[var as usize] = Place::at(machine.push(GROUPS));
+        }
+        machine.push(GROUPS * code.main.results.len());
+        machine
+    }
+
+    /// Takes all the memory that any later run can need.
+    pub fn reserve(&mut self) {
+        let registers = self.code.prologue.depth.max(self.code.main.depth);
+        self.file.reserve(registers * GROUPS + SLACK);
+        self.saved.reserve(registers * GROUPS);
+    }
+
+    /// Sets the inputs that all elements share, and computes what depends only on them.
+    pub fn set_uniform<F: Scalar>(&mut self, values: impl IntoIterator<Item = F>) {
+        for (&var, value) in self.code.uniform_inputs.iter().zip(values) {
+            self.register(self.places[var as usize].start, 1).fill(value);
+        }
+        self.block(&self.code.prologue, self.lanes);
+    }
+
+    /// The register of the varying input at `index`.
+    pub fn input<F: Scalar>(&mut self, index: usize) -> &mut [F] {
+        self.register(self.places[self.code.varying_inputs[index] as usize].start, GROUPS)
+    }
+
+    /// Runs the program on the first `len` elements of the inputs.
+    pub fn run(&mut self, len: usize) {
+        let main = &self.code.main;
+        let first = self.top - GROUPS * main.results.len();
+        self.block_into(main, len, |_, index| Place::at(first + GROUPS * index));
+    }
+
+    pub fn output<F: Scalar>(&self, index: usize) -> &[F] {
+        let start = self.top - GROUPS * (self.code.main.results.len() - index);
+        bytemuck::cast_slice(&self.file[start..start + GROUPS])
+    }
+
+    fn register<F: Scalar>(&mut self, start: usize, groups: usize) -> &mut [F] {
+        bytemuck::cast_slice_mut(&mut self.file[start..start + groups])
+    }
+
+    fn place(&self, var: Var) -> Place {
+        self.places[var as usize]
+    }
+
+    fn groups(&self, len: usize) -> usize {
+        (len + self.lanes - 1) >> self.lanes.trailing_zeros()
+    }
+
+    /// Takes groups from the stack, and returns the first.
+    fn push(&mut self, groups: usize) -> usize {
+        self.top += groups;
+        if self.file.len() < self.top + SLACK {
+            self.file.resize(self.top + SLACK, Group::zeroed());
+        }
+        self.top - groups
+    }
+}

@@ -1,0 +1,160 @@
+//! Avoids repeating work for elements that share some of their inputs.
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use ogive_core::{Program, ir};
+use smallvec::SmallVec;
+
+use super::{Compiled, Machine, block_len};
+use crate::InstructionSet;
+use crate::lanes::Scalar;
+
+/// How an input varies among the elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    Uniform,
+    /// It has few distinct values, by being broadcast or by holding counts.
+    Repeated,
+    Varying,
+}
+
+/// A program compiled for the roles of its inputs.
+pub(crate) struct Recipe {
+    /// The costly terms of the repeated inputs, if there are any.
+    pub shared: Option<Compiled>,
+    /// Takes the inputs that are not uniform, then the results of `shared`.
+    pub main: Compiled,
+}
+
+impl Recipe {
+    pub fn of(program: &Program, roles: &[Role]) -> &'static Self {
+        type Key = (u128, SmallVec<[Role; 12]>);
+        static RECIPES: LazyLock<RwLock<HashMap<Key, &Recipe>>> = LazyLock::new(RwLock::default);
+        let key = (program.fingerprint(), roles.into());
+        let known = RECIPES.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        known.unwrap_or_else(|| {
+            let recipe = Self::new(program.code(), roles);
+            RECIPES
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_insert_with(|| Box::leak(recipe.into()))
+        })
+    }
+
+    fn new(code: &ir::Code, roles: &[Role]) -> Self {
+        let are = |wanted: Role| roles.iter().map(|&role| role == wanted).collect::<Vec<_>>();
+        let mut uniform = are(Role::Uniform);
+        let ir::Hoisted { first, rest } = ir::hoist_costly(code, &uniform, &are(Role::Repeated));
+        let among_fixed: Vec<_> =
+            roles.iter().filter(|&&role| role != Role::Varying).map(|&role| role == Role::Uniform).collect();
+        uniform.resize(rest.inputs.len(), false);
+        let shared = (!first.body.results.is_empty()).then(|| Compiled::new(&first, &among_fixed));
+        Self { shared, main: Compiled::new(&rest, &uniform) }
+    }
+}
+
+impl Compiled {
+    pub fn outputs(&self) -> usize {
+        self.main.results.len()
+    }
+}
+
+/// A machine that, given one input of small counts, looks the costly terms of a count up in a table.
+#[derive(Clone)]
+pub(crate) struct Evaluator<F> {
+    pub machine: Machine,
+    table: Option<Table<F>>,
+}
+
+#[derive(Clone)]
+struct Table<F> {
+    machine: Machine,
+    /// The position of the counts among the varying inputs.
+    input: usize,
+    len: usize,
+    /// `len` values for each term.
+    terms: Vec<F>,
+}
+
+impl<F: Scalar> Evaluator<F> {
+    pub fn new(code: &'static Compiled, instruction_set: InstructionSet) -> Self {
+        Self { machine: Machine::new::<F>(code, instruction_set), table: None }
+    }
+
+    /// With a table of the counts below `len`, which the one input of [`Role::Repeated`] holds.
+    pub fn with_table(
+        program: &Program,
+        roles: &[Role],
+        len: usize,
+        instruction_set: InstructionSet,
+    ) -> Self {
+        let recipe = Recipe::of(program, roles);
+        let input =
+            roles.iter().filter(|&&role| role != Role::Uniform).position(|&role| role == Role::Repeated);
+        let table = recipe.shared.as_ref().zip(input).map(|(shared, input)| Table {
+            machine: Machine::new::<F>(shared, instruction_set),
+            input,
+            len,
+            terms: vec![F::zeroed(); len * shared.outputs()],
+        });
+        Self { table, ..Self::new(&recipe.main, instruction_set) }
+    }
+
+    /// See [`Machine::reserve`].
+    pub fn reserve(&mut self) {
+        self.machine.reserve();
+        self.table.iter_mut().for_each(|table| table.machine.reserve());
+    }
+
+    /// See [`Machine::set_uniform`].
+    pub fn set_uniform(&mut self, values: &[F]) {
+        self.machine.set_uniform(values.iter().copied());
+        let Some(Table { machine, len, terms, .. }) = &mut self.table else { return };
+        machine.set_uniform(values.iter().copied());
+        for start in (0..*len).step_by(block_len::<F>()) {
+            let counts = block_len::<F>().min(*len - start);
+            (start as i32..)
+                .zip(&mut machine.input::<F>(0)[..counts])
+                .for_each(|(count, to)| *to = F::from_f64(count.into()));
+            machine.run(counts);
+            for (term, column) in terms.chunks_exact_mut(*len).enumerate() {
+                column[start..][..counts].copy_from_slice(&machine.output(term)[..counts]);
+            }
+        }
+    }
+
+    /// See [`Machine::run`].
+    pub fn run(&mut self, len: usize) {
+        if let Some(table) = &mut self.table {
+            table.look_up(&mut self.machine, len);
+        }
+        self.machine.run(len);
+    }
+}
+
+impl<F: Scalar> Table<F> {
+    /// Fills the inputs of `main` that hold the terms. A block with a count past the table computes them.
+    fn look_up(&mut self, main: &mut Machine, len: usize) {
+        let terms = self.terms.chunks_exact(self.len);
+        let first = main.code.varying_inputs.len() - terms.len();
+        let (mut indices, mut inside) = ([0_u32; block_len::<f32>()], true);
+        for (index, &count) in indices.iter_mut().zip(&main.input::<F>(self.input)[..len]) {
+            *index = count.low_bits();
+            inside &= (count >= F::zeroed()) & (count < F::from_f64(self.len as f64));
+        }
+        if !inside {
+            self.machine.input::<F>(0)[..len].copy_from_slice(&main.input(self.input)[..len]);
+            self.machine.run(len);
+        }
+        for (term, column) in terms.enumerate() {
+            let target = &mut main.input::<F>(first + term)[..len];
+            if inside {
+                target.iter_mut().zip(&indices).for_each(|(to, &index)| *to = column[index as usize]);
+            } else {
+                target.copy_from_slice(&self.machine.output(term)[..len]);
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Matrix products, by the `gemm` crate on tiles of a fixed size.
+
+use ogive_core::{Array, Layout, Typed, View};
+
+use crate::Cpu;
+use crate::lanes::Scalar;
+use crate::output::Sink;
+use crate::sum::Sum;
+
+/// The most rows and columns of the product in one task.
+const TILE: usize = 256;
+/// The most terms that are added plainly; the results of such stretches are added with compensation.
+const DEPTH: usize = 256;
+
+pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mut Array) {
+    let rank = a.shape().len();
+    let (rows, depth, columns) = (a.shape()[rank - 2], a.shape()[rank - 1], b.shape()[rank - 1]);
+    let batch: Vec<_> = (0..rank - 2).collect();
+    let (a_batch, b_batch) = (a.layout().with_axes(&batch), b.layout().with_axes(&batch));
+    let tiles = Layout::contiguous(&[a_batch.len(), rows.div_ceil(TILE), columns.div_ceil(TILE)]);
+    let (down, across) = (tiles.shape()[1], tiles.shape()[2]);
+    let last_two = |view: &View<'_>| [view.layout().strides()[rank - 2], view.layout().strides()[rank - 1]];
+    let ([a_down, a_across], [b_down, b_across]) = (last_two(a), last_two(b));
+    let (a, b) = (a.storage::<F>(), b.storage::<F>());
+    // SAFETY: the tiles cover the product.
+    let sink = unsafe { Sink::<F>::new(product) };
+
+    cpu.threads.for_each(0..tiles.len(), <(Vec<F>, Vec<Sum>)>::default, |(part, sums), tile| {
+        let (matrix, top, left) = (tile / (down * across), tile / across % down * TILE, tile % across * TILE);
+        let (height, width) = (TILE.min(rows - top), TILE.min(columns - left));
+        part.resize(height * width, F::zeroed());
+        sums.clear();
+        for start in (0..depth).step_by(DEPTH) {
+            let a = a
+                .as_ptr()
+                .wrapping_add(a_batch.position(matrix))
+                .wrapping_offset(top as isize * a_down + start as isize * a_across);
+            let b = b
+                .as_ptr()
+                .wrapping_add(b_batch.position(matrix))
+                .wrapping_offset(start as isize * b_down + left as isize * b_across);
+            let (zero, one, terms) = (F::zeroed(), F::from_f64(1.0), DEPTH.min(depth - start));
+            // SAFETY: a view lies inside its memory, these are parts of views, and `part` is height by width.
+            #[rustfmt::skip]
+            unsafe {
+                gemm::gemm(
+                    height, width, terms,
+                    part.as_mut_ptr(), 1, width as isize, false,
+                    a, a_across, a_down,
+                    b, b_across, b_down,
+                    zero, one, false, false, false, gemm::Parallelism::None,
+                );
+            };
+            if depth > DEPTH {
+                sums.resize(part.len(), Sum::default());
+                sums.iter_mut().zip(&*part).for_each(|(sum, &term)| sum.add(term));
+            }
+        }
+        part.iter_mut().zip(&*sums).for_each(|(to, sum)| *to = F::from_f64(sum.total()));
+        for (row, values) in part.chunks_exact(width).enumerate() {
+            // SAFETY: tiles do not overlap.
+            unsafe { sink.part((matrix * rows + top + row) * columns + left, width) }
+                .write_copy_of_slice(values);
+        }
+    });
+}

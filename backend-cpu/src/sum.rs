@@ -1,0 +1,52 @@
+//! Sums whose error does not grow with the number of terms.
+
+use crate::lanes::Scalar;
+
+/// A running sum, and the rounding error that it has lost so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sum {
+    value: f64,
+    lost: f64,
+}
+
+impl Sum {
+    #[inline(always)]
+    pub fn add<F: Scalar>(&mut self, term: F) {
+        let term = term.to_f64();
+        // An f64 has digits to spare for f32 terms.
+        if size_of::<F>() == 4 {
+            self.value += term;
+            return;
+        }
+        let [value, lost] = ogive_core::Num(self.value).exact_sum(term);
+        *self = Self { value: value.0, lost: self.lost + lost.0 };
+    }
+
+    /// Adds a block's worth of terms: few enough for plain sums in many lanes.
+    #[inline(always)]
+    pub fn add_all<F: Scalar>(&mut self, terms: &[F]) {
+        let (groups, rest) = terms.as_chunks::<32>();
+        if !groups.is_empty() {
+            let mut lanes = [F::zeroed(); 32];
+            for group in groups {
+                lanes.iter_mut().zip(group).for_each(|(lane, &term)| *lane = *lane + term);
+            }
+            for half in [16, 8, 4, 2, 1] {
+                (0..half).for_each(|lane| lanes[lane] = lanes[lane] + lanes[lane + half]);
+            }
+            self.add(lanes[0]);
+        }
+        for few in rest.chunks(4) {
+            self.add(few.iter().fold(F::zeroed(), |sum, &term| sum + term));
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.add(other.value);
+        self.lost += other.lost;
+    }
+
+    pub fn total(self) -> f64 {
+        if self.value.is_finite() { self.value + self.lost } else { self.value }
+    }
+}
