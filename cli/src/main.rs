@@ -1,3 +1,50 @@
 //! The `ogive` command.
 
-fn main() {}
+mod backends;
+mod eval;
+mod npz;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Ogive's statistics kernels from the command line.
+#[derive(Parser)]
+#[command(name = "ogive", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run one op on the arrays of a NumPy .npz file.
+    Eval(eval::Args),
+    /// List the devices of each backend.
+    Devices,
+    /// List the ops that `eval` takes, with their arguments.
+    Ops,
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Eval(args) => eval::run(&args),
+        Command::Devices => print(backends::table()),
+        Command::Ops => print(eval::table()),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        usage.exit();
+    }
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+/// Unlike `println!`, does not panic when the reader has gone.
+fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
+    use std::io::{ErrorKind, Write, stdout};
+    match writeln!(stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

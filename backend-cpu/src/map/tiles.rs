@@ -82,10 +82,12 @@ impl Tiling {
         };
         // A block along the rows; then depth where outputs are summed, which keeps partial sums few; then the rest.
         let mut extents = Dims::from_elem(1, shape.len());
-        extents[last] = shape[last].min(block_len);
+        // Boxes grow with a huge broadcast, whose partial sums would otherwise dwarf its inputs.
+        let scale = (outputs[0].len() >> 21).isqrt().max(1);
+        extents[last] = shape[last].min(scale * block_len);
         for axis in (0..last).rev().filter(summed).chain((0..=last).rev()) {
             let others = extents.iter().product::<usize>() / extents[axis];
-            extents[axis] = (BLOCKS * block_len / others).clamp(extents[axis], shape[axis]);
+            extents[axis] = (scale * scale * BLOCKS * block_len / others).clamp(extents[axis], shape[axis]);
         }
         Self { shape, extents }
     }

@@ -1,0 +1,64 @@
+//! Finding and opening backends.
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use comfy_table::{Table, presets};
+use ogive_core::Backend;
+use ogive_cpu::Cpu;
+use ogive_wgpu::Gpu;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Name {
+    Cpu,
+    Wgpu,
+    Cuda,
+}
+
+pub enum Opened {
+    Cpu(Cpu),
+    Gpu(Gpu),
+}
+
+impl Name {
+    /// The devices that [`open`](Self::open) takes, in order.
+    pub fn devices(self) -> Vec<String> {
+        match self {
+            Self::Cpu => vec![Cpu::new().device()],
+            Self::Wgpu => ogive_wgpu::devices(),
+            Self::Cuda => ogive_cuda::devices(),
+        }
+    }
+
+    pub fn open(self, device: Option<usize>) -> Result<Opened> {
+        Ok(match self {
+            Self::Cpu => {
+                ensure!(device.unwrap_or(0) == 0, "there is no cpu device {}, only 0", device.unwrap_or(0));
+                Opened::Cpu(Cpu::new())
+            }
+            Self::Wgpu => Opened::Gpu(ogive_wgpu::open(device)?),
+            Self::Cuda => Opened::Gpu(ogive_cuda::open(device)?),
+        })
+    }
+}
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Every device, and for a backend that has none, why.
+pub fn table() -> Table {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(["backend", "device", "description"]);
+    for &name in Name::value_variants() {
+        let devices = name.devices();
+        for (index, description) in devices.iter().enumerate() {
+            table.add_row([&name.to_string(), &index.to_string(), description]);
+        }
+        if let Some(Err(error)) = devices.is_empty().then(|| name.open(None)) {
+            table.add_row([name.to_string(), "none".into(), error.to_string()]);
+        }
+    }
+    table
+}

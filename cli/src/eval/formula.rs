@@ -1,0 +1,147 @@
+//! Evaluates special functions, densities, cdfs and GLMs.
+
+use anyhow::Result;
+use ogive_core::op::{ArgSet, Kind, Options, Plan};
+use ogive_core::real::Float;
+use ogive_core::{Array, Backend, DType, Dims, Element, Memory, Op, Typed, View, resolve_axes, with_element};
+use ogive_cpu::Cpu;
+
+use super::{Args, Results, Timer};
+use crate::backends::Opened;
+
+type Arrays<'a, M = ogive_core::Host> = [Option<View<'a, M>>];
+
+pub fn run(op: &'static Op, args: &Args, timer: &mut Timer) -> Result<Results> {
+    args.allow(if op.kind().is_summed() { &["axes", "keepdims", "pointwise", "propto"] } else { &[] })?;
+    let names: Vec<_> = op.args().iter().map(|arg| arg.name()).collect();
+    let inputs = args.read(&names, |index| !op.args()[index].is_optional())?;
+    let views: Vec<_> = names.iter().map(|name| inputs.get(name)).collect();
+    let options = options(op, args, &views)?;
+    let plan = op.plan(&views, &options)?;
+
+    let mut arrays = match args.backend.open(args.device)? {
+        Opened::Cpu(cpu) if args.repeat.is_some() && can_prepare(op, &views, &options, &plan) => {
+            match plan.dtype {
+                DType::F32 => prepared::<f32>(op, &cpu, &views, &options, timer)?,
+                _ => prepared::<f64>(op, &cpu, &views, &options, timer)?,
+            }
+        }
+        Opened::Cpu(cpu) => compute(op, &cpu, &views, &options, timer)?,
+        Opened::Gpu(gpu) => {
+            let upload = |view: &Option<View<'_>>| {
+                view.as_ref().map(|view| upload(&gpu, view, plan.dtype.computed_in())).transpose()
+            };
+            let resident = views.iter().map(upload).collect::<ogive_core::Result<Vec<_>>>()?;
+            let views: Vec<_> = resident.iter().map(|array| array.as_ref().map(Array::view)).collect();
+            compute(op, &gpu, &views, &options, timer)?
+                .iter()
+                .map(|array| gpu.download(&array.view()))
+                .collect::<Result<_, _>>()?
+        }
+    }
+    .into_iter();
+
+    let summed = options
+        .sum
+        .as_ref()
+        .filter(|_| !args.keepdims)
+        .map(|axes| resolve_axes(axes, plan.shape.len()))
+        .transpose()?;
+    let kept =
+        (0..plan.shape.len()).filter(|axis| !summed.as_ref().is_some_and(|summed| summed.contains(axis)));
+    let shape: Dims = kept.map(|axis| plan.shape[axis]).collect();
+    let value = arrays.next().map(|value| ("value".to_owned(), value.reshaped(&shape)));
+    Ok(value
+        .into_iter()
+        .chain(options.wanted.iter().map(|index| format!("d_{}", names[index])).zip(arrays))
+        .collect())
+}
+
+fn options(op: &Op, args: &Args, views: &Arrays<'_>) -> Result<Options> {
+    let named = |names: &[String]| {
+        names
+            .iter()
+            .filter(|name| !name.is_empty())
+            .map(|name| op.position(name))
+            .collect::<Result<ArgSet, _>>()
+    };
+    let usual = |&index: &usize| {
+        let arg = op.args()[index];
+        let excluded = arg.name() == "weights" || op.name().contains("_glm_") && arg.name() == "x";
+        args.grad && views[index].is_some() && !arg.is_discrete() && !excluded
+    };
+    let wanted = args.wrt.as_deref().map_or_else(|| Ok((0..views.len()).filter(usual).collect()), named)?;
+    let mut options = Options::default().checked().wanted(wanted);
+    if op.kind().is_summed() && !args.pointwise {
+        options = options.sum(args.axes.as_deref().unwrap_or_default());
+    }
+    if let Some(names) = &args.propto {
+        options = options.propto(if names.is_empty() { op.parameters() } else { named(names)? });
+    }
+    Ok(options)
+}
+
+/// An integer type that the device lacks is read as the float type that the formula would convert it to.
+fn upload<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    view: &View<'_>,
+    float: DType,
+) -> ogive_core::Result<Array<M>> {
+    if view.dtype().is_float() || backend.supports(view.dtype()) {
+        return backend.upload(view);
+    }
+    with_element!(float, T => {
+        let values: Vec<T> = view.to_f64().into_iter().map(Element::from_f64).collect();
+        backend.upload(&View::from_slice(&values, view.shape())?)
+    })
+}
+
+/// The value, then the wanted gradients.
+fn compute<M: Memory>(
+    op: &Op,
+    backend: &dyn Backend<Memory = M>,
+    views: &Arrays<'_, M>,
+    options: &Options,
+    timer: &mut Timer,
+) -> Result<Vec<Array<M>>> {
+    let outputs = timer.run(|| {
+        let outputs = op.run(backend, views, None, options)?;
+        backend.synchronize().map(|()| outputs)
+    })?;
+    Ok(outputs.value.into_iter().chain(outputs.gradients.into_iter().flatten()).collect())
+}
+
+/// Whether this is the call that a sampler repeats: a GLM's total, with the gradient in all its parameters.
+fn can_prepare(op: &Op, views: &Arrays<'_>, options: &Options, plan: &Plan) -> bool {
+    let fits = |(arg, view): (&ogive_core::op::Arg, &Option<View<'_>>)| match (arg.name(), view) {
+        ("x", Some(x)) => x.dtype() == plan.dtype && x.shape().len() == 2 && x.shape()[..1] == plan.terms[..],
+        ("beta", Some(beta)) => beta.shape().len() == 1,
+        (_, view) => arg.is_data() || view.as_ref().is_some_and(|view| view.layout().len() == 1),
+    };
+    let whole = options.sum.is_some() && options.wanted == op.parameters();
+    op.kind() == Kind::Glm && whole && op.args().iter().zip(views).all(fits)
+}
+
+/// [`compute`] for a GLM that is prepared from its data beforehand.
+fn prepared<F: Float>(
+    op: &'static Op,
+    cpu: &Cpu,
+    views: &Arrays<'_>,
+    options: &Options,
+    timer: &mut Timer,
+) -> Result<Vec<Array>> {
+    let given = op.args().iter().zip(views).filter_map(|(arg, view)| Some((arg, view.clone()?)));
+    let (data, parameters): (Vec<_>, Vec<_>) = given.partition(|(arg, _)| arg.is_data());
+    let data: Vec<_> = data.into_iter().map(|(arg, view)| (arg.name(), view)).collect();
+    let mut model = cpu.prepare_glm::<F>(op, &data, options)?;
+    let point: Vec<_> = parameters.iter().flat_map(|(_, view)| view.to_f64()).map(F::from_f64).collect();
+    let (value, gradient) = timer.run(|| {
+        let mut gradient = point.clone();
+        Ok((model.value_and_grad(&point, &mut gradient)?, gradient))
+    })?;
+    let mut gradient = gradient.into_iter();
+    let gradients = parameters.iter().map(|(_, view)| {
+        Array::from_vec(gradient.by_ref().take(view.layout().len()).collect(), view.shape())
+    });
+    Ok([Array::from_vec(vec![value], &[])].into_iter().chain(gradients).collect::<Result<_, _>>()?)
+}

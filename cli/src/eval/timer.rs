@@ -1,0 +1,34 @@
+//! `--repeat`
+
+use std::{num::NonZeroUsize, time::Instant};
+
+use ogive_core::Result;
+
+pub struct Timer {
+    repeats: usize,
+    seconds: Vec<f64>,
+}
+
+impl Timer {
+    pub fn new(repeats: Option<NonZeroUsize>) -> Self {
+        Self { repeats: repeats.map_or(0, NonZeroUsize::get), seconds: Vec::new() }
+    }
+
+    /// Makes a call, which waits for its device, once and then once more for each repeat.
+    pub fn run<T>(&mut self, mut call: impl FnMut() -> Result<T>) -> Result<T> {
+        let mut result = call()?;
+        for _ in 0..self.repeats {
+            let start = Instant::now();
+            drop(result);
+            result = call()?;
+            self.seconds.push(start.elapsed().as_secs_f64());
+        }
+        Ok(result)
+    }
+
+    pub fn median(mut self) -> Option<f64> {
+        self.seconds.sort_by(f64::total_cmp);
+        let count = self.seconds.len();
+        Some((self.seconds.get(count / 2)? + self.seconds[(count - 1) / 2]) / 2.0)
+    }
+}
