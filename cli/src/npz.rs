@@ -58,7 +58,7 @@ pub fn read(path: &Path, wanted: &[&str]) -> Result<BTreeMap<String, Saved>> {
 
 /// Reads an .npy file of at most `size` bytes, and allocates nothing on its header's word alone.
 fn read_array(mut reader: impl BufRead, size: u64) -> Result<Saved> {
-    if let [0x93, _, _, _, _, _, 2.., _, a, b, c, d, ..] = *reader.fill_buf()? {
+    if let [0x93, _, _, _, _, _, 2 | 3, _, a, b, c, d, ..] = *reader.fill_buf()? {
         ensure!(u32::from_le_bytes([a, b, c, d]) <= MAX_HEADER, "its header is too long");
     }
     let file = NpyFile::new(&mut reader)?;
