@@ -19,11 +19,31 @@ pub(crate) struct Truth {
     pub value: f64,
     /// What `value` leaves of the true result.
     pub remainder: f64,
-    /// The sum of `|x df/dx|` over the inputs; for a sum, that of its terms' sizes.
+    /// The sum of `|x df/dx|` over the inputs; for a sum, also what cancels in it.
     pub sensitivity: f64,
 }
 
 impl Truth {
+    /// Adds `factor` times `term`, or nothing at all for a factor of 0. Each term may bring its own error.
+    pub fn add(&mut self, factor: f64, term: Self) {
+        if factor == 0.0 {
+            return;
+        }
+        let product = factor * term.value;
+        let sum = self.value + product;
+        let taken = sum - self.value;
+        self.remainder += (self.value - (sum - taken)) + (product - taken) + factor * term.remainder;
+        // What cancels in the sum still counts towards its scale.
+        let cancelled = self.value.abs() + product.abs() - sum.abs();
+        self.sensitivity += cancelled.max(0.0) + factor.abs() * term.sensitivity;
+        self.value = sum;
+    }
+
+    /// A number that is known exactly.
+    pub fn exact(value: f64) -> Self {
+        Self { value, remainder: 0.0, sensitivity: 0.0 }
+    }
+
     /// The error of `actual`, in epsilons of `dtype` times the size and sensitivity of this result.
     ///
     /// A result too small to be normal may be flushed to zero, and one near the largest number may overflow.

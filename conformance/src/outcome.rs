@@ -113,6 +113,16 @@ pub enum Stop {
     Skipped(String),
 }
 
+impl Stop {
+    /// Adds the case to a failure.
+    pub(crate) fn during(self, case: impl Display) -> Self {
+        match self {
+            Self::Failed(reason) => Self::Failed(format!("{reason}, in {case}")),
+            skipped => skipped,
+        }
+    }
+}
+
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         match error.kind() {

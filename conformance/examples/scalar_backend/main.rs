@@ -1,16 +1,18 @@
-//! A backend from outside the library, held to the suite.
+//! A backend from outside the library, held to the suite by one call.
+//!
+//! ```sh
+//! cargo run -p ogive-conformance --example scalar_backend
+//! ```
 
 mod backend;
 
-use ogive_conformance::{Budget, Status, ops, table};
-use ogive_core::{Backend, Host};
+use ogive_conformance::Suite;
 
 fn main() {
-    let backend: &dyn Backend<Memory = Host> = &backend::Scalar;
-    for op in ops().iter().filter(|op| table::file(op).is_some()) {
-        for dtype in table::DTYPES {
-            let outcome = table::check(&backend, op, dtype, Budget::CPU);
-            assert_eq!(outcome.status, Status::Passed, "{outcome}");
-        }
-    }
+    Suite::cpu(&backend::Scalar).quick(true).assert();
+}
+
+#[test]
+fn the_scalar_backend_conforms() {
+    main();
 }

@@ -101,7 +101,7 @@ impl Table {
         measure
     }
 
-    fn describe(&self, region: &Region, point: usize) -> String {
+    pub fn describe(&self, region: &Region, point: usize) -> String {
         let number =
             |&x: &f64| if self.dtype == DType::F32 { format!("{:?}", x as f32) } else { format!("{x:?}") };
         let argument = |(name, numbers): (&String, &[f64])| match numbers {

@@ -3,6 +3,9 @@
 mod file;
 mod judge;
 
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::sync::{Arc, Mutex, PoisonError};
+
 use include_dir::{Dir, include_dir};
 use ogive_core::{DType, Op};
 use serde::Deserialize;
@@ -79,8 +82,28 @@ pub(crate) struct Expected {
 }
 
 impl Table {
-    pub fn of(op: &Op, dtype: DType) -> Result<Self, Stop> {
-        Self::read(file(op).ok_or_else(|| Stop::Failed(format!("{} has no table", op.name())))?, dtype)
+    /// The built-in table of an op, which is read once.
+    pub fn of(op: &Op, dtype: DType) -> Result<Arc<Self>, Stop> {
+        static READ: Mutex<BTreeMap<(String, DType), Arc<Table>>> = Mutex::new(BTreeMap::new());
+        let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match read.entry((op.name().into(), dtype)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => {
+                let file = file(op).ok_or_else(|| Stop::Failed(format!("{} has no table", op.name())))?;
+                place.insert(Self::read(file, dtype)?.into()).clone()
+            }
+        })
+    }
+
+    /// Whether `op` has a table in which each argument is one number for each point.
+    pub fn is_elementwise(op: &Op) -> bool {
+        let plain = |region: &Region| region.shapes.iter().all(Vec::is_empty);
+        Self::of(op, DType::F32).is_ok_and(|table| table.regions.iter().all(plain))
+    }
+
+    /// The region that other checks draw their inputs from.
+    pub fn everyday(&self) -> &Region {
+        &self.regions[0]
     }
 
     fn read(bytes: &[u8], dtype: DType) -> Result<Self, Stop> {

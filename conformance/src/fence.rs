@@ -1,0 +1,167 @@
+//! A backend that hands another's kernels poisoned, oversized outputs, and inspects them afterwards.
+
+use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
+use ogive_core::{
+    Array, Backend, DType, Error, ErrorKind, GlmJob, Layout, Memory, Program, Result, Typed, View,
+};
+
+/// Elements past the end of each output: more than the widest vector or workgroup.
+const MARGIN: usize = 1031;
+
+/// A word of poison for a type. In each float type it is a NaN that arithmetic does not make.
+fn poison(dtype: DType) -> u64 {
+    match dtype.size() {
+        8 => 0xFFF5_A5A5_A5A5_A5A5,
+        4 => 0xFFA5_A5A5_FFA5_A5A5,
+        _ => 0xFFA5_FFA5_FFA5_FFA5,
+    }
+}
+
+pub(crate) struct Fence<'a, M>(pub &'a dyn Backend<Memory = M>);
+
+impl<M: Memory> Fence<'_, M> {
+    fn inspect<'a>(&self, kernel: &str, outputs: impl IntoIterator<Item = &'a Array<M>>) -> Result<()> {
+        let fault = |what: String| Err(Error::new(ErrorKind::Device, format!("the {kernel} kernel {what}")));
+        for (number, output) in outputs.into_iter().enumerate() {
+            let (dtype, len, shape) = (output.dtype(), output.len(), output.shape());
+            // An output that was uploaded, not allocated, has no margin.
+            let Ok(whole) =
+                View::<M>::new(output.memory().data(), dtype, Layout::contiguous(&[len + MARGIN]))
+            else {
+                continue;
+            };
+            let whole = self.0.download(&whole)?;
+            let (bytes, word) = (whole.view().data(), poison(dtype).to_ne_bytes());
+            let end = len * dtype.size();
+            if let Some(byte) = (end..end + MARGIN * dtype.size()).find(|&byte| bytes[byte] != word[byte % 8])
+            {
+                let element = byte / dtype.size();
+                return fault(format!("wrote element {element}, past output {number} of shape {shape:?}"));
+            }
+            // In a narrower type the poison may be a right answer.
+            let words = |dtype| View::new(bytes, dtype, Layout::contiguous(&[len]));
+            let unwritten = match dtype.size() {
+                8 => first(&words(DType::U64)?.storage()[..len], poison(dtype)),
+                4 => first(&words(DType::U32)?.storage()[..len], poison(dtype) as u32),
+                _ => None,
+            };
+            if let Some(element) = unwritten {
+                return fault(format!(
+                    "did not write element {element} of output {number} of shape {shape:?}"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn first<T: PartialEq + Copy>(words: &[T], word: T) -> Option<usize> {
+    words.iter().position(|&other| other == word)
+}
+
+// A method left to its default would turn the wrapped backend's kernel into a skipped check.
+#[warn(clippy::missing_trait_methods)]
+impl<M: Memory> Backend for Fence<'_, M> {
+    type Memory = M;
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn device(&self) -> String {
+        self.0.device()
+    }
+
+    fn supports(&self, dtype: DType) -> bool {
+        self.0.supports(dtype)
+    }
+
+    fn allocate(&self, dtype: DType, shape: &[usize]) -> Result<Array<M>> {
+        // The backend's own refusals come first.
+        let len = self.0.allocate(dtype, shape)?.len() + MARGIN;
+        let words = vec![poison(dtype); (len * dtype.size()).div_ceil(8)];
+        let poisoned = View::new(View::from(&words[..]).data(), dtype, Layout::contiguous(&[len]))?;
+        Ok(Array::new(self.0.upload(&poisoned)?.into_memory(), dtype, shape))
+    }
+
+    fn upload(&self, array: &View<'_>) -> Result<Array<M>> {
+        self.0.upload(array)
+    }
+
+    fn download(&self, array: &View<'_, M>) -> Result<Array> {
+        self.0.download(array)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.0.synchronize()
+    }
+
+    fn map(&self, program: &'static Program, inputs: &[View<'_, M>], outputs: &mut [Array<M>]) -> Result<()> {
+        self.0.map(program, inputs, outputs)?;
+        self.inspect("map", &*outputs)
+    }
+
+    fn glm(
+        &self,
+        job: &GlmJob<'_, M>,
+        outputs: &mut [Array<M>],
+        mut d_beta: Option<&mut Array<M>>,
+    ) -> Result<()> {
+        self.0.glm(job, outputs, d_beta.as_deref_mut())?;
+        self.inspect("glm", outputs.iter().chain(d_beta.as_deref()))
+    }
+
+    fn matmul(&self, a: &View<'_, M>, b: &View<'_, M>, product: &mut Array<M>) -> Result<()> {
+        self.0.matmul(a, b, product)?;
+        self.inspect("matmul", [&*product])
+    }
+
+    fn solve_triangular(
+        &self,
+        lower: &View<'_, M>,
+        transposed: bool,
+        b: &View<'_, M>,
+        solution: &mut Array<M>,
+    ) -> Result<()> {
+        self.0.solve_triangular(lower, transposed, b, solution)?;
+        self.inspect("solve_triangular", [&*solution])
+    }
+
+    fn reduce(
+        &self,
+        reduction: Reduction,
+        x: &View<'_, M>,
+        axes: &[usize],
+        output: &mut Array<M>,
+    ) -> Result<()> {
+        self.0.reduce(reduction, x, axes, output)?;
+        self.inspect("reduce", [&*output])
+    }
+
+    fn cumsum(&self, x: &View<'_, M>, axis: usize, reverse: bool, output: &mut Array<M>) -> Result<()> {
+        self.0.cumsum(x, axis, reverse, output)?;
+        self.inspect("cumsum", [&*output])
+    }
+
+    fn sort(
+        &self,
+        x: &View<'_, M>,
+        axis: usize,
+        descending: bool,
+        mut values: Option<&mut Array<M>>,
+        mut indices: Option<&mut Array<M>>,
+    ) -> Result<()> {
+        self.0.sort(x, axis, descending, values.as_deref_mut(), indices.as_deref_mut())?;
+        self.inspect("sort", values.as_deref().into_iter().chain(indices.as_deref()))
+    }
+
+    fn select(&self, job: &SelectJob<'_, M>, picks: &mut Picks<M>) -> Result<()> {
+        self.0.select(job, picks)?;
+        self.inspect("select", [&picks.values].into_iter().chain(&picks.positions).chain(&picks.weights))
+    }
+
+    fn scatter(&self, job: &ScatterJob<'_, M>, output: &mut Array<M>) -> Result<()> {
+        self.0.scatter(job, output)?;
+        self.inspect("scatter", [&*output])
+    }
+}

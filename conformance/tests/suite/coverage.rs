@@ -1,0 +1,27 @@
+use std::collections::BTreeSet;
+
+use ogive_conformance::{Suite, ops, table};
+use ogive_core::op::Kind;
+use ogive_cpu::Cpu;
+
+#[test]
+fn every_op_has_cases_in_both_types() {
+    let cpu = Cpu::serial();
+    for suite in [Suite::cpu(&cpu), Suite::gpu(&cpu)] {
+        let checked: BTreeSet<_> = suite.list().into_iter().map(|(op, _, dtype)| (op, dtype)).collect();
+        let covered = |name: &str| table::DTYPES.iter().all(|&dtype| checked.contains(&(name.into(), dtype)));
+        let lacking = ops()
+            .iter()
+            .filter(|op| !covered(op.name()) || op.kind() != Kind::Glm && table::file(op).is_none());
+        let lacking: Vec<_> = lacking.collect();
+        assert!(lacking.is_empty(), "add a table to conformance/generator/families for {lacking:?}");
+    }
+}
+
+#[test]
+fn every_table_belongs_to_an_op() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tables")).unwrap() {
+        let path = entry.unwrap().path();
+        assert!(ops().iter().any(|op| path.ends_with(format!("{}.npz", op.name()))), "no op reads {path:?}");
+    }
+}

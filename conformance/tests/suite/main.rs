@@ -1,0 +1,5 @@
+//! The suite on every backend that is present, and on faults that it must catch.
+
+mod backends;
+mod coverage;
+mod faults;
