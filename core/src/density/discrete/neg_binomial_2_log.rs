@@ -40,22 +40,21 @@ impl Density<3> for NegBinomial2Log {
     }
 
     fn propto<R: Real>(args @ [y, eta, phi]: [Num<R>; 3], [_, in_eta, in_phi]: [bool; 3]) -> Num<R> {
-        let y_eta = if in_eta { y * eta } else { y.lit(0.0) };
         if in_phi {
             let value = Self::log_density(args) + lgamma(y + 1.0);
             return if in_eta { value } else { value - y * eta };
         }
         let ln_phi = phi.ln();
-        let value = y_eta - (y + phi) * (ln_phi + log1p_exp(eta - ln_phi));
+        let ln_sum = |eta: Num<R>| ln_phi + log1p_exp(eta - ln_phi);
         if !in_eta {
-            return value;
+            return -(y + phi) * ln_sum(eta);
         }
+        // `y eta - (y + phi) ln(mu + phi)`, without the two large multiples of y that cancel.
+        let rest = (-(eta - ln_phi).abs()).exp().ln_1p();
+        let value = -y * ((ln_phi - eta).max(0.0) + rest) - phi * (ln_phi.max(eta) + rest);
         // The dropped terms are constant in eta, and the full density's slope in it does not cancel.
-        let stable = || {
-            Self::log_density([y, eta, phi.detach()])
-                - (y + phi) * (ln_phi + log1p_exp(eta.detach() - ln_phi))
-        };
-        value.with_gradient_of(stable)
+        value
+            .with_gradient_of(|| Self::log_density([y, eta, phi.detach()]) - (y + phi) * ln_sum(eta.detach()))
     }
 }
 
