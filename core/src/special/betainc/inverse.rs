@@ -47,7 +47,9 @@ impl<R: Real> Variable<R> for Beta<R> {
     }
 
     fn centre(&self, padding: Num<R>) -> Point<R> {
-        shares(0.25 * (self.a + padding), 0.25 * (self.b + padding))
+        // The sum of two large shapes could overflow.
+        let scale = select(self.a.min(self.b).gt(1.0), 0.125, 1.0);
+        shares(scale * (self.a + padding), scale * (self.b + padding))
     }
 
     fn size_and_skew(&self) -> [Num<R>; 2] {

@@ -41,9 +41,8 @@ impl<R: Real> Lower<R> {
         // B(a, b) = B(a, b + 1) (a + b) / b keeps a small shape out of the exponent.
         let is_small = self.b.lt(1.0);
         let (b, gap) = (select(is_small, self.b + 1.0, self.b), select(is_small, self.gap - x, self.gap));
-        let (over_a, over_b) = (1.0 / a, 1.0 / b);
-        let [ln_a, excess_a] = (-gap * over_a).ln_1p_parts((b * x).mul_add(over_a, x));
-        let [ln_b, excess_b] = (gap * over_b).ln_1p_parts(y);
+        let [ln_a, excess_a] = (-gap / a).ln_1p_parts(x + b * x / a);
+        let [ln_b, excess_b] = (gap / b).ln_1p_parts(y);
         let deviance = (-a.mul_add(excess_a, b * excess_b)).with_partials([a, b], || [-ln_a, -ln_b]);
         let size = size(a, b);
 
@@ -53,9 +52,10 @@ impl<R: Real> Lower<R> {
         };
         let convergent = || {
             let [at_a, at_b, at_sum] = [a, b, a + b].map(|shape| Stirling::at(shape).remainder);
-            let hazard = methods::fraction(self);
-            let factor = (size * (1.0 / TAU)).sqrt() / select(is_small, hazard * ((a + self.b) * y), hazard);
-            Tail::product(select(is_small, self.b, 1.0), factor, (at_sum - at_a - at_b) - deviance, hazard)
+            // The 2 keeps the height of the smallest `b` normal.
+            let height = 2.0 * size.sqrt() * select(is_small, self.b, 1.0);
+            let divisor = select(is_small, (a + self.b) * y, 1.0) * (2.0 * TAU.sqrt());
+            Tail::quotient(height, (at_sum - at_a - at_b) - deviance, methods::fraction(self), divisor)
         };
         // Within 3.5 standard deviations of the mean, the fraction slows down without bound as the shapes grow.
         Tail::branch(size.ge(a.by_precision(400.0, 100.0)) & deviance.lt(6.0), uniform, convergent)

@@ -18,9 +18,10 @@ pub fn small_shape<R: Real>(Lower { a, b, x, y, .. }: Lower<R>) -> Tail<R> {
     let ln_q = ln_q.with_partials([a, b], || [-1.0 / total, p / b]);
     let ln_q = select(q.lt(q.min_positive()), b.ln() - total.ln(), ln_q);
     let [ln_y, _] = (-x).ln_1p_parts(y);
+    let value = q * exponent.exp();
     Tail {
-        value: q * exponent.exp(),
-        complement: (-q).mul_add(exponent.exp_m1(), p),
+        value,
+        complement: select(value.lt(0.5), 1.0 - value, (-q).mul_add(exponent.exp_m1(), p).max(0.0)),
         ln: ln_q + exponent,
         hazard: a * (b * ln_y).exp() / (1.0 + sum),
     }

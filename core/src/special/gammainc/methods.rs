@@ -1,9 +1,6 @@
 //! The series, fraction and expansion of the incomplete gamma functions.
 
-use std::f64::consts::TAU;
-
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
-use crate::special::Stirling;
 use crate::special::incomplete::{Tail, Uniform, continued_fraction, ln_factorial, power_series};
 
 const TERMS_PER_ROUND: u32 = 6;
@@ -15,11 +12,6 @@ pub fn small_shape<R: Real>(a: Num<R>, x: Num<R>) -> Tail<R> {
     let sum = power_series(a, x.lit(0.0), x);
     let ln = a.mul_add(x.ln(), sum.ln_1p() - ln_factorial(a));
     Tail { value: ln.exp(), complement: 0.0 - ln.exp_m1(), ln, hazard: a * (-x).exp() / (1.0 + sum) }
-}
-
-/// `x^a e^-x / Gamma(a)` as `height e^exponent`, for `a >= 1`.
-pub fn kernel<R: Real>(a: Num<R>, deviance: Num<R>) -> [Num<R>; 2] {
-    [(a * (1.0 / TAU)).sqrt(), -(deviance + Stirling::at(a).remainder)]
 }
 
 /// The kernel over the upper or the lower tail.

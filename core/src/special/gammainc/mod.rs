@@ -6,9 +6,11 @@ mod methods;
 pub(crate) use inverse::inverse_incomplete_gamma;
 pub use inverse::{Gammaincinv, gammaincinv};
 
-use super::Tails;
+use std::f64::consts::TAU;
+
 use super::incomplete::{Tail, TailWithDensity};
 use super::saddle::Deviance;
+use super::{Stirling, Tails};
 use crate::real::{Mask, Num, Real, select};
 
 function!(Gammainc, gammainc(a, x));
@@ -60,19 +62,23 @@ fn tail<R: Real>(a: Num<R>, x: Num<R>) -> Tail<R> {
     let by_saddle_point = || {
         // Gamma(a) = Gamma(a + 1) / a keeps a small shape out of the exponent.
         let raised = select(is_small, a + 1.0, a);
-        let deviance = Deviance::new(raised, x).value;
+        let deviance = deviance(raised, x);
         let uniform = || methods::uniform(a, x, deviance, is_upper);
         let convergent = || {
-            let hazard = methods::hazard(a, x, is_upper);
-            let [height, exponent] = methods::kernel(raised, deviance);
-            Tail::product(
-                select(is_small, a, 1.0),
-                height / select(is_small, hazard * x, hazard),
-                exponent,
-                hazard,
-            )
+            let (height, divisor) =
+                (raised.sqrt() * select(is_small, a, 1.0), select(is_small, x, 1.0) * TAU.sqrt());
+            let exponent = -(deviance + Stirling::at(raised).remainder);
+            Tail::quotient(height, exponent, methods::hazard(a, x, is_upper), divisor)
         };
         Tail::branch(methods::suits_uniform(a, deviance), uniform, convergent)
     };
     Tail::branch(is_small & !is_upper, || methods::small_shape(a, x), by_saddle_point)
+}
+
+/// `a ln(a / x) + x - a`. The largest shapes are scaled down, as a GPU may flush their reciprocals to 0.
+fn deviance<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
+    let is_largest = a.gt(0.125 * a.max_finite());
+    let scale = select(is_largest, 0.125, 1.0);
+    let ln_mean = || x.ln() + select(is_largest, 0.125_f64.ln(), 0.0);
+    Deviance::with_gap(a * scale, x * scale, (x - a) * scale, ln_mean).value * select(is_largest, 8.0, 1.0)
 }

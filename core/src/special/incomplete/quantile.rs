@@ -66,7 +66,10 @@ impl<R: Real> Quantile<R> {
             let (size, third) = (size + padding, (skew.abs().max(0.01) / 3.0).copysign(skew));
             let step = (third * (z / size.sqrt() - third / size)).max(-0.9).ln_1p() / third;
             let start = V::moved(variable.centre(padding), step.max(-30.0).min(30.0));
-            self.with_gradients(variable, self.iterate(variable, start.map(Num::detach)))
+            self.with_gradients(
+                variable,
+                self.iterate(variable, start.map(|x| x.detach().max(2.0 * x.min_positive()))),
+            )
         };
         branch(size.gt(16.0 / size.epsilon()), normal, iterated)
     }
@@ -87,34 +90,34 @@ impl<R: Real> Quantile<R> {
     /// Steps of third order, with bisection where one would leave the bracket.
     fn iterate<V: Variable<R>>(&self, variable: &V, [x, y]: Point<R>) -> Point<R> {
         let epsilon = x.epsilon();
-        // The search keeps to normal numbers. A root beyond them is reached by one last step.
         let limit = -(2.0 * x.min_positive()).ln();
-        let w = self.signed((x / y).ln());
+        // After a step has overshot into a tail that falls as e^-x, further steps would creep.
         let floor = 4.0 * self.target.detach().ln() - 20.0;
 
         // `low` and `high` are the ends of the bracket, as steps from the current point.
         let advance = |[x, y, low, high, _]: [Num<R>; 5]| {
             let Residual { excess, slope, bend, .. } = self.residual(variable, [x, y]);
+            let (low, high) = (select(excess.lt(0.0), 0.0, low), select(excess.gt(0.0), 0.0, high));
             // Newton's method for the power of the tail that has no curvature here. Far from the root, a
             // power above 1 would creep.
             let power = (-bend / slope).max(epsilon).min(1.0 + 0.25 / excess.abs().max(epsilon));
             let step = (-power * excess).exp_m1() / (power * slope);
-            let beyond = select(excess.gt(0.0), -low, high).le(0.0) & x.min(y).lt(4.0 * x.min_positive());
-            let (low, high) = (select(excess.lt(0.0), 0.0, low), select(excess.gt(0.0), 0.0, high));
 
-            let settled =
-                step.abs().max(excess.abs()).lt(0.25 * epsilon.cbrt()) | step.abs().lt(4.0 * epsilon);
-            let inside = step.gt(low) & step.lt(high) & excess.gt(floor);
-            let stuck = excess.abs().le(2.0 * epsilon) | (high - low).lt(4.0 * epsilon);
-            // An end that has not been tried yet is worth a look, as the root may be beyond it.
-            let end = step.max(low).min(high);
-            let at_limit = (self.signed((x / y).ln()) + end).abs().gt(limit - 0.5) & x.min(y).gt(1e-30);
-            let fallback = select(stuck, 0.0, select(at_limit & excess.gt(floor), end, 0.5 * (low + high)));
-            let step = select(settled | inside | beyond, step, fallback).max(-limit).min(limit);
+            // The search keeps to normal numbers. A root beyond them is reached by one last step.
+            let w = self.signed((x / y).ln());
+            let within = |step: Num<R>| step.max(-limit - w).min(limit - w);
+            let beyond = (w + step).abs().gt(limit) & within(step).abs().lt(0.5);
+            let near = step.abs().max(excess.abs()).lt(0.25 * epsilon.cbrt());
+            let is_last = beyond | near | step.abs().lt(4.0 * epsilon);
+
+            let is_sound = step.gt(low) & step.lt(high) & (excess.gt(floor) | !high.is_finite());
+            let is_stuck = excess.abs().le(2.0 * epsilon) | (high - low).lt(4.0 * epsilon);
+            let safe = select(is_sound, within(step), 0.5 * (within(low) + within(high)));
+            let step = select(is_last, step, select(is_stuck, 0.0, safe)).max(-limit).min(limit);
             let [x, y] = V::moved([x, y], self.signed(step));
-            [x, y, low - step, high - step, select(settled | stuck | beyond, 0.0, 1.0)].map(Num::detach)
+            [x, y, low - step, high - step, select(is_last | is_stuck, 0.0, 1.0)].map(Num::detach)
         };
-        let start = [x, y, -limit - w, limit - w, x.lit(1.0)];
+        let start = [x, y, x.lit(f64::NEG_INFINITY), x.lit(f64::INFINITY), x.lit(1.0)];
         let [x, y, ..] = repeat_while(MAX_STEPS, start, |state| state[4].gt(0.0), advance);
         [x, y]
     }

@@ -20,11 +20,11 @@ impl<R: Real> Tail<R> {
         Self { value, complement: 1.0 - value, ln, hazard }
     }
 
-    /// The tail `weight factor e^exponent`, where the product of the first two may underflow.
-    pub fn product(weight: Num<R>, factor: Num<R>, exponent: Num<R>, hazard: Num<R>) -> Self {
-        // Where the factor itself underflows, the exponent dwarfs its logarithm.
-        let ln = exponent + (weight.ln() + factor.max(factor.min_positive()).ln());
-        Self::new(exponent.exp() * factor * weight, ln, hazard)
+    /// The tail `height e^exponent / (hazard divisor)`, whose logarithm and its gradient survive any underflow.
+    pub fn quotient(height: Num<R>, exponent: Num<R>, hazard: Num<R>, divisor: Num<R>) -> Self {
+        // Where this overflows, the exponent dwarfs its logarithm.
+        let divisor = (hazard * divisor).min(0.25 * divisor.max_finite());
+        Self::new(exponent.exp() / divisor * height, exponent + (height.ln() - divisor.ln()), hazard)
     }
 
     pub fn branch(mask: Mask<R>, then: impl FnOnce() -> Self, otherwise: impl FnOnce() -> Self) -> Self {
