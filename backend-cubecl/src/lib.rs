@@ -2,9 +2,18 @@
 //!
 //! A [`Gpu`] is a [`Backend`] over any CubeCL client. `ogive-wgpu` and `ogive-cuda` find devices and open them.
 
+mod batch;
+mod code;
+mod formula;
+mod glm;
+mod kernel;
 mod launch;
+mod map;
+mod matmul;
 mod memory;
 mod offline;
+mod solve;
+mod sum;
 
 use std::{fmt, sync::Arc};
 
@@ -13,6 +22,7 @@ use cubecl::prelude::{Client, DeviceProperties};
 use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, View};
 
 pub use cubecl;
+use formula::Formula;
 pub use memory::Buffer;
 use memory::element_type;
 use offline::Offline;
@@ -106,31 +116,36 @@ impl Backend for Gpu {
         }
     }
 
-    fn map(&self, _: &'static Program, _: &[View<'_, Buffer>], _: &mut [Array<Buffer>]) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "no map kernel"))
+    fn map(
+        &self,
+        program: &'static Program,
+        inputs: &[View<'_, Buffer>],
+        outputs: &mut [Array<Buffer>],
+    ) -> Result<()> {
+        map::run(self, Formula::Program(program), inputs, &Vec::from_iter(&*outputs))
     }
 
     fn glm(
         &self,
-        _: &GlmJob<'_, Buffer>,
-        _: &mut [Array<Buffer>],
-        _: Option<&mut Array<Buffer>>,
+        job: &GlmJob<'_, Buffer>,
+        outputs: &mut [Array<Buffer>],
+        d_beta: Option<&mut Array<Buffer>>,
     ) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "no GLM kernel"))
+        glm::run(self, job, outputs, d_beta.as_deref())
     }
 
-    fn matmul(&self, _: &View<'_, Buffer>, _: &View<'_, Buffer>, _: &mut Array<Buffer>) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "no matrix product"))
+    fn matmul(&self, a: &View<'_, Buffer>, b: &View<'_, Buffer>, product: &mut Array<Buffer>) -> Result<()> {
+        matmul::run(self, a, b, product)
     }
 
     fn solve_triangular(
         &self,
-        _: &View<'_, Buffer>,
-        _: bool,
-        _: &View<'_, Buffer>,
-        _: &mut Array<Buffer>,
+        lower: &View<'_, Buffer>,
+        transposed: bool,
+        b: &View<'_, Buffer>,
+        solution: &mut Array<Buffer>,
     ) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "no triangular solve"))
+        solve::run(self, lower, transposed, b, solution)
     }
 }
 

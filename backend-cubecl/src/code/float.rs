@@ -1,0 +1,323 @@
+//! The recording [`Real`], which keeps compilers from rewriting arithmetic.
+//!
+//! Shader compilers reassociate sums and products, cancel terms, and fold `x - x`, `x * 0` and `0 / x`. CUDA's
+//! fuses products into sums. None has a switch to stop it. So each number remembers how it was made, and where it
+//! meets an operation that could be merged with that one, it is *guarded*: its bits are XORed with a zero that
+//! the compiler cannot see.
+
+use ogive_core::real::{Values, select};
+use ogive_core::{DType, Num, Real};
+
+use super::control::{Scalar, Variable, repeat_while};
+use super::int::{Flag, Int};
+use super::ir::{Op, Statement, Value};
+use super::product;
+use super::record::{self, Once, block, emit, once, push};
+
+/// A number in a kernel, with the operators and methods that formulas use.
+pub(crate) type Float = Num<Recorded>;
+
+/// An f32 or f64 in the kernel that is being recorded.
+#[derive(Clone, Copy)]
+pub(crate) struct Recorded {
+    pub(super) value: Value,
+    /// The same number, with its origin hidden. It costs nothing unless it is used.
+    guarded: Value,
+    origin: Origin,
+}
+
+/// What a compiler can tell of how a number was made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Opaque,
+    Constant,
+    Sum,
+    Product,
+    MulAdd,
+    /// Out of a branch or a loop, which a compiler may flatten or unroll.
+    Any,
+}
+
+fn strict() -> bool {
+    record::with(|recording| recording.signature.strict)
+}
+
+fn guard(value: Value) -> Value {
+    let unguarded = Recorded { value, guarded: value, origin: Origin::Opaque };
+    let bits = unguarded.bits() ^ Int::hidden_zero(unguarded.format().bits);
+    emit(Op::Bitcast, value.dtype, &[bits.0])
+}
+
+/// The fields of f32 or f64.
+pub(super) struct Format {
+    pub bits: DType,
+    pub fraction: usize,
+    bias: u64,
+}
+
+impl Recorded {
+    pub(super) fn new(value: Value, origin: Origin) -> Self {
+        let plain = matches!(origin, Origin::Opaque | Origin::Constant) || strict();
+        Self { value, guarded: if plain { value } else { guard(value) }, origin }
+    }
+
+    /// Zero, subnormal, infinite and NaN literals get folded or refused, so they are built from their bits.
+    pub fn literal(dtype: DType, value: f64) -> Float {
+        let (single, is_f64) = (value as f32, dtype == DType::F64);
+        if is_f64 && value.is_normal() || !is_f64 && single.is_normal() {
+            let value = if is_f64 { value } else { single.into() };
+            return Num(Self::new(record::constant(dtype, value.to_bits()), Origin::Constant));
+        }
+        let (int, bits) =
+            if is_f64 { (DType::U64, value.to_bits()) } else { (DType::U32, single.to_bits().into()) };
+        let hide = || emit(Op::Bitcast, Some(dtype), &[(Int::constant(int, bits) ^ Int::hidden_zero(int)).0]);
+        Num(Self::new(once(dtype, Once::HiddenConstant(bits), hide), Origin::Opaque))
+    }
+
+    /// Marks a number that was loaded ahead of [`hoisting`](super::hoisting).
+    pub fn fixed(number: Float) -> Float {
+        Num(Self::new(Value { fixed: true, ..number.0.value }, Origin::Opaque))
+    }
+
+    pub fn dtype(self) -> DType {
+        self.value.dtype.expect("numbers have a type")
+    }
+
+    pub(super) fn format(self) -> Format {
+        match self.dtype() {
+            DType::F64 => Format { bits: DType::U64, fraction: 52, bias: 1023 },
+            _ => Format { bits: DType::U32, fraction: 23, bias: 127 },
+        }
+    }
+
+    pub(super) fn bits(self) -> Int {
+        Int(emit(Op::Bitcast, Some(self.format().bits), &[self.value]))
+    }
+
+    pub(super) fn with_bits(self, bits: Int) -> Self {
+        Self::new(emit(Op::Bitcast, self.value.dtype, &[bits.0]), Origin::Opaque)
+    }
+
+    /// The bits of `value` in this number's type.
+    fn bits_of(self, value: f64) -> Int {
+        let bits = if Self::is_f64(self) { value.to_bits() } else { (value as f32).to_bits().into() };
+        Int::constant(self.format().bits, bits)
+    }
+
+    fn magnitude_bits(self) -> Int {
+        self.bits() & (self.bits_of(-0.0) - 1)
+    }
+
+    fn apply(op: Op, args: &[Value], origin: Origin) -> Self {
+        Self::new(emit(op, args[args.len() - 1].dtype, args), origin)
+    }
+
+    /// This number as a factor: products could be regrouped, and a constant could be spread over a sum.
+    fn beside(self, other: Self) -> Value {
+        let merges = matches!(self.origin, Origin::Product | Origin::Any) || other.origin == Origin::Constant;
+        if merges { self.guarded } else { self.value }
+    }
+
+    fn compare(op: Op, a: Self, b: Self) -> Flag {
+        // `a + b < a` could become `b < 0`.
+        let side = |x: Self| if x.origin == Origin::Product { x.value } else { x.guarded };
+        Flag(emit(op, None, &[side(a), side(b)]))
+    }
+
+    /// Compilers look through a change of sign.
+    fn signed(self, op: Op) -> Self {
+        Self::apply(op, &[self.value], if self.origin == Origin::Opaque { Origin::Sum } else { self.origin })
+    }
+}
+
+#[expect(private_interfaces)]
+impl Scalar for Float {
+    fn value(self) -> Value {
+        self.0.value
+    }
+
+    fn from_variable(value: Value) -> Self {
+        Num(Recorded::new(value, Origin::Any))
+    }
+}
+
+impl Real for Recorded {
+    type Mask = Flag;
+
+    fn is_f64(like: Self) -> bool {
+        like.dtype() == DType::F64
+    }
+
+    fn lit(like: Self, value: f64) -> Self {
+        Self::literal(like.dtype(), value).0
+    }
+
+    fn add(a: Self, b: Self) -> Self {
+        Self::apply(Op::Add, &[a.guarded, b.guarded], Origin::Sum)
+    }
+
+    fn sub(a: Self, b: Self) -> Self {
+        let b = if a.guarded == b.guarded { guard(b.guarded) } else { b.guarded };
+        Self::apply(Op::Sub, &[a.guarded, b], Origin::Sum)
+    }
+
+    fn mul(a: Self, b: Self) -> Self {
+        if strict() {
+            // As cheap as a product and equal to it, but no later sum can be fused with it.
+            return Self::mul_add(a, b, Self::lit(a, -0.0));
+        }
+        Self::apply(Op::Mul, &[a.beside(b), b.beside(a)], Origin::Product)
+    }
+
+    fn div(a: Self, b: Self) -> Self {
+        let divisor = if a.value == b.value { guard(b.guarded) } else { b.beside(a) };
+        Self::apply(Op::Div, &[a.beside(b), divisor], Origin::Product)
+    }
+
+    fn mul_add(a: Self, b: Self, c: Self) -> Self {
+        // `t * (b - a) + a` could become an interpolation of another form.
+        let factor = |x: Self, other| if x.origin == Origin::Sum { x.guarded } else { x.beside(other) };
+        Self::apply(Op::Fma, &[factor(a, b), factor(b, a), c.guarded], Origin::MulAdd)
+    }
+
+    fn exact_product(a: Self, b: Self) -> [Self; 2] {
+        let rounded = Self::mul(a, b);
+        if strict() {
+            return [rounded, Self::mul_add(a, b, Self::neg(rounded))];
+        }
+        [rounded, product::error(Num(a), Num(b), Num(rounded)).0]
+    }
+
+    fn neg(x: Self) -> Self {
+        if strict() {
+            return x.signed(Op::Neg);
+        }
+        // Some drivers subtract from 0, which loses the sign of a zero.
+        x.with_bits(x.bits() ^ Self::lit(x, -0.0).bits())
+    }
+
+    fn abs(x: Self) -> Self {
+        x.signed(Op::Abs)
+    }
+
+    fn copysign(x: Self, sign: Self) -> Self {
+        x.with_bits(x.magnitude_bits() | sign.bits() & x.bits_of(-0.0))
+    }
+
+    fn sqrt(x: Self) -> Self {
+        Self::apply(Op::Sqrt, &[x.guarded], Origin::Product)
+    }
+
+    fn round(x: Self) -> Self {
+        if strict() || !Self::is_f64(x) {
+            return Self::apply(Op::Round, &[x.guarded], Origin::Sum);
+        }
+        // Mesa's own gets ties and the sign of zero wrong in f64.
+        let (size, ones) = (Num(x).abs(), f64::EPSILON.recip());
+        select(size.lt(ones), (size + ones) - ones, size).copysign(Num(x)).0
+    }
+
+    fn floor(x: Self) -> Self {
+        Self::apply(Op::Floor, &[x.guarded], Origin::Sum)
+    }
+
+    fn split(x: Self) -> [Self; 2] {
+        let Format { bits, fraction, bias } = x.format();
+        let lowest = x.bits_of(std::f64::consts::FRAC_1_SQRT_2);
+        let shifted = x.bits() + (x.bits_of(1.0) - lowest);
+        let mantissa = (shifted & Int::constant(bits, (1 << fraction) - 1)) + lowest;
+        // From 2^fraction up, the low bits of a float count in ones.
+        let ones = (1_u64 << fraction) as f64;
+        let exponent = Num(x.with_bits(shifted >> fraction | x.bits_of(ones))) - (ones + bias as f64);
+        [x.with_bits(mantissa), exponent.0]
+    }
+
+    fn pow2(k: Self) -> Self {
+        let Format { fraction, bias, .. } = k.format();
+        k.with_bits((Num(k) + ((1 << fraction) + bias) as f64).0.bits() << fraction)
+    }
+
+    fn lt(a: Self, b: Self) -> Flag {
+        Self::compare(Op::Lt, a, b)
+    }
+
+    fn le(a: Self, b: Self) -> Flag {
+        Self::compare(Op::Le, a, b)
+    }
+
+    fn eq(a: Self, b: Self) -> Flag {
+        Self::compare(Op::Eq, a, b)
+    }
+
+    fn is_nan(x: Self) -> Flag {
+        x.bits_of(f64::INFINITY).lt(x.magnitude_bits())
+    }
+
+    fn and(a: Flag, b: Flag) -> Flag {
+        a & b
+    }
+
+    fn or(a: Flag, b: Flag) -> Flag {
+        a | b
+    }
+
+    fn not(mask: Flag) -> Flag {
+        !mask
+    }
+
+    fn select(mask: Flag, then: Self, otherwise: Self) -> Self {
+        let origin = match (then.origin, otherwise.origin) {
+            (Origin::Opaque | Origin::Constant, origin) | (origin, Origin::Opaque | Origin::Constant) => {
+                origin
+            }
+            (first, second) if first == second => first,
+            _ => Origin::Any,
+        };
+        Self::apply(Op::Select, &[mask.0, then.value, otherwise.value], origin)
+    }
+
+    fn branch<V: Values<Self>>(mask: Flag, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
+        let ((mut first, mut results), (mut second, mut others)) = (block(then), block(otherwise));
+        let pairs = results.items().iter_mut().zip(others.items());
+        // Arms that were hoisted whole leave a choice, which can be hoisted after them.
+        if first.is_empty() && second.is_empty() {
+            pairs.for_each(|(result, other)| result.0 = Self::select(mask, result.0, other.0));
+            return results;
+        }
+        let mut variables = Vec::new();
+        for (&mut result, &mut other) in pairs {
+            let variable = Variable::like(result);
+            first.push(variable.assignment(result));
+            second.push(variable.assignment(other));
+            variables.push(variable);
+        }
+        push(Statement::If { condition: mask.0, arms: [first, second] });
+        read(&variables, results)
+    }
+
+    fn repeat_while<V: Values<Self>>(
+        cap: u32,
+        mut state: V,
+        test: impl Fn(V) -> Flag,
+        body: impl Fn(V) -> V,
+    ) -> V {
+        let variables: Vec<_> = state.items().iter().map(|&start| Variable::new(start)).collect();
+        let rounds = Variable::new(Int::constant(DType::U32, 0));
+        // A hidden cap keeps compilers from unrolling the loop.
+        let cap = Int::hidden_zero(DType::U32) + cap as usize;
+        repeat_while(
+            || test(read(&variables, state.clone())) & rounds.get().lt(cap),
+            || {
+                let mut next = body(read(&variables, state.clone()));
+                variables.iter().zip(next.items()).for_each(|(variable, &mut value)| variable.set(value));
+                rounds.set(rounds.get() + 1);
+            },
+        );
+        read(&variables, state)
+    }
+}
+
+fn read<V: Values<Recorded>>(variables: &[Variable<Float>], mut into: V) -> V {
+    into.items().iter_mut().zip(variables).for_each(|(item, variable)| *item = variable.get());
+    into
+}

@@ -1,0 +1,103 @@
+//! What a kernel computes for each element.
+
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use ogive_core::ir::{Block, Step};
+use ogive_core::real::select;
+use ogive_core::{DType, Num, Program};
+
+use crate::code::Float;
+
+/// Above this many steps, what is hoisted out of a program takes more registers than it is worth.
+const HOISTED_STEPS: usize = 1000;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Formula {
+    Program(&'static Program),
+    /// `a * b`
+    Product(DType),
+    /// `a * b`, but 0 wherever `b` is.
+    MaskedProduct(DType),
+}
+
+/// What planning needs to know of a formula.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Profile {
+    /// The most rounds that its loops can make. Neighbouring units take both arms of a branch between them.
+    pub rounds: usize,
+    /// Whether work on broadcast inputs should be done ahead of a unit's loop.
+    pub hoists: bool,
+}
+
+impl Formula {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Program(program) => program.name(),
+            Self::Product(_) => "product",
+            Self::MaskedProduct(_) => "masked_product",
+        }
+    }
+
+    /// The type to compute in.
+    pub fn dtype(&self) -> DType {
+        match *self {
+            Self::Program(program) => program.dtype(),
+            Self::Product(dtype) | Self::MaskedProduct(dtype) => dtype,
+        }
+    }
+
+    pub fn evaluate(&self, inputs: &[Float]) -> Vec<Float> {
+        match self {
+            Self::Program(program) => {
+                let inputs: Vec<_> = inputs.iter().map(|input| input.0).collect();
+                program.evaluate(&inputs).into_iter().map(Num).collect()
+            }
+            Self::Product(_) => vec![inputs[0] * inputs[1]],
+            Self::MaskedProduct(_) => vec![select(inputs[1].eq(0.0), 0.0, inputs[0] * inputs[1])],
+        }
+    }
+
+    pub fn profile(&self) -> Profile {
+        static KNOWN: LazyLock<RwLock<HashMap<u128, Profile>>> = LazyLock::new(RwLock::default);
+        let Self::Program(program) = self else { return Profile::default() };
+        let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&program.fingerprint()).copied();
+        known.unwrap_or_else(|| {
+            let body = &program.code().body;
+            let profile = Profile { rounds: rounds(body), hoists: body.size() <= HOISTED_STEPS };
+            KNOWN.write().unwrap_or_else(PoisonError::into_inner).insert(program.fingerprint(), profile);
+            profile
+        })
+    }
+
+    fn key(&self) -> (u128, &str, DType) {
+        let fingerprint = if let Self::Program(program) = self { program.fingerprint() } else { 0 };
+        (fingerprint, self.name(), self.dtype())
+    }
+}
+
+fn rounds(block: &Block) -> usize {
+    let of_step = |step: &Step| {
+        let inner = step.blocks().map(rounds).fold(0, usize::saturating_add);
+        match step {
+            Step::Loop { cap, .. } => inner.saturating_add(1).saturating_mul(*cap as usize + 1),
+            _ => inner,
+        }
+    };
+    block.steps.iter().map(of_step).fold(0, usize::saturating_add).min(u32::MAX as usize / 2)
+}
+
+impl PartialEq for Formula {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Formula {}
+
+impl Hash for Formula {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}

@@ -1,0 +1,149 @@
+//! Launches the kernels that are recorded with [`code`](crate::code).
+
+use std::{fmt::Debug, hash::Hash, sync::Arc};
+
+use cubecl::prelude::*;
+use cubecl::server::Handle;
+use ogive_core::{Array, Backend, DType, Error, ErrorKind, Layout, Memory, Result, Typed, View};
+
+use crate::code::{self, Signature, UNITS, cube, when, word};
+use crate::launch::argument;
+use crate::memory::{MAX_ELEMENTS, span};
+use crate::{Buffer, Gpu, Target};
+
+/// Mesa's software driver silently ends all loops of a unit once they have made 65,535 rounds between them.
+const MESA_ROUNDS: usize = 60_000;
+
+/// Everything that changes a kernel's code, but for the types of its buffers. Each value is compiled once.
+pub(crate) trait Kernel: Clone + Debug + Eq + Hash + Send + Sync + 'static {
+    /// A label for profilers.
+    fn name(&self) -> String;
+
+    /// What each unit does. It takes its buffers and words in the order in which [`Arguments`] was given them.
+    ///
+    /// Nothing checks its indices, so it must stay inside the layouts that it is given.
+    fn record(&self);
+}
+
+/// The buffers and words of one launch.
+#[derive(Default)]
+pub(crate) struct Arguments {
+    buffers: Vec<(Handle, DType, BufferIOAttr)>,
+    words: Vec<u32>,
+    too_large: bool,
+}
+
+impl Arguments {
+    /// Adds lengths, counts or flags.
+    pub fn words(&mut self, words: impl IntoIterator<Item = usize>) {
+        for word in words {
+            self.too_large |= word > MAX_ELEMENTS;
+            self.words.push(word as u32);
+        }
+    }
+
+    /// Adds the offset and strides. A negative stride wraps around, as the kernel's arithmetic does.
+    pub fn layout(&mut self, layout: &Layout) {
+        self.too_large |= span(layout)[1] > MAX_ELEMENTS;
+        self.words.push(layout.offset() as u32);
+        self.words.extend(layout.strides().iter().map(|&stride| stride as u32));
+    }
+
+    /// Adds a buffer that is only read, and the layout to read it in.
+    pub fn input(&mut self, view: &View<'_, Buffer>, layout: &Layout) {
+        self.buffers.push((view.data().clone(), view.dtype(), BufferIOAttr::ReadOnly));
+        self.layout(layout);
+    }
+
+    /// Adds a buffer that is written.
+    pub fn output(&mut self, array: &Array<Buffer>) {
+        self.buffers.push((array.memory().data().clone(), array.dtype(), BufferIOAttr::ReadWrite));
+    }
+}
+
+impl Gpu {
+    /// How many buffers a kernel may have, beside the one that holds its words.
+    pub(crate) fn max_buffers(&self) -> usize {
+        (self.properties().hardware.max_bindings as usize).saturating_sub(1)
+    }
+
+    /// How many rounds all the loops of one unit may make together.
+    pub(crate) fn max_rounds(&self) -> usize {
+        if self.name() == "wgpu" { MESA_ROUNDS } else { MAX_ELEMENTS }
+    }
+
+    pub(crate) fn too_large(&self) -> Error {
+        let message =
+            format!("the arrays have more elements than the {} device's kernels can count", self.name());
+        Error::new(ErrorKind::TooLarge, message)
+    }
+
+    /// Queues `kernel` on this many cubes of [`UNITS`] units.
+    pub(crate) fn run(&self, kernel: impl Kernel, cubes: usize, arguments: Arguments) -> Result<()> {
+        let Arguments { buffers, words, too_large } = arguments;
+        if too_large || cubes > MAX_ELEMENTS {
+            return Err(self.too_large());
+        }
+        if buffers.len() > self.max_buffers() {
+            let (name, most) = (self.name(), self.max_buffers());
+            let message =
+                format!("the kernel needs {} arrays, but the {name} device binds {most}", buffers.len());
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        buffers.iter().try_for_each(|&(_, dtype, _)| self.require(dtype))?;
+        let words = [&[0, cubes as u32], &words[..]].concat();
+        let dtypes = buffers.iter().map(|&(_, dtype, _)| dtype).collect();
+        let signature = Signature { buffers: dtypes, words: words.len(), strict: self.name() == "cuda" };
+        match &self.target {
+            Target::Offline(offline) => {
+                offline.record(Definition { kernel, signature, properties: offline.properties.clone() });
+            }
+            Target::Device(client) => {
+                let mut launcher = KernelLauncher::new(settings());
+                for (handle, dtype, access) in buffers {
+                    launcher.declare_io(access);
+                    launcher.register_buffer(argument(&handle, dtype), dtype.size());
+                }
+                words.into_iter().for_each(|word| launcher.register_scalar(word));
+                let definition = Definition { kernel, signature, properties: client.properties_shared() };
+                launcher.launch(self.grid(cubes), definition, client);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn settings() -> KernelSettings {
+    KernelSettings::new(*CubeDim::new_1d(UNITS as u32), ExecutionMode::Unchecked, AddressType::U32)
+}
+
+/// A kernel as CubeCL wants it. CubeCL asks for the code only if it has not seen the id before.
+struct Definition<K> {
+    kernel: K,
+    signature: Signature,
+    properties: Arc<DeviceProperties>,
+}
+
+impl<K: Kernel> KernelMetadata for Definition<K> {
+    fn id(&self) -> KernelId {
+        let KernelSettings { cube_dim, execution_mode, address_type, .. } = settings();
+        let id = KernelId::new::<K>().cube_dim(cube_dim).mode(execution_mode).address_type(address_type);
+        id.info((self.kernel.clone(), self.signature.clone()))
+    }
+
+    fn address_type(&self) -> ElemType {
+        AddressType::U32.unsigned_type()
+    }
+}
+
+impl<K: Kernel> CubeKernel for Definition<K> {
+    fn define(&self) -> KernelDefinition {
+        // The grid may have been rounded up.
+        let code = code::record(&self.signature, || when(cube().lt(word()), || self.kernel.record()));
+        let name = self.kernel.name().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        let mut builder = KernelBuilder::new(settings().kernel_name(self.id().entrypoint_name(&name)));
+        builder.device_properties(&self.properties);
+        code::lower(&code, &mut builder);
+        builder.build()
+    }
+}

@@ -1,0 +1,100 @@
+//! The map pattern: one launch for the formula, and one more if some sum spans cubes.
+
+mod kernel;
+mod plan;
+
+use ogive_core::{Array, Layout, Result, Typed, View};
+
+use crate::formula::Formula;
+use crate::kernel::Arguments;
+use crate::sum::{Partials, reach};
+use crate::{Buffer, Gpu};
+use kernel::{Map, Sink};
+use plan::Plan;
+
+/// From this many steps of a unit's loop on, hoisting repays a second compilation of the program.
+pub(crate) const HOISTING_STEPS: usize = 4;
+
+/// A smaller sum is finished by the second launch even if it need not be, so that small shapes share kernels.
+const DIRECT_LEN: usize = 4096;
+
+pub(crate) fn run(
+    gpu: &Gpu,
+    formula: Formula,
+    inputs: &[View<'_, Buffer>],
+    outputs: &[&Array<Buffer>],
+) -> Result<()> {
+    gpu.require(formula.dtype())?;
+    // A device that cannot bind all outputs at once runs the formula several times.
+    let room = gpu.max_buffers().saturating_sub(inputs.len()).max(1);
+    for first in (0..outputs.len()).step_by(room) {
+        run_some(gpu, formula, inputs, &outputs[first..outputs.len().min(first + room)], first)?;
+    }
+    Ok(())
+}
+
+/// Computes `outputs`, which are the formula's from number `first` on.
+fn run_some(
+    gpu: &Gpu,
+    formula: Formula,
+    inputs: &[View<'_, Buffer>],
+    outputs: &[&Array<Buffer>],
+    first: usize,
+) -> Result<()> {
+    let shape = inputs[0].shape();
+    let spread = outputs.iter().map(|output| Layout::contiguous(output.shape()).broadcast_to(shape));
+    let mut layouts: Vec<_> = inputs.iter().map(|input| input.layout().clone()).chain(spread).collect();
+    let profile = formula.profile();
+    let plan = Plan::arrange(&mut layouts, inputs.len(), gpu.max_rounds(), profile.rounds);
+    let (input_layouts, output_layouts) = layouts.split_at(inputs.len());
+    let (grid, rank) = (plan.grid(layouts[0].shape()), layouts[0].shape().len());
+
+    let mut arguments = Arguments::default();
+    arguments.words(grid.iter().copied());
+    for axis in [plan.across, plan.along] {
+        arguments.words([axis.len, axis.lanes, axis.spacing]);
+    }
+    arguments.words([plan.steps]);
+    inputs.iter().zip(input_layouts).for_each(|(input, layout)| arguments.input(input, layout));
+
+    let (mut sinks, mut partials, mut widest) = (Vec::new(), Partials::default(), [1, 1]);
+    for (&output, layout) in outputs.iter().zip(output_layouts) {
+        let summed = |axis: usize| plan::is_summed(layout, axis);
+        let parts: usize = (0..rank).filter(|&axis| summed(axis)).map(|axis| grid[axis]).product();
+        if !(0..rank).any(summed) {
+            sinks.push(Sink::Stored);
+            arguments.output(output);
+            arguments.layout(layout);
+            continue;
+        }
+        let (along, direct) = (summed(rank - 1), parts == 1 && output.len() >= DIRECT_LEN);
+        sinks.push(Sink::Summed { along, direct });
+        widest[usize::from(along)] = widest[usize::from(along)].max(plan.group(summed(rank - 2), along));
+        if direct {
+            arguments.output(output);
+            arguments.layout(layout);
+        } else {
+            arguments.layout(&in_parts(layout, &grid, output.len(), partials.reserve(output, parts)));
+        }
+        arguments.words([summed(rank - 2).into()]);
+    }
+    arguments.words(widest.map(reach));
+
+    let hoists = profile.hoists && plan.steps >= HOISTING_STEPS;
+    let fixed = input_layouts.iter().map(|layout| hoists && layout.strides()[rank - 1] == 0).collect();
+    partials.gather(gpu, formula.dtype(), |scratch| {
+        scratch.into_iter().for_each(|scratch| arguments.output(scratch));
+        let cubes = grid.iter().copied().fold(1, usize::saturating_mul);
+        gpu.run(Map { formula, rank, fixed, first, sinks }, cubes, arguments)
+    })
+}
+
+/// Where the parts of a sum go: each summed axis counts cubes, and steps over whole copies of the output.
+fn in_parts(layout: &Layout, grid: &[usize], len: usize, first: usize) -> Layout {
+    let (mut shape, mut strides, mut step) = (layout.shape().to_vec(), layout.strides().to_vec(), len);
+    for axis in (0..grid.len()).filter(|&axis| plan::is_summed(layout, axis)) {
+        (shape[axis], strides[axis]) = (grid[axis], step as isize);
+        step = step.saturating_mul(grid[axis]);
+    }
+    Layout::new(&shape, &strides, first)
+}

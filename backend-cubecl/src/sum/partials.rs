@@ -1,0 +1,94 @@
+//! Sums that span cubes: each cube leaves its part in a scratch array, and one more launch adds the parts.
+
+use ogive_core::{Array, Backend, DType, Layout, Result};
+
+use super::{Accumulator, Group, Sum, across_groups, reach};
+use crate::code::{Int, Slice, Strided, UNITS, cube, for_range, unit, when, words};
+use crate::kernel::{Arguments, Kernel};
+use crate::{Buffer, Gpu};
+
+/// The parts that a unit should add by itself, as far as the cube has units to share them.
+const PARTS_PER_UNIT: usize = 8;
+
+/// The outputs of a launch that arrive in parts.
+#[derive(Default)]
+pub(crate) struct Partials<'a> {
+    /// Each output, its first pair in the scratch array, and its number of parts.
+    outputs: Vec<(&'a Array<Buffer>, usize, usize)>,
+    pairs: usize,
+}
+
+impl<'a> Partials<'a> {
+    /// Makes room for a [`Sum`] at each index of `[parts, output.len()]`, and says which pair is the first.
+    pub fn reserve(&mut self, output: &'a Array<Buffer>, parts: usize) -> usize {
+        let first = self.pairs;
+        self.outputs.push((output, first, parts));
+        self.pairs = first.saturating_add(parts.saturating_mul(output.len()));
+        first
+    }
+
+    /// Calls `launch` with the scratch array, if one is needed, and then adds what was written there.
+    pub fn gather(
+        self,
+        gpu: &Gpu,
+        dtype: DType,
+        launch: impl FnOnce(Option<&Array<Buffer>>) -> Result<()>,
+    ) -> Result<()> {
+        if self.outputs.is_empty() {
+            return launch(None);
+        }
+        if self.outputs.iter().any(|&(_, _, parts)| parts / UNITS > gpu.max_rounds()) {
+            return Err(gpu.too_large());
+        }
+        let scratch = gpu.allocate(dtype, &[self.pairs, 2]).map_err(|error| error.within("partial sums"))?;
+        launch(Some(&scratch))?;
+        for outputs in self.outputs.chunks(gpu.max_buffers().max(2) - 1) {
+            let (mut arguments, mut cubes) = (Arguments::default(), 0);
+            arguments.input(&scratch.view(), &Layout::contiguous(&[]));
+            for &(output, first, parts) in outputs {
+                let sharing = parts.div_ceil(PARTS_PER_UNIT).next_power_of_two().min(UNITS);
+                let width = output.len().min(UNITS / sharing);
+                arguments.output(output);
+                arguments.words([cubes, first, output.len(), parts, width, reach(UNITS / width)]);
+                cubes += output.len().div_ceil(width);
+            }
+            gpu.run(Finish { dtype, outputs: outputs.len() }, cubes, arguments)?;
+        }
+        Ok(())
+    }
+}
+
+/// Each cube finishes `width` neighbouring elements of one output.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Finish {
+    dtype: DType,
+    outputs: usize,
+}
+
+impl Kernel for Finish {
+    fn name(&self) -> String {
+        "finish_sums".into()
+    }
+
+    fn record(&self) {
+        let scratch = Strided::next(0).slice;
+        let outputs: Vec<(Slice, [Int; 6])> = (0..self.outputs).map(|_| (Slice::next(), words())).collect();
+        let own = outputs.iter().map(|&(_, job)| job).reduce(|earlier, later| {
+            let before = cube().lt(later[0]);
+            std::array::from_fn(|index| before.select(earlier[index], later[index]))
+        });
+        let [first_cube, first, len, parts, width, reach] = own.expect("there is an output");
+
+        let group = Group { place: unit() / width, stride: width, count: Int::index(UNITS) / width };
+        let element = (cube() - first_cube) * width + unit() % width;
+        let active = group.place.lt(group.count) & element.lt(len);
+        let sum = Accumulator::new(self.dtype);
+        for_range(group.place, active.select(parts, 0), group.count, |part| {
+            sum.set(sum.get().merged(Sum::load(scratch, first + element + part * len, self.dtype)));
+        });
+        let total = across_groups(&[(sum.get(), group.only_if(active))], reach)[0].total();
+        for (output, job) in outputs {
+            when(job[0].eq(first_cube) & active & group.place.eq(0), || output.store(element, total));
+        }
+    }
+}
