@@ -1,6 +1,7 @@
 //! The `ogive` command.
 
 mod backends;
+mod conform;
 mod eval;
 mod npz;
 
@@ -20,6 +21,8 @@ struct Cli {
 enum Command {
     /// Run one op on the arrays of a NumPy .npz file.
     Eval(eval::Args),
+    /// Check that each device gives the right numbers.
+    Conform(conform::Args),
     /// List the devices of each backend.
     Devices,
     /// List the ops that `eval` takes, with their arguments.
@@ -29,6 +32,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Eval(args) => eval::run(&args),
+        Command::Conform(args) => conform::run(&args),
         Command::Devices => print(backends::table()),
         Command::Ops => print(eval::table()),
     };

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use ogive_core::{DType, Error, ErrorKind};
 use serde::Serialize;
@@ -22,6 +23,8 @@ pub struct Outcome {
     pub reason: Option<String>,
     /// The errors that were measured.
     pub measures: Vec<Measure>,
+    /// How long it took, with any compiling of kernels.
+    pub seconds: f64,
 }
 
 /// The verdict on a check.
@@ -140,7 +143,7 @@ impl Outcome {
         dtype: DType,
         run: impl FnOnce(&mut Record) -> Result<(), Stop>,
     ) -> Self {
-        let mut measures = Record::new();
+        let (mut measures, start) = (Record::new(), Instant::now());
         let result = catch_unwind(AssertUnwindSafe(|| run(&mut measures))).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             Err(Stop::Failed(format!("panicked: {}", text.unwrap_or("no message"))))
@@ -153,7 +156,16 @@ impl Outcome {
             (Err(Stop::Skipped(reason)), None) => (Status::Skipped, Some(reason)),
             (Ok(()), None) => (Status::Passed, None),
         };
-        Self { op: op.into(), check: check.into(), dtype: dtype.to_string(), status, reason, measures }
+        let seconds = start.elapsed().as_secs_f64();
+        Self {
+            op: op.into(),
+            check: check.into(),
+            dtype: dtype.to_string(),
+            status,
+            reason,
+            measures,
+            seconds,
+        }
     }
 }
 

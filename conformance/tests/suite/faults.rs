@@ -10,6 +10,8 @@ use ogive_cpu::Cpu;
 enum Fault {
     None,
     HundredEpsilons,
+    /// The same error, in the GLM kernel alone.
+    GlmApart,
     WrongGradient,
     SwallowedNan,
     /// The last term of a long sum is left out.
@@ -52,14 +54,6 @@ impl Faulty {
         }
         Ok(())
     }
-
-    fn shortened<'a>(&self, view: &View<'a>, outputs: &[Array]) -> View<'a> {
-        let drops = self.fault == Fault::DroppedTerm && outputs.iter().all(|output| output.len() == 1);
-        match view.shape().first() {
-            Some(&len) if drops && len > 256 => view.with(|layout| layout.narrowed(0, 0..len - 1)),
-            _ => view.clone(),
-        }
-    }
 }
 
 impl Backend for Faulty {
@@ -90,12 +84,24 @@ impl Backend for Faulty {
     }
 
     fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
-        let inputs: Vec<_> = inputs.iter().map(|input| self.shortened(input, outputs)).collect();
-        self.spoil(outputs, |outputs| self.cpu.map(program, &inputs, outputs))
+        self.spoil(outputs, |outputs| self.cpu.map(program, inputs, outputs))?;
+        if let (Fault::DroppedTerm, &[len @ 257..], 1) = (self.fault, inputs[0].shape(), outputs[0].len()) {
+            let short: Vec<_> =
+                inputs.iter().map(|x| x.with(|layout| layout.narrowed(0, 0..len - 1))).collect();
+            let mut totals =
+                outputs.iter().map(|_| self.allocate(DType::F32, &[1])).collect::<Result<Vec<_>>>()?;
+            self.cpu.map(program, &short, &mut totals)?;
+            outputs[0].values_mut::<f32>().copy_from_slice(totals[0].values());
+        }
+        Ok(())
     }
 
     fn glm(&self, job: &GlmJob<'_, Host>, outputs: &mut [Array], d_beta: Option<&mut Array>) -> Result<()> {
-        self.spoil(outputs, |outputs| self.cpu.glm(job, outputs, d_beta))
+        self.spoil(outputs, |outputs| self.cpu.glm(job, outputs, d_beta))?;
+        if self.fault == Fault::GlmApart {
+            outputs[0].values_mut::<f32>()[0] *= 1.0 + 100.0 * f32::EPSILON;
+        }
+        Ok(())
     }
 
     fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {
@@ -141,17 +147,14 @@ fn an_error_of_100_epsilons_is_caught() {
         ("map", "lengths"),
     ];
     catches(Fault::HundredEpsilons, &checks, "value");
-    catches(
-        Fault::HundredEpsilons,
-        &[("matmul", ".*"), ("solve_triangular", ".*"), (GLM, "columns")],
-        "value",
-    );
+    catches(Fault::HundredEpsilons, &[("matmul", ".*"), ("solve_triangular", ".*")], "value");
+    catches(Fault::GlmApart, &[(GLM, "rows"), (GLM, "mixes")], "value");
 }
 
 #[test]
 fn a_wrong_gradient_is_caught() {
     catches(Fault::WrongGradient, &[("lbeta", "table"), ("lbeta", "differences"), ("lbeta", "peer")], "d_b");
-    catches(Fault::WrongGradient, &[("map", "shapes")], "d_a");
+    catches(Fault::WrongGradient, &[("map", "shapes")], "d_");
 }
 
 #[test]

@@ -1,0 +1,124 @@
+//! The outcomes as one page that needs no other file.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use ogive_conformance::{Outcome, Status};
+
+use super::plot::{Series, plot};
+use super::{Run, matrix};
+
+/// Distinct to colour-blind readers too.
+const COLOURS: [&str; 6] = ["#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7"];
+
+pub fn page(runs: &[Run], absent: &[String]) -> Markup {
+    let (rows, failures) = (matrix::rows(runs), runs.iter().flat_map(Run::failures).collect::<Vec<_>>());
+    let series: Vec<_> = runs
+        .iter()
+        .flat_map(|run| ["f64", "f32"].map(|dtype| (run, dtype)))
+        .zip(COLOURS.into_iter().cycle())
+        .collect();
+    let plotted = |op: &str| runs.iter().flat_map(Run::outcomes).any(|outcome| is_table(outcome, op));
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { "Ogive conformance" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { "Ogive " (env!("CARGO_PKG_VERSION")) " conformance" }
+                (devices(runs, absent))
+                @if !failures.is_empty() {
+                    h2 { "Failures" }
+                    @for (outcome, device, command) in &failures {
+                        p.failure { (outcome) br; "on " (device) br; code { (command) } }
+                    }
+                }
+                h2 { "Worst errors" }
+                p { (matrix::LEGEND) }
+                table.matrix {
+                    thead {
+                        tr { th {} @for run in runs { th colspan=(matrix::TYPES.len()) { (run.label()) } } }
+                        tr { th { "op" } @for _ in runs { @for name in matrix::TYPES { th { (name) } } } }
+                    }
+                    @for row in &rows {
+                        tr {
+                            th { @if plotted(row.op) { a href={ "#" (row.op) } { (row.op) } } @else { (row.op) } }
+                            @for cell in &row.cells {
+                                td class=[cell.status().map(class)] title=[cell.worst()] { (cell) }
+                            }
+                        }
+                    }
+                }
+                @if rows.iter().any(|row| plotted(row.op)) {
+                    h2 { "Error against argument" }
+                    p {
+                        "A dot is the error of the value or of a gradient at one point of a reference table, as a "
+                        "share of its budget. The points are spaced evenly, in rising order of the argument."
+                    }
+                    p.legend {
+                        @for ((run, dtype), colour) in &series {
+                            span { b style={ "color:" (colour) } { "● " } (run.label()) " " (dtype) }
+                        }
+                    }
+                    @for row in rows.iter().filter(|row| plotted(row.op)) {
+                        section id=(row.op) { h3 { (row.op) } (plots(row.op, &series)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn class(status: Status) -> &'static str {
+    match status {
+        Status::Passed => "passed",
+        Status::Failed => "failed",
+        Status::Skipped => "skipped",
+    }
+}
+
+fn is_table(outcome: &Outcome, op: &str) -> bool {
+    outcome.op == op && outcome.measures.iter().any(|measure| !measure.arguments.is_empty())
+}
+
+fn devices(runs: &[Run], absent: &[String]) -> Markup {
+    let verdict = |report: &ogive_conformance::Report| match report.with(Status::Failed).next() {
+        Some(_) => Status::Failed,
+        None if report.passes() => Status::Passed,
+        None => Status::Skipped,
+    };
+    html! {
+        table {
+            @for run in runs {
+                @for report in &run.reports {
+                    tr {
+                        th { (run.label()) }
+                        td { (report.device) }
+                        td class=(class(verdict(report))) {
+                            (report.counts()) @if report.quick { " (quick selection)" }
+                            @for (reason, count) in report.skips() { br; small { (count) " skipped: " (reason) } }
+                        }
+                    }
+                }
+            }
+        }
+        @for note in absent { p { (note) } }
+    }
+}
+
+fn plots(op: &str, series: &[((&Run, &str), &'static str)]) -> Markup {
+    let series: Vec<_> = series
+        .iter()
+        .map(|&((run, dtype), colour)| {
+            let outcomes = run.outcomes().filter(|outcome| is_table(outcome, op) && outcome.dtype == dtype);
+            Series { colour, measures: outcomes.flat_map(|outcome| &outcome.measures).collect() }
+        })
+        .collect();
+    let widest =
+        series.iter().flat_map(|series| &series.measures).max_by_key(|measure| measure.arguments.len());
+    html! {
+        @for (name, _) in widest.iter().flat_map(|measure| &measure.arguments) { (plot(name, &series)) }
+    }
+}
