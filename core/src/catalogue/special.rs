@@ -8,6 +8,8 @@ pub(super) fn ops() -> Vec<&'static Op> {
         Op::function::<Lgamma, _>(),
         Op::function::<Digamma, _>(),
         Op::function::<Trigamma, _>(),
+        Op::function::<Polygamma, _>(),
+        Op::function::<Zeta, _>(),
         Op::function::<Lbeta, _>(),
         Op::function::<Log1pExp, _>(),
         Op::function::<Log1mExp, _>(),

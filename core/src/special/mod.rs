@@ -28,6 +28,7 @@ mod lbeta;
 mod logistic;
 pub(crate) mod saddle;
 mod tails;
+mod zeta;
 
 pub use betainc::{
     Betainc, Betaincc, Betaincinv, LogBetainc, LogBetaincc, betainc, betaincc, betaincinv, log_betainc,
@@ -42,6 +43,7 @@ pub use gammainc::{
 pub use lbeta::{Lbeta, lbeta};
 pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
 pub use tails::Tails;
+pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
 pub(crate) use betainc::{incomplete_beta, inverse_incomplete_beta};
 #[allow(unused_imports)]

@@ -2,6 +2,7 @@
 
 use super::{coefficients::TRIGAMMA, reflection::sine_over_pi};
 use crate::real::{Num, Real, branch, select};
+use crate::special::zeta::tetragamma;
 
 function!(Trigamma, trigamma(x));
 
@@ -18,5 +19,5 @@ pub fn trigamma<R: Real>(x: Num<R>) -> Num<R> {
         let cosecant = 1.0 / sine_over_pi(x);
         cosecant.mul_add(cosecant, -positive)
     };
-    branch(negative, reflected, || positive)
+    branch(negative, reflected, || positive).with_partials([x], || [tetragamma(x)])
 }

@@ -1,0 +1,86 @@
+//! The derivatives of digamma: `polygamma(n, x) = (-1)^(n + 1) n! zeta(n + 1, x)`, DLMF 25.11.12.
+
+use std::f64::consts::{E, TAU};
+
+use super::coefficients::*;
+use super::reflection::{is_odd, reflected};
+use super::series::{scaled_sum, times_power};
+use crate::op::{Arg, Domain, Function};
+use crate::real::{Num, Rational, Real, branch, select};
+use crate::special::{Stirling, digamma, trigamma};
+
+/// The orders from 2 up that have a fit of their own.
+const FITS: [&Rational; 7] =
+    [&POLYGAMMA_2, &POLYGAMMA_3, &POLYGAMMA_4, &POLYGAMMA_5, &POLYGAMMA_6, &POLYGAMMA_7, &POLYGAMMA_8];
+
+/// [`polygamma`] as a [`Function`].
+#[derive(Clone, Copy, Debug)]
+pub struct Polygamma;
+
+impl Function<2> for Polygamma {
+    const NAME: &'static str = "polygamma";
+    const ARGS: [Arg; 2] = [Arg::data("n", Domain::COUNT), Arg::real("x")];
+
+    fn value<R: Real>([n, x]: [Num<R>; 2]) -> Num<R> {
+        polygamma(n, x)
+    }
+}
+
+/// The `n`-th derivative of [`digamma`], for a whole `n >= 0`.
+///
+/// At the poles an odd order is +inf. An even one is -inf at +0, +inf at -0, and NaN at the negative integers.
+pub fn polygamma<R: Real>(n: Num<R>, x: Num<R>) -> Num<R> {
+    let (n, at) = (n.detach(), x.detach());
+    let from_first = |n: Num<R>| branch(n.eq(1.0), || trigamma(at), || higher(n, at));
+    let valid = Domain::COUNT.holds(n, false);
+    let from_zero = || branch(n.eq(0.0), || digamma(at), || from_first(n));
+    let or_nan = |value: &dyn Fn() -> Num<R>| branch(valid, value, || x.lit(f64::NAN));
+    or_nan(&from_zero).with_partials([x], || [or_nan(&|| from_first(n + 1.0))])
+}
+
+/// The derivative of trigamma, with no gradient.
+pub(in crate::special) fn tetragamma<R: Real>(x: Num<R>) -> Num<R> {
+    higher(x.lit(2.0), x.detach())
+}
+
+/// For `n >= 2`.
+fn higher<R: Real>(n: Num<R>, x: Num<R>) -> Num<R> {
+    let (odd, size) = (is_odd(n), |x| magnitude(n, x, 0));
+    let not_positive = || {
+        let pole = select(odd & x.is_finite(), f64::INFINITY, select(x.eq(0.0), 1.0 / x, f64::NAN));
+        branch(x.eq(x.round()), || pole, || reflected(n, x, size))
+    };
+    branch(x.le(0.0), not_positive, || size(x)) * select(odd, 1.0, -1.0)
+}
+
+/// `n! zeta(n + 1, x)` for `x > 0`, by the fit for `n` if that is not before `FITS[index]`.
+fn magnitude<R: Real>(n: Num<R>, x: Num<R>, index: usize) -> Num<R> {
+    let Some(fit) = FITS.get(index) else { return by_series(n, x) };
+    let order = index as u32 + 2;
+    branch(n.eq(f64::from(order)), || by_fit(order, fit, x), || magnitude(n, x, index + 1))
+}
+
+/// The leading terms of DLMF 5.15.9 and a fit of the rest. Below 1, by the recurrence 5.15.5.
+fn by_fit<R: Real>(n: u32, fit: &Rational, x: Num<R>) -> Num<R> {
+    let factorial = |n| f64::from((1..=n).product::<u32>());
+    let shift = x.lt(1.0);
+    let t = select(shift, x + 1.0, x);
+    let u = 1.0 / t;
+    let series = u.mul_add(u.mul_add(fit.at(u), 0.5 * factorial(n)), factorial(n - 1));
+    // Powers of t, as those of u would multiply its rounding error.
+    series * u / power(t, n - 1) + select(shift, factorial(n) / power(x, n + 1), 0.0)
+}
+
+fn power<R: Real>(x: Num<R>, n: u32) -> Num<R> {
+    if n == 1 { x } else { power(x, n / 2) * power(x, n - n / 2) }
+}
+
+/// With `n!` by Stirling's formula, so that its large factor meets `x^-n` before either leaves the range.
+fn by_series<R: Real>(n: Num<R>, x: Num<R>) -> Num<R> {
+    let factor = TAU.sqrt() * n.sqrt() * Stirling::at(n).remainder.exp();
+    branch(
+        x.is_positive_normal(),
+        || times_power(factor * scaled_sum(n, x), n * (1.0 / E) / x, n),
+        || select(x.lt(1.0), f64::INFINITY, 1.0 / x),
+    )
+}
