@@ -19,6 +19,14 @@ impl Machine {
         for part in &block.parts {
             match part {
                 Part::Straight(run) => self.kernels.run(run, &mut self.file, &mut self.places, frame),
+                #[cfg(target_arch = "x86_64")]
+                Part::Native { kernel, outs } => {
+                    outs.iter().for_each(|&out| _ = frame.bind(out, &mut self.places));
+                    let (scratch, library) =
+                        (self.push(kernel.scratch), self.code.library.as_ref().expect("it has kernels"));
+                    library.run(kernel, &mut self.file, &self.places, groups, scratch, &mut self.addresses);
+                    self.top = scratch;
+                }
                 Part::Branch { mask, arms, outs } => {
                     outs.iter().for_each(|&out| _ = frame.bind(out, &mut self.places));
                     self.branch(self.place(*mask), arms, outs, len);
@@ -97,7 +105,7 @@ impl Machine {
                 if packed && from.step != 0 {
                     self.kernels.unpack(&mut self.file, selection, from, to);
                 } else {
-                    self.kernels.blend(&mut self.file, selection, from, to, to);
+                    self.kernels.blend(&mut self.file, selection, from, to);
                 }
             }
             self.restore(arm.free.iter().copied(), saved);
@@ -114,6 +122,7 @@ impl Machine {
         self.saved.extend(state().map(|var| self.places[var as usize]));
         let (mask, mut at_home) = (Place::at(self.push(groups)), true);
         for round in 0..rounds {
+            self.places[repeat.active as usize] = mask;
             self.block_into(&repeat.test, len, |_, _| mask);
             let active = self.kernels.count(&self.file, mask, len);
             let selection = Selection { mask, sense: true, groups };
@@ -134,17 +143,7 @@ impl Machine {
             let next = |machine: &Self, index| {
                 if at_home { Place::at(spare + index * groups) } else { machine.saved[home + index] }
             };
-            if active == len {
-                self.block_into(&repeat.body, len, next);
-            } else {
-                self.block_towards(&repeat.body, len, next);
-                // Backwards, as a repeated result is read from where its first copy is about to be blended.
-                for (index, result) in repeat.body.results.iter().enumerate().rev() {
-                    let (new, old, to) =
-                        (self.place(result.var), self.place(repeat.state[index].var), next(self, index));
-                    self.kernels.blend(&mut self.file, selection, new, old, to);
-                }
-            }
+            self.block_into(&repeat.body, len, next);
             for (index, var) in state().enumerate() {
                 self.places[var as usize] = next(self, index);
             }

@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Simd, SimdBase, SimdMask};
 use ogive_core::{Real, ir::Primitive};
 
-use super::compile::{Instruction, Kernel, Out};
+use super::compile::{Instruction, Out};
 use super::{Group, Place};
 use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar, Vector, VectorMask};
@@ -44,8 +44,8 @@ pub(super) trait Kernels: Send + Sync {
     fn copy(&self, file: &mut [Group], from: Place, to: Place, groups: usize);
     /// How many of the first `len` elements of a mask hold.
     fn count(&self, file: &[Group], mask: Place, len: usize) -> usize;
-    /// Writes `then` for the selected elements, and `otherwise` for the rest.
-    fn blend(&self, file: &mut [Group], selection: Selection, then: Place, otherwise: Place, to: Place);
+    /// Copies the selected elements.
+    fn blend(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
     /// Moves the selected elements together.
     fn pack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
     /// Spreads consecutive elements over the selected ones.
@@ -123,7 +123,7 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
     #[inline(always)]
     fn apply(
         self,
-        kernel: &Kernel,
+        primitive: &Primitive,
         file: &mut [Group],
         [a, b, c]: [Place; 3],
         [to, second]: [Place; 2],
@@ -135,13 +135,6 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
         macro_rules! two {
             ($($arg:ident in $from:ident),*; $results:expr) => { sweep!(self, file, groups; $($arg in $from),* => to, second; $results) };
         }
-        let primitive = match kernel {
-            Kernel::Primitive(primitive) => primitive,
-            Kernel::Rational([p, q]) => {
-                let (p, q) = (cast_slice(p), cast_slice(q));
-                return one!(x in a; Real::div(Real::polynomial(x, p), Real::polynomial(x, q)));
-            }
-        };
         match primitive {
             Primitive::Add => one!(x in a, y in b; Real::add(x, y)),
             Primitive::Sub => one!(x in a, y in b; Real::sub(x, y)),
@@ -183,12 +176,16 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
 
 impl<S: Simd, F: Scalar, const N: usize> Kernels for Loops<S, F, N> {
     fn run(&self, instructions: &[Instruction], file: &mut [Group], places: &mut [Place], frame: Frame) {
+        // Known when compiling, so that no time goes into loops that are never run.
+        if const { size_of::<Vector<S, F>>() > 16 } {
+            unreachable!("the wide instruction sets run native kernels");
+        }
         vectorized!(
             self,
-            for Instruction { kernel, args, outs } in instructions {
+            for Instruction { primitive, args, outs } in instructions {
                 let args = [places[args[0] as usize], places[args[1] as usize], places[args[2] as usize]];
                 self.apply(
-                    kernel,
+                    primitive,
                     file,
                     args,
                     [frame.bind(outs[0], places), frame.bind(outs[1], places)],
@@ -220,8 +217,8 @@ impl<S: Simd, F: Scalar, const N: usize> Kernels for Loops<S, F, N> {
         })
     }
 
-    fn blend(&self, file: &mut [Group], selection: Selection, then: Place, otherwise: Place, to: Place) {
-        let (a, b) = if selection.sense { (then, otherwise) } else { (otherwise, then) };
+    fn blend(&self, file: &mut [Group], selection: Selection, from: Place, to: Place) {
+        let (a, b) = if selection.sense { (from, to) } else { (to, from) };
         vectorized!(
             self,
             sweep!(self, file, selection.groups; mask in selection.mask, x in a, y in b => to; [Lanes::select(mask.to_mask(), x, y)])

@@ -1,12 +1,15 @@
-//! Runs a program on a block of elements, one SIMD loop for each instruction.
+//! Runs a program on a block of elements.
 //!
-//! A block's registers stay in the first-level cache, and the choice of instruction is paid once for hundreds of
-//! elements. Where elements take different arms or leave a loop, the remaining ones are packed together, so
-//! that no lane idles. An element's result never depends on its neighbours.
+//! The arithmetic between branches becomes one loop of machine code on x86-64, and one SIMD loop for each
+//! primitive elsewhere. Where elements take different arms or leave a loop, the remaining ones are packed
+//! together, so that no lane idles. An element's result never depends on its neighbours.
 
 mod compile;
 mod control;
 mod kernels;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod native;
+mod simplify;
 mod table;
 
 use std::sync::Arc;
@@ -67,6 +70,8 @@ pub(crate) struct Machine {
     places: Vec<Place>,
     /// The places of variables that a packed copy stands in for.
     saved: Vec<Place>,
+    /// Working space for calls of native kernels.
+    addresses: Vec<usize>,
 }
 
 impl Machine {
@@ -79,6 +84,7 @@ impl Machine {
             top: 0,
             places: vec![Place::default(); code.vars],
             saved: Vec::new(),
+            addresses: Vec::new(),
         };
         let uniform = code.constants.iter().map(|&(var, _)| var).chain(code.uniform_inputs.iter().copied());
         for var in uniform.chain(code.prologue.results.iter().map(|result| result.var)) {
@@ -105,6 +111,7 @@ impl Machine {
         let registers = self.code.prologue.depth.max(self.code.main.depth);
         self.file.reserve(registers * GROUPS + SLACK);
         self.saved.reserve(registers * GROUPS);
+        self.addresses.reserve(self.code.vars);
     }
 
     /// Sets the inputs that all elements share, and computes what depends only on them.

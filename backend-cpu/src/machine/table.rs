@@ -1,6 +1,7 @@
 //! Avoids repeating work for elements that share some of their inputs.
 
 use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use ogive_core::{Program, ir};
@@ -9,6 +10,7 @@ use smallvec::SmallVec;
 use super::{Compiled, Machine, block_len};
 use crate::InstructionSet;
 use crate::lanes::Scalar;
+use crate::simd::Token;
 
 /// How an input varies among the elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,13 +30,13 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    pub fn of(program: &Program, roles: &[Role]) -> &'static Self {
-        type Key = (u128, SmallVec<[Role; 12]>);
+    pub fn of(program: &Program, roles: &[Role], instruction_set: InstructionSet) -> &'static Self {
+        type Key = (u128, Discriminant<Token>, SmallVec<[Role; 12]>);
         static RECIPES: LazyLock<RwLock<HashMap<Key, &Recipe>>> = LazyLock::new(RwLock::default);
-        let key = (program.fingerprint(), roles.into());
+        let key = (program.fingerprint(), discriminant(&instruction_set.0), roles.into());
         let known = RECIPES.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
         known.unwrap_or_else(|| {
-            let recipe = Self::new(program.code(), roles);
+            let recipe = Self::new(program, roles, instruction_set);
             RECIPES
                 .write()
                 .unwrap_or_else(PoisonError::into_inner)
@@ -43,15 +45,16 @@ impl Recipe {
         })
     }
 
-    fn new(code: &ir::Code, roles: &[Role]) -> Self {
+    fn new(program: &Program, roles: &[Role], instruction_set: InstructionSet) -> Self {
         let are = |wanted: Role| roles.iter().map(|&role| role == wanted).collect::<Vec<_>>();
         let mut uniform = are(Role::Uniform);
-        let ir::Hoisted { first, rest } = ir::hoist_costly(code, &uniform, &are(Role::Repeated));
+        let ir::Hoisted { first, rest } = ir::hoist_costly(program.code(), &uniform, &are(Role::Repeated));
         let among_fixed: Vec<_> =
             roles.iter().filter(|&&role| role != Role::Varying).map(|&role| role == Role::Uniform).collect();
         uniform.resize(rest.inputs.len(), false);
-        let shared = (!first.body.results.is_empty()).then(|| Compiled::new(&first, &among_fixed));
-        Self { shared, main: Compiled::new(&rest, &uniform) }
+        let compile = |code, uniform: &[bool]| Compiled::new(code, uniform, program.dtype(), instruction_set);
+        let shared = (!first.body.results.is_empty()).then(|| compile(&first, &among_fixed));
+        Self { shared, main: compile(&rest, &uniform) }
     }
 }
 
@@ -90,7 +93,7 @@ impl<F: Scalar> Evaluator<F> {
         len: usize,
         instruction_set: InstructionSet,
     ) -> Self {
-        let recipe = Recipe::of(program, roles);
+        let recipe = Recipe::of(program, roles, instruction_set);
         let input =
             roles.iter().filter(|&&role| role != Role::Uniform).position(|&role| role == Role::Repeated);
         let table = recipe.shared.as_ref().zip(input).map(|(shared, input)| Table {

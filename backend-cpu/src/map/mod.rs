@@ -28,7 +28,7 @@ pub(crate) fn run<F: Scalar>(
     let mut varying = those(&roles, |role| role != Role::Uniform);
 
     let small = mark_broadcast(inputs, &mut roles);
-    let recipe = Recipe::of(program, &roles);
+    let recipe = Recipe::of(program, &roles, cpu.instruction_set);
     let mut terms = Vec::new();
     let evaluator = if let Some(shared) = &recipe.shared {
         let cut = |layout: &Layout| Layout::new(&small, layout.strides(), layout.offset());

@@ -5,14 +5,16 @@ use std::cell::Cell;
 use super::ir::{Block, Code, Operand, Primitive, Step, Var};
 use crate::{Num, Real};
 
+/// What a variable holds.
 #[derive(Clone, Copy)]
-pub(super) enum Value<R: Real> {
+#[allow(missing_docs)]
+pub enum Value<R: Real> {
     Number(R),
     Mask(R::Mask),
 }
 
 impl<R: Real> Value<R> {
-    pub fn constant(operand: Operand, like: R) -> Option<Self> {
+    pub(super) fn constant(operand: Operand, like: R) -> Option<Self> {
         match operand {
             Operand::Var(_) => None,
             Operand::Number(bits) => Some(Self::Number(R::lit(like, f64::from_bits(bits)))),
@@ -20,20 +22,25 @@ impl<R: Real> Value<R> {
         }
     }
 
-    fn number(self) -> R {
+    pub(super) fn number(self) -> R {
         let Self::Number(number) = self else { unreachable!("tracing keeps numbers and masks apart") };
         number
     }
 
-    fn mask(self) -> R::Mask {
+    pub(super) fn mask(self) -> R::Mask {
         let Self::Mask(mask) = self else { unreachable!("tracing keeps numbers and masks apart") };
         mask
     }
 }
 
-/// The results of one primitive. Where there is only one, it comes twice.
-pub(super) fn apply<R: Real>(primitive: &Primitive, arg: impl Fn(usize) -> Value<R>) -> [Value<R>; 2] {
-    let (x, m) = (|index| arg(index).number(), |index| arg(index).mask());
+/// The results of one primitive, whose arguments come from `x`, or from `m` if they are masks.
+///
+/// Where there is only one, it comes twice.
+pub fn apply<R: Real>(
+    primitive: &Primitive,
+    x: impl Fn(usize) -> R,
+    m: impl Fn(usize) -> R::Mask,
+) -> [Value<R>; 2] {
     let (number, mask) = (|x| [Value::Number(x); 2], |m| [Value::Mask(m); 2]);
     match primitive {
         Primitive::Add => number(R::add(x(0), x(1))),
@@ -108,7 +115,8 @@ impl<R: Real> Frame<R> {
         for step in &block.steps {
             match step {
                 Step::Apply { primitive, args, outs } => {
-                    let results = apply(primitive, |index| self.read(args[index]));
+                    let arg = |index: usize| self.read(args[index]);
+                    let results = apply(primitive, |index| arg(index).number(), |index| arg(index).mask());
                     outs.iter().zip(results).for_each(|(&var, value)| self.values[var as usize].set(value));
                 }
                 Step::Branch { mask, arms: [then, otherwise], outs } => {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub use super::evaluate::{Value, apply};
 pub use super::hoist::{Hoisted, hoist, hoist_costly};
 
 /// A value, assigned once. The program's inputs come first.

@@ -84,7 +84,7 @@ pub(super) fn emit(primitive: Primitive, args: &[Operand]) -> [Operand; 2] {
 
 fn fold<F: Float>(primitive: &Primitive, args: &[Operand]) -> [Operand; 2] {
     let arg = |index: usize| Value::constant(args[index], F::zeroed()).expect("all are constants");
-    apply(primitive, arg).map(|result| match result {
+    apply(primitive, |index| arg(index).number(), |index| arg(index).mask()).map(|result| match result {
         Value::Number(number) => Operand::Number(number.to_f64().to_bits()),
         Value::Mask(truth) => Operand::Truth(truth),
     })
