@@ -13,12 +13,14 @@ mod matmul;
 mod memory;
 mod offline;
 mod solve;
+mod stats;
 mod sum;
 
 use std::{fmt, sync::Arc};
 
 use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::{Client, DeviceProperties};
+use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, View};
 
 pub use cubecl;
@@ -146,6 +148,45 @@ impl Backend for Gpu {
         solution: &mut Array<Buffer>,
     ) -> Result<()> {
         solve::run(self, lower, transposed, b, solution)
+    }
+
+    fn reduce(
+        &self,
+        reduction: Reduction,
+        x: &View<'_, Buffer>,
+        axes: &[usize],
+        output: &mut Array<Buffer>,
+    ) -> Result<()> {
+        stats::reduce(self, reduction, x, axes, output)
+    }
+
+    fn cumsum(
+        &self,
+        x: &View<'_, Buffer>,
+        axis: usize,
+        reverse: bool,
+        output: &mut Array<Buffer>,
+    ) -> Result<()> {
+        stats::cumsum(self, x, axis, reverse, output)
+    }
+
+    fn sort(
+        &self,
+        x: &View<'_, Buffer>,
+        axis: usize,
+        descending: bool,
+        values: Option<&mut Array<Buffer>>,
+        indices: Option<&mut Array<Buffer>>,
+    ) -> Result<()> {
+        stats::sort(self, x, axis, descending, values.as_deref(), indices.as_deref())
+    }
+
+    fn select(&self, job: &SelectJob<'_, Buffer>, picks: &mut Picks<Buffer>) -> Result<()> {
+        stats::pick(self, job, picks)
+    }
+
+    fn scatter(&self, job: &ScatterJob<'_, Buffer>, output: &mut Array<Buffer>) -> Result<()> {
+        stats::scatter(self, job, output)
     }
 }
 

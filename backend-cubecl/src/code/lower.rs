@@ -1,5 +1,7 @@
 //! Turns a recorded kernel into CubeCL's own instructions.
 
+pub(super) mod inline;
+
 use cubecl::frontend::{cast_value, reinterpret_value};
 use cubecl::ir::dialect::{bitwise::*, branch::*, cmp::*, general::*, math::*, memory};
 use cubecl::ir::pliron::{

@@ -17,7 +17,7 @@ pub(crate) use control::{Variable, barrier, for_range, hoisting, repeat_while, w
 pub(crate) use float::{Float, Recorded};
 pub(crate) use int::{Flag, Int, cube, unit, word, words};
 pub(crate) use ir::Signature;
-pub(crate) use lower::lower;
+pub(crate) use lower::{inline::inline, lower};
 pub(crate) use memory::{Slice, Strided, unravel};
 pub(crate) use record::record;
 

@@ -1,0 +1,82 @@
+//! Reductions, running sums, sorts and selection.
+//!
+//! The kernels are not generic: their [`types`] are bound at launch. They use no subgroup operation and no
+//! float atomic, never wait for another cube, and fit 32 KiB of shared memory.
+
+mod order;
+mod records;
+mod reduce;
+mod rows;
+mod scatter;
+mod select;
+mod sort;
+mod transpose;
+mod types;
+
+use cubecl::prelude::*;
+use cubecl::server::Handle;
+use ogive_core::{Array, Backend, DType, Error, ErrorKind, Memory, Result, Typed};
+
+use crate::launch::{argument, launch};
+use crate::{Buffer, Gpu};
+pub(crate) use reduce::{cumsum, reduce};
+pub(crate) use scatter::scatter;
+pub(crate) use select::pick;
+pub(crate) use sort::sort;
+use types::{E, Types};
+
+/// The units in every cube. It is also the number of values of a radix digit, so that each has a unit.
+const UNITS: usize = 256;
+
+/// Enough cubes to fill a large GPU a few times over. Rows are cut into spans until there are this many.
+const CUBES: usize = 2048;
+
+/// The loads that a unit starts before it uses any, to hide their latency.
+const BATCH: usize = 4;
+
+/// Fails on a device whose cubes are too small to sort or select, as the least that Vulkan allows are.
+fn require_shared_memory(gpu: &Gpu) -> Result<()> {
+    let kibibytes = gpu.properties().hardware.max_shared_memory_size >> 10;
+    if kibibytes >= 32 {
+        return Ok(());
+    }
+    let message = format!("it needs 32 KiB of shared memory, but {} has {kibibytes} KiB", gpu.device());
+    Err(Error::new(ErrorKind::Unsupported, message))
+}
+
+/// Scratch memory, which is freed once the last kernel that uses it has run.
+fn scratch(gpu: &Gpu, dtype: DType, len: usize) -> Result<Handle> {
+    Ok(gpu.allocate(dtype, &[len])?.into_memory().into())
+}
+
+/// The argument for a buffer that a run-time flag may turn off, which must be bound all the same.
+fn optional(gpu: &Gpu, handle: Option<&Handle>, dtype: DType) -> Result<BufferArg> {
+    Ok(match handle {
+        Some(handle) => argument(handle, dtype),
+        None => argument(&scratch(gpu, dtype, 1)?, dtype),
+    })
+}
+
+fn clear(gpu: &Gpu, array: &Array<Buffer>) {
+    let (types, len) = (Types::stored(gpu, array.dtype()), array.len());
+    let values = argument(array.memory().data(), types.element);
+    launch!(gpu, write_zeros, len.div_ceil(UNITS), UNITS as u32, types, values, len);
+}
+
+#[cube(launch, create_dummy_kernel)]
+fn write_zeros(_types: Types, values: &mut [E], len: usize) {
+    let index = CUBE_POS * UNITS + unit();
+    if index < len {
+        values[index] = E::cast_from(0u32);
+    }
+}
+
+#[cube]
+fn unit() -> usize {
+    UNIT_POS as usize
+}
+
+#[cube]
+fn divide_up(a: usize, b: usize) -> usize {
+    (a + b - 1) / b
+}
