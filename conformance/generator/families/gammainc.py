@@ -16,7 +16,7 @@ def bulk(d: Draw, a: Points, width: float) -> Sample:
 
 
 def by_switch(d: Draw, a: Points) -> Sample:
-    return {"a": a, "x": np.maximum(a, 0.5) + d.even(0.7, 0.8)}
+    return {"a": a, "x": np.maximum(a, 0.5) + d.even(0.95, 1.05)}
 
 
 def times(a: Points, factor: Points) -> Sample:

@@ -4,8 +4,7 @@ use std::f64::consts::TAU;
 
 use super::methods;
 use crate::real::{Mask, Num, Real, select};
-use crate::special::Stirling;
-use crate::special::incomplete::{Tail, Uniform};
+use crate::special::incomplete::{Tail, Uniform, remainder};
 
 /// `I_x(a, b)` with `x` up to `(a + 1) / (a + b + 2)`. Only the shapes carry gradients.
 #[derive(Clone, Copy)]
@@ -21,9 +20,11 @@ pub struct Lower<R> {
 
 impl<R: Real> Lower<R> {
     /// The problem for one tail, and whether that is the upper one, with shapes and ends exchanged.
+    ///
+    /// At either end and for an infinite shape, it is the tail that holds nothing.
     pub fn of(a: Num<R>, b: Num<R>, [x, y]: [Num<R>; 2]) -> (Self, Mask<R>) {
         let gap = gap(a, b, x, y);
-        let is_upper = gap.lt(x - y);
+        let is_upper = gap.lt(x - y) | y.eq(0.0);
         let ordered = |p, q| [select(is_upper, q, p), select(is_upper, p, q)];
         let ([a, b], [x, y]) = (ordered(a, b), ordered(x, y));
         let gap = select(is_upper, -gap, gap).with_partials([a, b], || [y, -x]);
@@ -51,7 +52,7 @@ impl<R: Real> Lower<R> {
             Uniform { size, skew: q - p, balance: p * q, gap, deviance }.tail(a.by_precision(12, 6))
         };
         let convergent = || {
-            let [at_a, at_b, at_sum] = [a, b, a + b].map(|shape| Stirling::at(shape).remainder);
+            let [at_a, at_b, at_sum] = [a, b, a + b].map(remainder);
             // The 2 keeps the height of the smallest `b` normal.
             let height = 2.0 * size.sqrt() * select(is_small, self.b, 1.0);
             let divisor = select(is_small, (a + self.b) * y, 1.0) * (2.0 * TAU.sqrt());

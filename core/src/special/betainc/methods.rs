@@ -3,13 +3,13 @@
 use super::lower::Lower;
 use crate::real::{Num, Real, select};
 use crate::special::incomplete::{
-    Tail, continued_fraction, ln_factorial, power_series, remainder_difference,
+    Tail, continued_fraction, ln_factorial, power_series, remainder_difference, scale_for,
 };
 use crate::special::{Stirling, digamma_difference};
 
 /// The tail for `a < 1`, as `b / (a + b)` times a factor whose logarithm is accurate relative to `a`. DLMF 8.17.7.
 pub fn small_shape<R: Real>(Lower { a, b, x, y, .. }: Lower<R>) -> Tail<R> {
-    let sum = power_series(a, x, b * x);
+    let sum = power_series(a, x, -b * x);
     let exponent = ln_rising_power(a, b + 1.0, x) + (sum.ln_1p() - ln_factorial(a));
     let total = a + b;
     let (p, q) = (a / total, b / total);
@@ -38,17 +38,16 @@ fn ln_rising_power<R: Real>(a: Num<R>, c: Num<R>, x: Num<R>) -> Num<R> {
 
 /// The kernel over the tail for `a >= 1`: the even part of DLMF 8.17.22, with what would cancel gathered in `gap`.
 pub fn fraction<R: Real>(Lower { a, b, x, y, gap }: Lower<R>) -> Num<R> {
-    let size = (gap.detach() + 2.0).min(0.25 * x.max_finite());
-    let scale = 1.0 / size;
-    let (base, step) = ((gap + 1.0) * scale, (y + 1.0) * scale);
-    let inverse = |n: Num<R>| 1.0 / n.mul_add(2.0, a - 1.0);
-    // (a + n - 1) / (a + 2 n - 1), in a form whose derivative neither cancels nor underflows.
-    let share = |n: Num<R>| (-n).mul_add(inverse(n), 1.0);
+    let scale = scale_for(gap + 2.0);
+    let (offset, base, step) = ((a - 1.0) * scale, (gap + 1.0) * scale, y + 1.0);
+    // a + 2 n - 1, and a + n - 1 over that.
+    let width = |n: Num<R>| n.mul_add(2.0, offset);
+    let share = |n: Num<R>| (offset + n) / width(n);
     let term = |n: Num<R>, less: Num<R>| {
-        let (product, weight) = (less * x, n * scale);
-        let quotient = product * inverse(n);
-        let numerator = (product * scale) * share(n) * ((x + quotient) * weight);
-        [numerator, share(n + 1.0).mul_add(n.mul_add(step, base), quotient.mul_add(weight, weight))]
+        let product = less * x;
+        let quotient = product / width(n);
+        let numerator = product * share(n) * ((x + quotient) * n);
+        [numerator, share(n + scale).mul_add(n.mul_add(step, base), quotient.mul_add(n, n))]
     };
-    continued_fraction::<R, 2>(share(x.lit(1.0)) * base, b, term) * size
+    continued_fraction::<R, 2>(a / (a + 1.0) * (gap + 1.0), b, scale, term)
 }

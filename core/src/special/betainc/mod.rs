@@ -45,16 +45,12 @@ pub(crate) fn incomplete_beta<R: Real>(a: Num<R>, b: Num<R>, x: Num<R>, one_minu
     let (lower, is_upper) = Lower::of(a, b, [x, y].map(Num::detach));
     let is_inside = a.min(b).ge(0.0) & (a + b).gt(0.0) & a.max(b).le(x.max_finite()) & x.gt(0.0) & y.gt(0.0);
     let inside = || lower.tail().with_density(lower.x * lower.y);
-
-    // An infinite shape puts all the mass at one end.
-    let is_empty_above = y.eq(0.0) | (x.gt(0.0) & b.gt(a));
     let edge = || {
         let has_limit = (a + b).gt(0.0) & a.min(b).is_finite();
         let valid = a.ge(0.0) & b.ge(0.0) & x.ge(0.0) & y.ge(0.0) & has_limit;
-        let (near, far) = (select(is_empty_above, b, a), select(is_empty_above, a, b));
-        let density = select(x.min(y).eq(0.0) & near.le(1.0), select(near.eq(1.0), far, f64::INFINITY), 0.0);
+        let density = select(lower.a.eq(1.0), lower.b, f64::INFINITY);
+        let density = select(lower.x.eq(0.0) & lower.a.le(1.0), density, 0.0);
         TailWithDensity::empty(valid, density, x.lit(f64::INFINITY))
     };
-    let is_upper = (is_inside & is_upper) | (!is_inside & is_empty_above);
     TailWithDensity::branch(is_inside, inside, edge).tails(is_upper, select(x.le(y), x, -y))
 }

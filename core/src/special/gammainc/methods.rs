@@ -1,15 +1,15 @@
 //! The series, fraction and expansion of the incomplete gamma functions.
 
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
-use crate::special::incomplete::{Tail, Uniform, continued_fraction, ln_factorial, power_series};
+use crate::special::incomplete::{Tail, Uniform, continued_fraction, ln_factorial, power_series, scale_for};
 
 const TERMS_PER_ROUND: u32 = 6;
 /// Outside the uniform expansion's region, the series needs under 100.
 const MAX_TERMS: u32 = 150;
 
-/// `P(a, x)` for `a < 1` and `x < 2`, by DLMF 8.7.1.
+/// `P(a, x)` for `a < 1` and `x <= 2`, by DLMF 8.7.1.
 pub fn small_shape<R: Real>(a: Num<R>, x: Num<R>) -> Tail<R> {
-    let sum = power_series(a, x.lit(0.0), x);
+    let sum = power_series(a, x.lit(-0.0), -x);
     let ln = a.mul_add(x.ln(), sum.ln_1p() - ln_factorial(a));
     Tail { value: ln.exp(), complement: 0.0 - ln.exp_m1(), ln, hazard: a * (-x).exp() / (1.0 + sum) }
 }
@@ -22,11 +22,9 @@ pub fn hazard<R: Real>(a: Num<R>, x: Num<R>, is_upper: Mask<R>) -> Num<R> {
 /// The even part of DLMF 8.9.2.
 fn fraction<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
     let first = (x - a) + 1.0;
-    let size = first.detach().min(0.25 * x.max_finite());
-    let scale = 1.0 / size;
-    let (first, step) = (first * scale, 2.0 * scale);
-    let term = |n: Num<R>, less: Num<R>| [(n * scale) * (less * scale), n.mul_add(step, first)];
-    continued_fraction::<R, 4>(first, a, term) * size
+    let scale = scale_for(first);
+    let base = first * scale;
+    continued_fraction::<R, 4>(first, a, scale, |n, less| [n * less, n.mul_add(2.0, base)])
 }
 
 /// The sum of `x^n / ((a + 1) ... (a + n))`, DLMF 8.11.4, with one division for several terms.

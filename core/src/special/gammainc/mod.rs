@@ -8,9 +8,9 @@ pub use inverse::{Gammaincinv, gammaincinv};
 
 use std::f64::consts::TAU;
 
-use super::incomplete::{Tail, TailWithDensity};
+use super::Tails;
+use super::incomplete::{Tail, TailWithDensity, remainder};
 use super::saddle::Deviance;
-use super::{Stirling, Tails};
 use crate::real::{Mask, Num, Real, select};
 
 function!(Gammainc, gammainc(a, x));
@@ -53,7 +53,7 @@ pub(crate) fn incomplete_gamma<R: Real>(a: Num<R>, x: Num<R>) -> Tails<R> {
 
 /// Whether the upper tail is the one computed. Short of here it is large enough to come from a subtraction.
 fn is_upper<R: Real>(a: Num<R>, x: Num<R>) -> Mask<R> {
-    (x - a.max(0.5)).gt(0.75)
+    (x - a.max(0.5)).gt(1.0)
 }
 
 /// The map of the domain, for a finite `a >= 0` and a finite constant `x > 0`.
@@ -67,7 +67,7 @@ fn tail<R: Real>(a: Num<R>, x: Num<R>) -> Tail<R> {
         let convergent = || {
             let (height, divisor) =
                 (raised.sqrt() * select(is_small, a, 1.0), select(is_small, x, 1.0) * TAU.sqrt());
-            let exponent = -(deviance + Stirling::at(raised).remainder);
+            let exponent = -(deviance + remainder(raised));
             Tail::quotient(height, exponent, methods::hazard(a, x, is_upper), divisor)
         };
         Tail::branch(methods::suits_uniform(a, deviance), uniform, convergent)

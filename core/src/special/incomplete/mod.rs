@@ -13,8 +13,8 @@ mod small_shape;
 mod tail;
 mod uniform;
 
-pub(super) use fraction::continued_fraction;
+pub(super) use fraction::{continued_fraction, scale_for};
 pub(super) use quantile::{Point, Quantile, Variable};
-pub(super) use small_shape::{ln_factorial, power_series, remainder_difference};
+pub(super) use small_shape::{ln_factorial, power_series, remainder, remainder_difference};
 pub(super) use tail::{Tail, TailWithDensity};
 pub(super) use uniform::Uniform;

@@ -13,6 +13,12 @@ pub fn ln_factorial<R: Real>(a: Num<R>) -> Num<R> {
     a * LN_FACTORIAL.at(a)
 }
 
+/// Stirling's remainder for `x >= 1`, where it needs none of the steps that smaller arguments do.
+pub fn remainder<R: Real>(x: Num<R>) -> Num<R> {
+    let u = 1.0 / x;
+    u * SMOOTH_REMAINDER.at(u)
+}
+
 /// Stirling's remainder at `x + h` less that at `x`, for `x >= 1`.
 pub fn remainder_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
     let (u, v) = (1.0 / x, 1.0 / (x + h));
@@ -23,17 +29,17 @@ pub fn remainder_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
     -(h * v * u) * v.mul_add(ratio_difference, ratio)
 }
 
-/// The sum over `n >= 1` of `a / (a + n)` times the product of `x - z / k` for `k` from 1 to `n`.
+/// The sum over `n >= 1` of `a / (a + n)` times the product of `x + z / k` for `k` from 1 to `n`.
 ///
-/// With `z = b x` it is the series of DLMF 8.17.7, and with `x = 0` that of 8.7.1. It needs `x < 2/3` and `z < 2`.
+/// With `z = -b x` it is the series of DLMF 8.17.7, and with `x = 0` that of 8.7.1. It needs `x < 2/3` and `z > -2`.
 pub fn power_series<R: Real>(a: Num<R>, x: Num<R>, z: Num<R>) -> Num<R> {
     // A whole `b` ends the series, but its derivative goes on like the powers of x.
-    let unsettled = |[_, _, product, power]: [Num<R>; 4]| product.abs().max(power).gt(a.epsilon());
+    let unsettled = |[_, _, product, power]: [Num<R>; 4]| product.abs().max(power).gt(4.0 * a.epsilon());
     let fall = (1..TERMS_PER_ROUND).fold(x, |power, _| power * x);
     let advance = |[mut n, sum, mut product, power]: [Num<R>; 4]| {
         let terms = [(); TERMS_PER_ROUND as usize].map(|()| {
             n = n + 1.0;
-            product = product * (x - z / n);
+            product = product * (x + z / n);
             product / (a + n)
         });
         [n, terms.into_iter().rev().chain([sum]).reduce(|a, b| a + b).unwrap_or(sum), product, power * fall]
