@@ -2,6 +2,10 @@
 
 use std::marker::PhantomData;
 
+use ogive_core::real::Values;
+use ogive_core::{DType, Real};
+
+use super::float::{Float, Recorded};
 use super::int::{Flag, Int, Operand};
 use super::ir::{Op, Statement, Value};
 use super::record::{self, block, emit, fresh, push};
@@ -36,7 +40,7 @@ impl<T: Scalar> Variable<T> {
     }
 
     /// A variable with no value yet.
-    pub(super) fn like(other: T) -> Self {
+    fn like(other: T) -> Self {
         let variable = fresh(other.value().dtype);
         push(Statement::Declare { variable });
         Self(variable, PhantomData)
@@ -50,7 +54,7 @@ impl<T: Scalar> Variable<T> {
         push(self.assignment(value));
     }
 
-    pub(super) fn assignment(self, value: T) -> Statement {
+    fn assignment(self, value: T) -> Statement {
         Statement::Set { variable: self.0, value: value.value() }
     }
 }
@@ -90,4 +94,55 @@ pub(crate) fn hoisting(wanted: bool, body: impl FnOnce()) {
     let (statements, ()) = block(body);
     record::with(|recording| recording.hoist_to = None);
     statements.into_iter().for_each(push);
+}
+
+/// See [`Real::branch`].
+pub(super) fn branch<V: Values<Recorded>>(
+    mask: Flag,
+    then: impl FnOnce() -> V,
+    otherwise: impl FnOnce() -> V,
+) -> V {
+    let ((mut first, mut results), (mut second, mut others)) = (block(then), block(otherwise));
+    let pairs = results.items().iter_mut().zip(others.items());
+    // Arms that were hoisted whole leave a choice, which can be hoisted after them.
+    if first.is_empty() && second.is_empty() {
+        pairs.for_each(|(result, other)| result.0 = Recorded::select(mask, result.0, other.0));
+        return results;
+    }
+    let mut variables = Vec::new();
+    for (&mut result, &mut other) in pairs {
+        let variable = Variable::like(result);
+        first.push(variable.assignment(result));
+        second.push(variable.assignment(other));
+        variables.push(variable);
+    }
+    push(Statement::If { condition: mask.0, arms: [first, second] });
+    read(&variables, results)
+}
+
+/// See [`Real::repeat_while`].
+pub(super) fn iterate<V: Values<Recorded>>(
+    cap: u32,
+    mut state: V,
+    test: impl Fn(V) -> Flag,
+    body: impl Fn(V) -> V,
+) -> V {
+    let variables: Vec<_> = state.items().iter().map(|&start| Variable::new(start)).collect();
+    let rounds = Variable::new(Int::constant(DType::U32, 0));
+    // A hidden cap keeps compilers from unrolling the loop.
+    let cap = Int::hidden_zero(DType::U32) + cap as usize;
+    repeat_while(
+        || test(read(&variables, state.clone())) & rounds.get().lt(cap),
+        || {
+            let mut next = body(read(&variables, state.clone()));
+            variables.iter().zip(next.items()).for_each(|(variable, &mut value)| variable.set(value));
+            rounds.set(rounds.get() + 1);
+        },
+    );
+    read(&variables, state)
+}
+
+fn read<V: Values<Recorded>>(variables: &[Variable<Float>], mut into: V) -> V {
+    into.items().iter_mut().zip(variables).for_each(|(item, variable)| *item = variable.get());
+    into
 }

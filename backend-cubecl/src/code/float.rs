@@ -8,11 +8,11 @@
 use ogive_core::real::{Values, select};
 use ogive_core::{DType, Num, Real};
 
-use super::control::{Scalar, Variable, repeat_while};
+use super::control::{self, Scalar};
 use super::int::{Flag, Int};
-use super::ir::{Op, Statement, Value};
+use super::ir::{Op, Value};
 use super::product;
-use super::record::{self, Once, block, emit, once, push};
+use super::record::{self, Once, emit, once};
 
 /// A number in a kernel, with the operators and methods that formulas use.
 pub(crate) type Float = Num<Recorded>;
@@ -277,47 +277,15 @@ impl Real for Recorded {
     }
 
     fn branch<V: Values<Self>>(mask: Flag, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
-        let ((mut first, mut results), (mut second, mut others)) = (block(then), block(otherwise));
-        let pairs = results.items().iter_mut().zip(others.items());
-        // Arms that were hoisted whole leave a choice, which can be hoisted after them.
-        if first.is_empty() && second.is_empty() {
-            pairs.for_each(|(result, other)| result.0 = Self::select(mask, result.0, other.0));
-            return results;
-        }
-        let mut variables = Vec::new();
-        for (&mut result, &mut other) in pairs {
-            let variable = Variable::like(result);
-            first.push(variable.assignment(result));
-            second.push(variable.assignment(other));
-            variables.push(variable);
-        }
-        push(Statement::If { condition: mask.0, arms: [first, second] });
-        read(&variables, results)
+        control::branch(mask, then, otherwise)
     }
 
     fn repeat_while<V: Values<Self>>(
         cap: u32,
-        mut state: V,
+        state: V,
         test: impl Fn(V) -> Flag,
         body: impl Fn(V) -> V,
     ) -> V {
-        let variables: Vec<_> = state.items().iter().map(|&start| Variable::new(start)).collect();
-        let rounds = Variable::new(Int::constant(DType::U32, 0));
-        // A hidden cap keeps compilers from unrolling the loop.
-        let cap = Int::hidden_zero(DType::U32) + cap as usize;
-        repeat_while(
-            || test(read(&variables, state.clone())) & rounds.get().lt(cap),
-            || {
-                let mut next = body(read(&variables, state.clone()));
-                variables.iter().zip(next.items()).for_each(|(variable, &mut value)| variable.set(value));
-                rounds.set(rounds.get() + 1);
-            },
-        );
-        read(&variables, state)
+        control::iterate(cap, state, test, body)
     }
-}
-
-fn read<V: Values<Recorded>>(variables: &[Variable<Float>], mut into: V) -> V {
-    into.items().iter_mut().zip(variables).for_each(|(item, variable)| *item = variable.get());
-    into
 }

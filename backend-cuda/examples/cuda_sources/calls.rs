@@ -1,0 +1,158 @@
+//! Calls that between them launch every kernel. Each is named `group.op.type`.
+
+use ogive_core::op::{Kind, Options};
+use ogive_core::stats::{self, Statistic};
+use ogive_core::{Array, Backend, DType, Dims, Op, Result, Typed, catalogue};
+use ogive_cubecl::{Buffer, Gpu, Log};
+
+/// Enough rows for the plans that large arrays get.
+pub const ROWS: usize = 4_000_000;
+const COLUMNS: usize = 10;
+
+type Run = Box<dyn Fn(&Gpu, &[Array<Buffer>]) -> Result<()>>;
+
+pub struct Call {
+    pub name: String,
+    inputs: Vec<(DType, Dims)>,
+    run: Run,
+}
+
+impl Call {
+    fn new(
+        name: String,
+        inputs: Vec<(DType, Dims)>,
+        run: impl Fn(&Gpu, &[Array<Buffer>]) -> Result<()> + 'static,
+    ) -> Self {
+        Self { name, inputs, run: Box::new(run) }
+    }
+
+    /// What the call asks of an offline device, once its inputs are there.
+    pub fn log(&self, gpu: &Gpu) -> Result<Log> {
+        let inputs = self.inputs.iter().map(|(dtype, shape)| gpu.allocate(*dtype, shape));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        gpu.take_log();
+        (self.run)(gpu, &inputs)?;
+        Ok(gpu.take_log())
+    }
+}
+
+pub fn all() -> Vec<Call> {
+    let mut calls = Vec::new();
+    for dtype in [DType::F32, DType::F64] {
+        calls.extend(catalogue::ops().iter().map(|op| with_gradients(op, dtype)));
+        calls.extend(patterns(dtype));
+    }
+    // Numbers as parameters give another kernel, which works on them once and keeps the results in registers.
+    for &op in catalogue::ops().iter().filter(|op| op.kind() == Kind::Density) {
+        let mut inputs = arguments(op, DType::F32);
+        if inputs.iter().all(|(_, shape)| shape.len() == 1) {
+            inputs[1..].iter_mut().for_each(|(_, shape)| shape.clear());
+            calls.push(of_op(format!("density.{}-scalars.f32", op.name()), op, inputs, options(op)));
+        }
+    }
+    let expit = catalogue::find("expit").expect("it is in the catalogue");
+    for &dtype in DType::ALL {
+        let x = vec![(dtype, Dims::from_slice(&[ROWS]))];
+        calls.push(of_op(format!("pattern.convert.{dtype}"), expit, x, Options::default()));
+    }
+    for dtype in [DType::F32, DType::F64, DType::F16, DType::I32, DType::U64] {
+        calls.extend(catalogue::statistics().iter().filter_map(|&kind| statistic(kind, dtype)));
+    }
+    calls
+}
+
+/// Every gradient but that of a GLM's design, and the total of whatever has weights.
+fn options(op: &Op) -> Options {
+    let args = op.args().iter().enumerate();
+    let wanted =
+        args.filter(|(_, arg)| !arg.is_discrete() && !arg.is_optional() && !is_design(op, arg.name()));
+    let options = Options::default().wanted(wanted.map(|(index, _)| index).collect());
+    if op.position("weights").is_ok() { options.sum(&[]) } else { options }
+}
+
+fn is_design(op: &Op, arg: &str) -> bool {
+    op.name().contains("_glm_") && arg == "x"
+}
+
+/// The first shapes that the op accepts: where it can, a vector for each argument.
+fn arguments(op: &Op, dtype: DType) -> Vec<(DType, Dims)> {
+    const SHAPES: [&[usize]; 5] = [&[ROWS], &[COLUMNS], &[ROWS, COLUMNS], &[COLUMNS, COLUMNS], &[]];
+    let required: Vec<_> = op.args().iter().filter(|arg| !arg.is_optional()).collect();
+    let choice = |number: usize| {
+        let typed = required.iter().enumerate().map(|(index, arg)| {
+            let shape = SHAPES[number / SHAPES.len().pow(index as u32) % SHAPES.len()];
+            let shape = if is_design(op, arg.name()) { &[ROWS, COLUMNS] } else { shape };
+            Some((if arg.is_discrete() { DType::I32 } else { dtype }, Dims::from(shape)))
+        });
+        typed.collect::<Vec<_>>()
+    };
+    let fits = |args: &Vec<_>| op.plan(args, &options(op)).is_ok_and(|plan| plan.terms.contains(&ROWS));
+    let args = (0..SHAPES.len().pow(required.len() as u32)).map(choice).find(fits);
+    args.unwrap_or_else(|| panic!("no shapes fit {}", op.name())).into_iter().flatten().collect()
+}
+
+pub fn with_gradients(op: &'static Op, dtype: DType) -> Call {
+    let is_density = ["_lpdf", "_lpmf"].iter().any(|suffix| op.name().ends_with(suffix));
+    let name = format!("{}.{}.{dtype}", if is_density { "density" } else { "function" }, op.name());
+    of_op(name, op, arguments(op, dtype), options(op))
+}
+
+pub fn of_op(name: String, op: &'static Op, inputs: Vec<(DType, Dims)>, options: Options) -> Call {
+    Call::new(name, inputs, move |gpu, inputs| {
+        op.run(gpu, &Vec::from_iter(inputs.iter().map(|input| Some(input.view()))), None, &options).map(drop)
+    })
+}
+
+/// The ways of the map, GLM and matrix kernels that vectors and a narrow design do not reach.
+fn patterns(dtype: DType) -> Vec<Call> {
+    let name = |pattern: &str| format!("pattern.{pattern}.{dtype}");
+    let typed = |shapes: &[&[usize]]| shapes.iter().map(|&shape| (dtype, Dims::from(shape))).collect();
+    let [beta, glm] = ["beta_lpdf", "neg_binomial_2_log_glm_lpmf"]
+        .map(|op| catalogue::find(op).expect("it is in the catalogue"));
+    let mut calls = vec![
+        of_op(name("rows-and-columns"), beta, typed(&[&[9000, 200], &[9000, 1], &[200]]), options(beta)),
+        of_op(name("rank-4"), beta, typed(&[&[9, 90, 9, 90], &[9, 1, 9, 1], &[90, 1, 1]]), options(beta)),
+    ];
+    for k in [200, 2000, 5000] {
+        let inputs = typed(&[&[100_000], &[100_000, k], &[], &[k], &[]]);
+        calls.push(of_op(name(&format!("glm-{k}-columns")), glm, inputs, options(glm)));
+    }
+    for [m, k, n] in [[9000, 200, 100], [9000, 200, 8], [8, 90_000, 100], [8, 90_000, 8], [9000, 200, 1]] {
+        calls.push(Call::new(
+            name(&format!("matmul-{m}-{k}-{n}")),
+            typed(&[&[m, k], &[k, n]]),
+            move |gpu, inputs| {
+                gpu.matmul(&inputs[0].view(), &inputs[1].view(), &mut gpu.allocate(dtype, &[m, n])?)
+            },
+        ));
+    }
+    calls.push(Call::new(name("solve"), typed(&[&[50, 50], &[50]]), move |gpu, inputs| {
+        gpu.solve_triangular(&inputs[0].view(), false, &inputs[1].view(), &mut gpu.allocate(dtype, &[50])?)
+    }));
+    calls
+}
+
+/// Forward and backward, on one long row, on many short ones, and down columns.
+pub fn statistic(kind: stats::Kind, dtype: DType) -> Option<Call> {
+    use stats::Kind::*;
+    let statistic = match kind {
+        TopK => Statistic::new(kind).k(5).with_indices(true),
+        Quantile | Percentile => Statistic::new(kind).qs(&[0.25, 0.5]),
+        _ => Statistic::new(kind),
+    };
+    let in_full = matches!(dtype, DType::F32 | DType::F64);
+    if !in_full && !matches!(kind, Sum | Max | Sort | Median) {
+        return None;
+    }
+    let shapes = [[1, ROWS], [40_000, 100], [40_000, 100]].map(|shape| (dtype, Dims::from_slice(&shape)));
+    Some(Call::new(format!("statistic.{}.{dtype}", kind.name()), shapes.into(), move |gpu, inputs| {
+        inputs.iter().zip([1, 1, 0]).try_for_each(|(x, axis)| {
+            let statistic = statistic.clone().axes(&[axis]);
+            statistic.run(gpu, &x.view())?;
+            if in_full && kind.has_gradient() {
+                statistic.backward(gpu, &x.view(), &gpu.allocate(x.dtype(), &[])?.view())?;
+            }
+            Ok(())
+        })
+    }))
+}
