@@ -1,5 +1,4 @@
 //! The one way in which kernels are launched, so that a [`Gpu::offline`] sees them all.
-#![allow(unused)]
 
 use cubecl::prelude::*;
 use cubecl::server::Handle;

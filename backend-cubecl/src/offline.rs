@@ -37,7 +37,6 @@ impl Offline {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    #[allow(unused)]
     pub fn record(&self, kernel: impl CubeKernel) {
         self.log().launches.push(Box::new(kernel));
     }
