@@ -65,7 +65,9 @@ def solve(
         free = [j for j in range(len(powers)) if j not in fixed]
         factors = [mp.sqrt(w) / (q * s) for w, q, (_, _, s) in zip(weights, denominators, points, strict=True)]
         rows = [[row[j] * factor for j in free] for row, factor in zip(basis, factors, strict=True)]
-        rests = [y - mp.fdot((row[j], c) for j, c in fixed.items()) for row, (_, y, _) in zip(basis, points, strict=True)]
+        rests = [
+            y - mp.fdot((row[j], c) for j, c in fixed.items()) for row, (_, y, _) in zip(basis, points, strict=True)
+        ]
         targets = [rest * factor for rest, factor in zip(rests, factors, strict=True)]
         found = dict(zip(free, least_squares(rows, targets), strict=True)) | fixed
         return [found[j] for j in range(len(powers))]

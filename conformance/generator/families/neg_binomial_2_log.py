@@ -1,11 +1,12 @@
 """The negative binomial distribution, by the log of its mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from distribution import Distribution
 from draw import Draw, Points
 from formulas import lgamma, log1p_exp
+from incomplete import Tails, beta_tails
 from mpmath import mp
 from table import Edge, Real, Region, Table, inf, nan
 
@@ -15,6 +16,15 @@ def log_density(y: int, eta: Real, phi: Real) -> Real:
     return ways - phi * log1p_exp(eta - mp.log(phi)) - y * log1p_exp(mp.log(phi) - eta)
 
 
+def tails(y: int, eta: Real, phi: Real) -> Tails:
+    mu = mp.exp(eta)
+    return beta_tails(phi, y + 1, phi / (mu + phi), mu / (mu + phi))
+
+
+def more(for_density: Sequence[Region], for_tails: Sequence[Region]) -> dict[str, Sequence[Region]]:
+    return {"lpmf": for_density, "lcdf": for_tails, "lccdf": for_tails, "cdf": for_tails[:2]}
+
+
 def bulk(d: Draw, mean: Points, phi: Points) -> dict[str, Points]:
     return {"y": d.counts(mean, mean + mean * mean / phi), "eta": np.log(mean), "phi": phi}
 
@@ -22,22 +32,38 @@ def bulk(d: Draw, mean: Points, phi: Points) -> dict[str, Points]:
 REGIONS = [
     Region("everyday", lambda d: bulk(d, d.spread(0.05, 300), d.spread(0.1, 100))),
     Region("near Poisson", lambda d: bulk(d, d.spread(0.05, 300), d.spread(1e3, d.big))),
-    Region("large counts", lambda d: bulk(d, d.spread(1e4, 1e6), d.spread(1, 1e4))),
     Region("0 and 1", lambda d: {"y": d.choice(0, 1), "eta": d.even(-30, 10), "phi": d.spread(1e-3, d.big)}),
+]
+# Intervals here hold too many counts to sum, and too little of their tail to subtract.
+WIDE_REGIONS = [
+    Region("large counts", lambda d: bulk(d, d.spread(1e4, 1e6), d.spread(1, 1e4))),
     Region("tiny phi", lambda d: {"y": d.whole(0, 9), "eta": d.even(-5, 5), "phi": d.spread(d.tiny, 0.1)}),
+]
+WILD = Region(
+    "wild eta",
+    lambda d: {
+        "y": d.either(d.whole(0, 1), d.whole(2, 50)),
+        "eta": d.signs() * d.even(20, 1.5 * d.ln_range),
+        "phi": d.spread(0.1, 100),
+    },
+)
+TAIL_REGIONS = [
+    *WIDE_REGIONS,
+    WILD,
+    Region("tails", lambda d: {"y": np.floor(d.spread(0.5, 1e4)), "eta": d.even(-5, 9), "phi": d.spread(0.1, 1e5)}),
+    Region("huge phi", lambda d: bulk(d, d.spread(0.05, 1e5), d.spread(d.big, d.big**2))),
+    Region("switch at even odds", lambda d: bulk(d, mean := d.spread(0.1, 1e4), mean * d.spread(0.8, 1.25))),
+    Region(
+        "switch in the tail",
+        lambda d: {"y": (y := np.round(d.spread(2, 300))), "eta": d.even(-5, 0), "phi": y / d.even(0.6, 0.8)},
+    ),
 ]
 DENSITY_REGIONS = [
     Region("huge counts", lambda d: bulk(d, d.spread(1e6, 1e3 * d.big), d.spread(1, 1e3 * d.big))),
     Region("huge phi", lambda d: bulk(d, d.spread(0.05, 300), d.spread(d.big, d.max))),
     Region("tiny mean", lambda d: {"y": d.whole(0, 4), "eta": d.even(-40, -5), "phi": d.spread(0.1, 1e4)}),
-    Region(
-        "wild eta",
-        lambda d: {
-            "y": d.either(d.whole(0, 1), d.whole(2, 50)),
-            "eta": d.signs() * d.even(20, 1.5 * d.ln_range),
-            "phi": d.spread(0.1, 100),
-        },
-    ),
+    *WIDE_REGIONS,
+    WILD,
     Region("switch", lambda d: {"y": 3, "eta": d.around(d.by_type(230, 27), -d.by_type(230, 27)), "phi": 2.5}),
     Region(
         "extreme",
@@ -61,7 +87,8 @@ def tables() -> Iterator[Table]:
         "neg_binomial_2_log",
         log_density,
         REGIONS,
+        tails,
         support=lambda eta, phi: (0, inf),
         edges={"lpmf": DENSITY_EDGES},
-        more_regions={"lpmf": DENSITY_REGIONS},
+        more_regions=more(DENSITY_REGIONS, TAIL_REGIONS),
     ).tables()

@@ -50,7 +50,7 @@ POLYGAMMA_REGIONS = [
     Region("high orders", lambda d: in_range(d, np.round(d.spread(30, 1e5)))),
     Region("switches", lambda d: {"n": np.repeat([2, 4, 8, 9], 3), "x": np.tile(d.around(1), 4)}),
     Region("negative", lambda d: {"n": d.whole(0, 12), "x": -d.spread(0.01, 100)}),
-    Region("negative halves", lambda d: {"n": d.whole(1, 12), "x": -d.whole(0, 30) - 0.5}),
+    Region("negative halves", lambda d: {"n": d.whole(1, 25), "x": -d.whole(0, 30) - 0.5}),
     Region("near poles", lambda d: {"n": d.whole(1, 4), "x": d.near(0, -1, -2, -7)}),
 ]
 POLYGAMMA_EDGES = [
@@ -78,7 +78,10 @@ ZETA_EDGES = [
     Edge((3, -1.5), 0.11810202582086371, d_q=-3 * (16 + 16 / 81 + math.pi**4 / 6)),
     Edge((1, 2), inf, d_s=-inf),
     *(Edge((s, q), inf) for s in (2, 2.5, 3) for q in (0.0, -0.0, -2)),
-    *(Edge((s, q), value, d_s=0) for s, q, value in [(2, inf, 0), (inf, 2, 0), (inf, 1, 1), (1e30, 2, 0), (1e30, 1, 1)]),
+    *(
+        Edge((s, q), value, d_s=0)
+        for s, q, value in [(2, inf, 0), (inf, 2, 0), (inf, 1, 1), (1e30, 2, 0), (1e30, 1, 1)]
+    ),
     Edge((inf, 0.5), inf),
     Edge((1e30, 0.5), inf),
     *(Edge(args, nan, d_s=nan, d_q=nan) for args in [(0.5, 1), (2.5, -0.5), (2, -inf), (nan, 1), (2, nan)]),

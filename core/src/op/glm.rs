@@ -33,7 +33,7 @@ impl Model {
             std::array::from_fn(|i| set.contains(i + 1) || i == x && (set.contains(0) || set.contains(N + 1)))
         };
         let rules = move |args: &[X]| {
-            let (args, domain) = (own(args), D::ARGS[x].domain());
+            let (args, domain) = (own(args), Domain::FINITE);
             let shifted = D::rules(args).into_iter().map(|rule| Rule { arg: rule.arg + 1, ..rule });
             shifted.chain([Rule::new(0, domain.text(), domain.holds(args[x], false))]).collect()
         };

@@ -26,6 +26,7 @@ mod gammainc;
 mod incomplete;
 mod lbeta;
 mod logistic;
+pub(crate) mod power;
 pub(crate) mod saddle;
 mod tails;
 mod zeta;
@@ -48,5 +49,6 @@ pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 pub(crate) use betainc::{incomplete_beta, inverse_incomplete_beta};
 #[allow(unused_imports)]
 pub(crate) use erf::normal_tails;
-pub(crate) use gamma::{Stirling, digamma_difference, ln_rising};
+pub(crate) use gamma::{Stirling, digamma_difference, digamma_excess_difference, ln_rising};
 pub(crate) use gammainc::{incomplete_gamma, inverse_incomplete_gamma};
+pub(crate) use incomplete::remainder_difference;

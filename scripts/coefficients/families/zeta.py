@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import mpmath as mp
-from fitting import Constant, fit, rounded
+from fitting import Constant, fit, parts, rounded
 
 TARGET = "core/src/special/zeta/coefficients.rs"
 
@@ -28,3 +28,4 @@ def constants() -> Iterator[Constant]:
         "B(2 j) / (2 j)!, for j from 1 up.",
         [[rounded(term, "f64") for term in terms], [rounded(term, "f32") for term in terms[:5]]],
     )
+    yield parts("INVERSE_E", "1 / e.", 1 / mp.e)

@@ -9,7 +9,9 @@ mod trigamma;
 
 pub use digamma::{Digamma, digamma};
 pub use lgamma::{Lgamma, lgamma};
-pub(crate) use stirling::{Stirling, digamma_difference, divided_difference, ln_rising};
+pub(crate) use stirling::{
+    Stirling, digamma_difference, digamma_excess_difference, divided_difference, ln_rising,
+};
 pub use trigamma::{Trigamma, trigamma};
 
 /// Stirling's series serves from here up, and fits with the roots factored out serve below.

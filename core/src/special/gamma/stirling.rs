@@ -19,7 +19,7 @@ impl<R: Real> Stirling<R> {
         let x = argument.detach();
         let shift = x.lt(1.0);
         let u = 1.0 / select(shift, x + 1.0, x);
-        let (remainder, slope) = (u * STIRLING_REMAINDER.at(u), u * u * STIRLING_SLOPE.at(u));
+        let (remainder, slope) = (remainder_in(u), u * u * STIRLING_SLOPE.at(u));
         // From x + 1 down to x, by the recurrence of Gamma.
         let shifted = || {
             let inverse = 1.0 / x;
@@ -31,6 +31,16 @@ impl<R: Real> Stirling<R> {
             branch(shift, shifted, || [remainder, slope, u.mul_add(0.5, slope)]);
         Self { remainder: remainder.with_partials([argument], || [slope]), slope, regular_slope }
     }
+
+    /// The remainder alone, with no gradient, for `x >= 1`.
+    pub fn remainder_from_one(x: Num<R>) -> Num<R> {
+        remainder_in(1.0 / x.detach())
+    }
+}
+
+/// The remainder at `x = 1 / u`.
+fn remainder_in<R: Real>(u: Num<R>) -> Num<R> {
+    u * STIRLING_REMAINDER.at(u)
 }
 
 /// `lgamma(x + h) - lgamma(x)` for `x > 0` and `h >= 0`, with no cancellation when `x` is large.
@@ -44,6 +54,18 @@ pub(crate) fn ln_rising<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
 
 /// `digamma(x + h) - digamma(x)` for `x > 0` and `h >= 0`, with a small relative error however small `h` is.
 pub(crate) fn digamma_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
+    let [rest, growth] = digamma_difference_parts(x, h);
+    rest + growth.ln_1p()
+}
+
+/// [`digamma_difference`] less `ln(1 + h / x)`, with as small a relative error.
+pub(crate) fn digamma_excess_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
+    let shifted = branch(x.lt(1.0), || (h / (x + 1.0 + h) / x).ln_1p(), || x.lit(0.0));
+    digamma_difference_parts(x, h)[0] - shifted
+}
+
+/// `[r, g]` such that the difference is `r + ln(1 + g)`. There `g = h / x`, or `h / (x + 1)` below 1.
+fn digamma_difference_parts<R: Real>(x: Num<R>, h: Num<R>) -> [Num<R>; 2] {
     let shift = x.lt(1.0);
     let step = select(shift, h / (x + h) / x, 0.0);
     let x = select(shift, x + 1.0, x);
@@ -54,7 +76,7 @@ pub(crate) fn digamma_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
     let ratio = p / q;
     let ratio_difference = ratio.mul_add(-q_difference, p_difference) / STIRLING_SLOPE.denominator.at(v);
     let slope_difference = (u + v).mul_add(ratio, v * v * ratio_difference);
-    step + (h * v * u).mul_add(0.5 - slope_difference, (h * u).ln_1p())
+    [(h * v * u).mul_add(0.5 - slope_difference, step), h * u]
 }
 
 /// `P(u)` and `(P(u) - P(v)) / (u - v)`.

@@ -288,3 +288,9 @@ pub const EULER_MACLAURIN: Polynomial = Polynomial {
         2.0876756323673362e-08,
     ],
 };
+
+/// 1 / e.
+pub const INVERSE_E: Polynomial = Polynomial {
+    f64: &[0.36787944117144233, -1.2428753672788363e-17],
+    f32: &[0.3678794503211975, -9.149755619830557e-09],
+};

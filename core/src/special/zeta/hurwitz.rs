@@ -1,8 +1,9 @@
 //! The Hurwitz zeta function.
 
 use super::reflection::reflected;
-use super::series::{scaled_sum, times_power};
+use super::series::scaled_sum;
 use crate::real::{Num, Real, branch, select};
+use crate::special::power::times_power;
 
 function!(Zeta, zeta(s, q));
 

@@ -1,12 +1,13 @@
 //! The derivatives of digamma: `polygamma(n, x) = (-1)^(n + 1) n! zeta(n + 1, x)`, DLMF 25.11.12.
 
-use std::f64::consts::{E, TAU};
+use std::f64::consts::TAU;
 
 use super::coefficients::*;
 use super::reflection::{is_odd, reflected};
-use super::series::{scaled_sum, times_power};
+use super::series::scaled_sum;
 use crate::op::{Arg, Domain, Function};
 use crate::real::{Num, Rational, Real, branch, select};
+use crate::special::power::times_power;
 use crate::special::{Stirling, digamma, trigamma};
 
 /// The orders from 2 up that have a fit of their own.
@@ -80,7 +81,20 @@ fn by_series<R: Real>(n: Num<R>, x: Num<R>) -> Num<R> {
     let factor = TAU.sqrt() * n.sqrt() * Stirling::at(n).remainder.exp();
     branch(
         x.is_positive_normal(),
-        || times_power(factor * scaled_sum(n, x), n * (1.0 / E) / x, n),
+        || {
+            let [base, error] = over_e(n, x);
+            times_power(factor * scaled_sum(n, x) * (n * error).max(-1.0).min(1.0).exp(), base, n)
+        },
         || select(x.lt(1.0), f64::INFINITY, 1.0 / x),
     )
+}
+
+/// `n / (e x)` and its relative error, which the `n`-th power would magnify.
+fn over_e<R: Real>(n: Num<R>, x: Num<R>) -> [Num<R>; 2] {
+    let parts = INVERSE_E.coefficients(n);
+    let [high, low] = n.exact_product(parts[0]);
+    let base = high / x;
+    let [product, rest] = base.exact_product(x);
+    let error = (((high - product) - rest) + n.mul_add(parts[1], low)) / high;
+    [base, select(error.is_finite(), error, 0.0)]
 }

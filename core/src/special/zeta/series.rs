@@ -1,9 +1,9 @@
 //! The two factors of `zeta(n + 1, q) = q^-n F`, for positive finite `n` and `q`.
 
-use std::f64::consts::{LN_2, TAU};
+use std::f64::consts::TAU;
 
 use super::coefficients::EULER_MACLAURIN;
-use crate::real::{Num, Real, branch, repeat_while, select};
+use crate::real::{Num, Real, repeat_while, select};
 
 /// [`direct_terms`] is at most 10.
 const MAX_TERMS: u32 = 12;
@@ -43,14 +43,4 @@ fn direct_terms<R: Real>(s: Num<R>, q: Num<R>) -> Num<R> {
     let m = 2.0 * corrections + 1.0;
     let ln_reach = ((s + corrections) * (1.0 / TAU)).ln() - q.ln();
     q * (ln_reach.mul_add(m, -q.epsilon().ln()) / (s + m)).exp_m1().min(q.max_finite())
-}
-
-/// `factor base^exponent`, with an error that does not grow with `ln(base)`, and no overflow on the way.
-pub(super) fn times_power<R: Real>(factor: Num<R>, base: Num<R>, exponent: Num<R>) -> Num<R> {
-    let [mantissa, octaves] = branch(base.is_positive_normal(), || base.split(), || [base, base.lit(0.0)]);
-    let (half, limit) = (0.5 * exponent, base.by_precision(1000.0, 120.0));
-    let octaves = half * octaves;
-    let whole = octaves.round().max(-limit).min(limit);
-    let root = half.mul_add(mantissa.ln(), (octaves - whole) * LN_2).exp() * whole.pow2();
-    root * factor * root
 }

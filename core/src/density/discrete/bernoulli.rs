@@ -1,0 +1,23 @@
+use super::shared::Chance;
+use crate::op::{Arg, Cdf, Density, Domain};
+use crate::real::{Num, Real};
+use crate::special::Tails;
+
+/// One trial, with the chance `theta` of a 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Bernoulli;
+
+impl Density<2> for Bernoulli {
+    const NAME: &'static str = "bernoulli";
+    const ARGS: [Arg; 2] = [Arg::data("y", Domain::BINARY), Arg::parameter("theta", Domain::UNIT)];
+
+    fn log_density<R: Real>([y, theta]: [Num<R>; 2]) -> Num<R> {
+        Chance::Plain(theta).ln(y.eq(1.0))
+    }
+}
+
+impl Cdf<2> for Bernoulli {
+    fn tails<R: Real>([_, theta]: [Num<R>; 2]) -> Tails<R> {
+        Chance::Plain(theta).tails()
+    }
+}

@@ -1,0 +1,27 @@
+use super::shared::Chance;
+use crate::op::{Arg, Cdf, Density, Domain, Glm};
+use crate::real::{Num, Real};
+use crate::special::Tails;
+
+/// One trial, with the log odds `eta` of a 1.
+#[derive(Clone, Copy, Debug)]
+pub struct BernoulliLogit;
+
+impl Density<2> for BernoulliLogit {
+    const NAME: &'static str = "bernoulli_logit";
+    const ARGS: [Arg; 2] = [Arg::data("y", Domain::BINARY), Arg::parameter("eta", Domain::NOT_NAN)];
+
+    fn log_density<R: Real>([y, eta]: [Num<R>; 2]) -> Num<R> {
+        Chance::Logit(eta).ln(y.eq(1.0))
+    }
+}
+
+impl Cdf<2> for BernoulliLogit {
+    fn tails<R: Real>([_, eta]: [Num<R>; 2]) -> Tails<R> {
+        Chance::Logit(eta).tails()
+    }
+}
+
+impl Glm<2> for BernoulliLogit {
+    const PREDICTOR: usize = 1;
+}

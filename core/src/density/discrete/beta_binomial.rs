@@ -1,0 +1,79 @@
+use super::shared::{peak, trials};
+use crate::op::{Arg, Density, Domain, Rule};
+use crate::real::{Num, Real, branch, select};
+use crate::special::saddle::{Deviance, ln_ratio};
+use crate::special::{Stirling, digamma_excess_difference, remainder_difference};
+
+/// The successes in `n` trials that share one chance, drawn from the beta distribution with `alpha` and `beta`.
+#[derive(Clone, Copy, Debug)]
+pub struct BetaBinomial;
+
+impl Density<4> for BetaBinomial {
+    const NAME: &'static str = "beta_binomial";
+    const ARGS: [Arg; 4] = [
+        Arg::data("y", Domain::COUNT),
+        Arg::data("n", Domain::COUNT),
+        Arg::parameter("alpha", Domain::POSITIVE),
+        Arg::parameter("beta", Domain::POSITIVE),
+    ];
+
+    /// For any chance, the mass is its likelihood times its prior over its posterior. At the posterior mean the
+    /// saddle-point forms of the three leave four deviances, all with the same gap.
+    fn log_density<R: Real>([y, n, a, b]: [Num<R>; 4]) -> Num<R> {
+        let (z, m) = (n - y, a + b);
+        let (total, after_a, after_b) = (n + m, y + a, z + b);
+        let inverse = 1.0 / total;
+        let gap = z.mul_add(a * inverse, -(y * (b * inverse)));
+        let deviance = |x, size: Num<R>, after: Num<R>, gap| {
+            Deviance::with_gap(x, size * (after * inverse), gap, || size.ln() + ln_ratio(after, total))
+        };
+        let (of_a, of_b) = (deviance(a, m, after_a, -gap), deviance(b, m, after_b, gap));
+
+        let mixed = || {
+            let counts = deviance(y, n, after_a, gap).value + deviance(z, n, after_b, -gap).value;
+            let [at_m, at_a, at_b] = [m, a, b].map(|x| Stirling::at(x).remainder);
+            let [at_total, at_after_a, at_after_b] =
+                [total, after_a, after_b].map(Stirling::remainder_from_one);
+            let remainders = (at_m - at_a - at_b) - (at_total - at_after_a - at_after_b);
+            let (first, second) = (a / m * (total / after_a), b / after_b);
+            let apart = || ln_ratio(a, m) + ln_ratio(total, after_a) + ln_ratio(b, after_b);
+            let in_range = (a / m).min(second).min(first * second).ge(y.min_positive());
+            let ln_narrowing = branch(in_range, || (first * second).ln(), apart);
+            ln_narrowing.mul_add(0.5, peak::binomial(y, z, n) + remainders)
+                - (counts + of_a.value + of_b.value)
+        };
+        let alike = || ln_no_success(n, select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
+        branch(y.min(z).gt(0.0), mixed, alike).with_partials([a, b], || {
+            [of_a.ln_ratio + slope_excess(a, b, y, z), of_b.ln_ratio + slope_excess(b, a, z, y)]
+        })
+    }
+
+    fn propto<R: Real>(args @ [y, n, _, _]: [Num<R>; 4], _: [bool; 4]) -> Num<R> {
+        let z = n - y;
+        let ln_ways = || peak::binomial(y, z, n) + y * (z / y).ln_1p() + z * (y / z).ln_1p();
+        Self::log_density(args) - branch(y.min(z).gt(0.0), ln_ways, || y.lit(0.0))
+    }
+
+    fn rules<R: Real>([y, n, _, _]: [Num<R>; 4]) -> Vec<Rule<R>> {
+        trials::rules(y, n)
+    }
+}
+
+/// The log mass at 0, which can be so near 0 that only differences taken exactly keep its digits.
+fn ln_no_success<R: Real>(n: Num<R>, a: Num<R>, b: Num<R>) -> Num<R> {
+    // The first failure is taken apart where that lifts `b` to 1.
+    let shift = b.lt(1.0) & n.gt(0.0);
+    let ln_first = || branch((a / b).is_finite(), || -(a / b).ln_1p(), || ln_ratio(b, a));
+    let first = branch(shift, ln_first, || n.lit(0.0));
+    let (n, b) = (select(shift, n - 1.0, n), select(shift, b + 1.0, b));
+    let (less, more, m) = (n.min(a), n.max(a), a + b);
+    let powers = n * (a / (b + n)).ln_1p() + a * (n / m).ln_1p();
+    let rest = (b - 0.5).mul_add((more / (n + m) * less / b).ln_1p(), -powers)
+        + (remainder_difference(b, less) - remainder_difference(b + more, less));
+    first + select(n.eq(0.0), 0.0, rest)
+}
+
+/// What the slope in `a` has beyond a logarithm. The smaller of `y` and `b` is the step, so that little cancels.
+fn slope_excess<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
+    digamma_excess_difference(a, y.min(b)) - digamma_excess_difference(a + y.max(b), y.min(b) + z)
+}

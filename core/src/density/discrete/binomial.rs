@@ -1,0 +1,37 @@
+use super::shared::{Chance, remote, trials};
+use crate::op::{Arg, Cdf, Density, Domain, Rule};
+use crate::real::{Num, Real};
+use crate::special::{Tails, incomplete_beta};
+
+/// The successes in `n` trials, each with the chance `theta`.
+#[derive(Clone, Copy, Debug)]
+pub struct Binomial;
+
+impl Density<3> for Binomial {
+    const NAME: &'static str = "binomial";
+    const ARGS: [Arg; 3] =
+        [Arg::data("y", Domain::COUNT), Arg::data("n", Domain::COUNT), Arg::parameter("theta", Domain::UNIT)];
+
+    fn log_density<R: Real>([y, n, theta]: [Num<R>; 3]) -> Num<R> {
+        trials::log_mass(y, n, Chance::Plain(theta))
+    }
+
+    fn propto<R: Real>([y, n, theta]: [Num<R>; 3], _: [bool; 3]) -> Num<R> {
+        Chance::Plain(theta).ln_powers(y, n - y)
+    }
+
+    fn rules<R: Real>([y, n, _]: [Num<R>; 3]) -> Vec<Rule<R>> {
+        trials::rules(y, n)
+    }
+}
+
+impl Cdf<3> for Binomial {
+    fn tails<R: Real>([y, n, theta]: [Num<R>; 3]) -> Tails<R> {
+        let (a, b) = (y + 1.0, n - y);
+        remote::of_beta(incomplete_beta(a, b, theta, 1.0 - theta).swapped(), a, b, theta)
+    }
+
+    fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {
+        [n.lit(0.0), n]
+    }
+}

@@ -1,0 +1,40 @@
+use super::shared::{Chance, tails, trials};
+use crate::op::{Arg, Cdf, Density, Domain, Glm, Rule};
+use crate::real::{Num, Real};
+use crate::special::Tails;
+
+/// The successes in `n` trials, each with the log odds `eta`.
+#[derive(Clone, Copy, Debug)]
+pub struct BinomialLogit;
+
+impl Density<3> for BinomialLogit {
+    const NAME: &'static str = "binomial_logit";
+    const ARGS: [Arg; 3] =
+        [Arg::data("y", Domain::COUNT), Arg::data("n", Domain::COUNT), Arg::parameter("eta", Domain::FINITE)];
+
+    fn log_density<R: Real>([y, n, eta]: [Num<R>; 3]) -> Num<R> {
+        trials::log_mass(y, n, Chance::Logit(eta))
+    }
+
+    fn propto<R: Real>([y, n, eta]: [Num<R>; 3], _: [bool; 3]) -> Num<R> {
+        Chance::Logit(eta).ln_powers(y, n - y)
+    }
+
+    fn rules<R: Real>([y, n, _]: [Num<R>; 3]) -> Vec<Rule<R>> {
+        trials::rules(y, n)
+    }
+}
+
+impl Cdf<3> for BinomialLogit {
+    fn tails<R: Real>([y, n, eta]: [Num<R>; 3]) -> Tails<R> {
+        tails::by_odds(y, n - y, eta.exp(), eta)
+    }
+
+    fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {
+        [n.lit(0.0), n]
+    }
+}
+
+impl Glm<3> for BinomialLogit {
+    const PREDICTOR: usize = 2;
+}

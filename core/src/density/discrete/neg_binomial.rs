@@ -1,0 +1,50 @@
+use super::shared::{Chance, peak, tails, trials};
+use crate::op::{Arg, Cdf, Density, Domain};
+use crate::real::{Num, Real, branch};
+use crate::special::Tails;
+
+/// The negative binomial distribution with shape `alpha` and rate `beta`, whose mean is `alpha / beta`.
+#[derive(Clone, Copy, Debug)]
+pub struct NegBinomial;
+
+impl Density<3> for NegBinomial {
+    const NAME: &'static str = "neg_binomial";
+    const ARGS: [Arg; 3] = [
+        Arg::data("y", Domain::COUNT),
+        Arg::parameter("alpha", Domain::POSITIVE),
+        Arg::parameter("beta", Domain::POSITIVE),
+    ];
+
+    /// The saddle-point form of `y` failures before `alpha` successes, each with the odds `beta`.
+    fn log_density<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Num<R> {
+        let chance = Chance::Odds(beta);
+        let saddle = || {
+            let ([peak, d_peak], [successes, failures]) =
+                (peak::neg_binomial(y, alpha), trials::deviances(alpha, y, chance));
+            [peak - (successes.value + failures.value), d_peak + successes.ln_ratio]
+        };
+        let none = || [alpha * chance.logs()[0], chance.logs()[0]];
+        let [value, d_alpha] = branch(y.gt(0.0), saddle, none);
+        value.with_partials([alpha, beta], || [d_alpha, rate_slope(y, alpha, beta)])
+    }
+
+    fn propto<R: Real>(args @ [y, alpha, beta]: [Num<R>; 3], [_, in_alpha, _]: [bool; 3]) -> Num<R> {
+        if in_alpha {
+            return Self::log_density(args);
+        }
+        let chance = Chance::Odds(beta);
+        chance
+            .ln_powers(alpha, y)
+            .with_partials([alpha, beta], || [chance.logs()[0], rate_slope(y, alpha, beta)])
+    }
+}
+
+impl Cdf<3> for NegBinomial {
+    fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
+        tails::by_odds(y, alpha, 1.0 / beta, -beta.ln())
+    }
+}
+
+fn rate_slope<R: Real>(y: Num<R>, alpha: Num<R>, beta: Num<R>) -> Num<R> {
+    (alpha / beta - y) / (1.0 + beta)
+}

@@ -1,0 +1,34 @@
+use super::shared::{peak, remote, times};
+use crate::op::{Arg, Cdf, Density, Domain};
+use crate::real::{Num, Real, branch, select};
+use crate::special::saddle::Deviance;
+use crate::special::{Tails, incomplete_gamma};
+
+/// The Poisson distribution with mean `lambda`.
+#[derive(Clone, Copy, Debug)]
+pub struct Poisson;
+
+impl Density<2> for Poisson {
+    const NAME: &'static str = "poisson";
+    const ARGS: [Arg; 2] =
+        [Arg::data("y", Domain::COUNT), Arg::parameter("lambda", Domain::NON_NEGATIVE_OR_INFINITE)];
+
+    fn log_density<R: Real>([y, lambda]: [Num<R>; 2]) -> Num<R> {
+        let saddle = || peak::poisson(y) - Deviance::new(y, lambda).value;
+        with_slope(branch(y.gt(0.0) & lambda.is_finite(), saddle, || -lambda), y, lambda)
+    }
+
+    fn propto<R: Real>([y, lambda]: [Num<R>; 2], _: [bool; 2]) -> Num<R> {
+        with_slope(times(y, lambda.min(y.max_finite()).ln()) - lambda, y, lambda)
+    }
+}
+
+impl Cdf<2> for Poisson {
+    fn tails<R: Real>([y, lambda]: [Num<R>; 2]) -> Tails<R> {
+        remote::of_gamma(incomplete_gamma(y + 1.0, lambda).swapped(), y + 1.0, lambda)
+    }
+}
+
+fn with_slope<R: Real>(value: Num<R>, y: Num<R>, lambda: Num<R>) -> Num<R> {
+    value.with_partials([lambda], || [select(y.eq(0.0), 0.0, y / lambda.abs()) - 1.0])
+}

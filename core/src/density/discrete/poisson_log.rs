@@ -1,0 +1,43 @@
+use super::shared::{peak, tails::shrunk, times};
+use crate::op::{Arg, Cdf, Density, Domain, Glm};
+use crate::real::{Num, Real, branch};
+use crate::special::{Tails, incomplete_gamma};
+
+/// The Poisson distribution with mean `exp(eta)`.
+#[derive(Clone, Copy, Debug)]
+pub struct PoissonLog;
+
+impl Density<2> for PoissonLog {
+    const NAME: &'static str = "poisson_log";
+    const ARGS: [Arg; 2] = [Arg::data("y", Domain::COUNT), Arg::parameter("eta", Domain::NOT_NAN)];
+
+    /// The saddle-point form. With `t = eta - ln(y)`, the deviance is `y (e^t - 1 - t)`.
+    fn log_density<R: Real>([y, eta]: [Num<R>; 2]) -> Num<R> {
+        let saddle = || {
+            let t = eta.min(y.max_finite()) - y.ln();
+            let growth = t.exp_m1();
+            [y.mul_add(t - growth, peak::poisson(y)), -y * growth]
+        };
+        let [value, slope] = branch(y.gt(0.0), saddle, || [-eta.exp(); 2]);
+        value.with_partials([eta], || [slope])
+    }
+
+    fn propto<R: Real>([y, eta]: [Num<R>; 2], _: [bool; 2]) -> Num<R> {
+        let mean = eta.exp();
+        branch(mean.is_finite(), || times(y, eta) - mean, || -mean)
+    }
+}
+
+impl Cdf<2> for PoissonLog {
+    fn tails<R: Real>([y, eta]: [Num<R>; 2]) -> Tails<R> {
+        let floor = y.by_precision(-600.0, -60.0);
+        let tame = eta.max(floor);
+        let mean = tame.exp().with_partials([tame], || [tame.exp().min(y.max_finite())]);
+        let tails = incomplete_gamma(y + 1.0, mean);
+        Tails::branch(eta.ge(floor), || tails, || shrunk(tails, (y + 1.0) * (eta - floor))).swapped()
+    }
+}
+
+impl Glm<2> for PoissonLog {
+    const PREDICTOR: usize = 1;
+}

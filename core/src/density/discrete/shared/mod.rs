@@ -1,0 +1,28 @@
+//! Pieces that several families are made of.
+
+mod chance;
+mod mean;
+pub(super) mod overdispersed;
+pub(super) mod overdispersed_tails;
+pub(super) mod peak;
+pub(super) mod remote;
+pub(super) mod tails;
+pub(super) mod trials;
+
+pub(super) use chance::Chance;
+pub(super) use mean::Mean;
+
+use crate::real::{Num, Real, select};
+
+/// `count * ln`, which is 0 for a count of 0 even where the logarithm is infinite.
+pub(super) fn times<R: Real>(count: Num<R>, ln: Num<R>) -> Num<R> {
+    select(count.eq(0.0), 0.0, count * ln)
+}
+
+/// The product of the factors, with the gradient that its logarithm `ln` implies.
+///
+/// The slope meets one factor at a time, and so outlives a product that underflows.
+fn tail_of_factors<R: Real>(ln: Num<R>, factors: [Num<R>; 3]) -> Num<R> {
+    let [a, b, c] = factors.map(Num::detach);
+    (a * b * c).with_gradient_of(|| select(a.min(b).eq(0.0), 0.0, ln * a * b * c))
+}

@@ -1,0 +1,79 @@
+//! The negative binomial by its mean `mu` and shape `phi`.
+//!
+//! The saddle-point form, with `n = y + phi`, `b = (y - mu) / (mu + phi)`, `a = -phi b / y`,
+//! `L(x) = ln(1 + x) - x` and Stirling's remainder `d`:
+//!
+//! ```text
+//! value = d(n) - d(phi) - d(y) - ln(2 pi y n / phi) / 2  +  y L(a) + phi L(b)
+//! d_phi = y / (2 phi n) + d'(n) - d'(phi)                +  L(b)
+//! ```
+//!
+//! The left part does not depend on the mean, so a GLM computes it once for each distinct count. For the
+//! counts 0 and 1 it would cancel; there `b` is taken at `y = 0`, and closed forms supply the rest.
+
+use super::{Mean, peak};
+use crate::real::{Num, Real, branch, select};
+use crate::special::saddle::ln_ratio;
+
+/// The log mass of the count `y`.
+pub fn log_mass<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> Num<R> {
+    // Within these limits no ratio of y, mu and phi leaves the range of the type.
+    let limit = y.by_precision(1e100, 1e12);
+    let moderate = y.le(limit) & phi.ge(1.0 / limit) & phi.le(limit * limit);
+    let [ways, d_ways] = branch(y.eq(0.0), || [y.lit(0.0); 2], || count_part(y, phi));
+    let tame = mean.is_within(limit) & moderate;
+    let [fit, d_eta, d_fit] =
+        branch(tame, || mean_part(y, mean.value(), phi), || wild_mean_part(y, mean, phi));
+    let (parameter, slope) = match mean {
+        Mean::Log(eta) => (eta, d_eta),
+        // At y = 0, `d_eta` underflows with the mean.
+        Mean::Plain(mu) => (mu, branch(tame | y.gt(0.0), || d_eta / mu, || -1.0 / (1.0 + mu / phi))),
+    };
+    (ways + fit).with_partials([parameter, phi], || [slope, d_ways + d_fit])
+}
+
+/// The terms without the mean and their slope in phi, for `y >= 1`.
+fn count_part<R: Real>(y: Num<R>, phi: Num<R>) -> [Num<R>; 2] {
+    branch(y.eq(1.0), || [ln_ratio(phi, y + phi), y.lit(0.0)], || peak::neg_binomial(y, phi))
+}
+
+/// The terms with the mean, their slope in `ln(mu)`, and their slope in phi.
+fn mean_part<R: Real>(y: Num<R>, mu: Num<R>, phi: Num<R>) -> [Num<R>; 3] {
+    let inverse = 1.0 / (mu + phi);
+    let d_eta = (y - mu) * (phi * inverse);
+    let (few, count) = (y.le(1.0), select(y.le(1.0), 0.0, y));
+    let b = (count - mu) * inverse;
+    let [_, excess_b] = b.ln_1p_parts((count + phi) * inverse);
+    let per_count = 1.0 / y.max(1.0);
+    let [_, excess_a] = (-d_eta * per_count).ln_1p_parts((y + phi) * inverse * (mu * per_count));
+    let closed = select(few, -select(y.eq(0.0), mu, 1.0) * (phi * inverse), 0.0);
+    let d_closed = select(y.eq(1.0), -b * (1.0 / phi), 0.0);
+    [phi.mul_add(excess_b, y.mul_add(excess_a, closed)), d_eta, excess_b + d_closed]
+}
+
+/// [`mean_part`] through the shares `p = phi / (mu + phi)` and `q = 1 - p`, for a mean or a ratio out of range.
+fn wild_mean_part<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> [Num<R>; 3] {
+    let log_odds = mean.ln() - phi.ln();
+    let low = log_odds.lt(0.0);
+    let root = mean.root(low);
+    let odds = select(low, root / phi, root * phi) * root;
+    let (larger, ln_larger) = (1.0 / (1.0 + odds), -odds.ln_1p());
+    let (p, q) = (select(low, larger, odds * larger), select(low, odds * larger, larger));
+    let phi_q = select(low, root * larger * root, phi * larger);
+    let d_eta = y * p - phi_q;
+
+    // `weight L(gap / weight)` and L itself, where `sum = weight + gap` is `total` times a share.
+    let excess = |weight: Num<R>, gap: Num<R>, sum: Num<R>, total: Num<R>, ln_share: Num<R>| {
+        let ratio = sum / weight;
+        let normal = ratio.is_positive_normal() & sum.ge(y.min_positive());
+        let [_, near] = (gap / weight).ln_1p_parts(ratio);
+        let ln = ln_ratio(total, weight) + ln_share;
+        [select(normal, weight * near, weight * ln - gap), select(normal, near, ln - gap / weight)]
+    };
+    let (few, count) = (y.le(1.0), select(y.le(1.0), 0.0, y));
+    let [phi_term, excess_b] =
+        excess(phi, count * p - phi_q, (count + phi) * p, count + phi, ln_larger - log_odds.max(0.0));
+    let [y_term, _] = excess(y, -d_eta, y * q + phi_q, y + phi, ln_larger + log_odds.min(0.0));
+    let rest = select(y.eq(0.0), -phi_q, y_term - select(few, p, 0.0));
+    [phi_term + rest, d_eta, excess_b + select(y.eq(1.0), q / phi, 0.0)]
+}

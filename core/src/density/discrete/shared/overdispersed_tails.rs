@@ -1,0 +1,52 @@
+//! The tails of the negative binomial by its mean `mu` and shape `phi`.
+//!
+//! They are an incomplete beta function of the shape and of the odds `mu / phi`. Towards the Poisson limit the
+//! two ways in which `phi` acts on it cancel, so there its gradient comes from a series of its own.
+
+use super::{Mean, tails};
+use crate::real::{Num, Real, branch, repeat_while, select};
+use crate::special::Tails;
+
+/// The series is used where its terms fall at least this fast.
+const RATE: f64 = 0.7;
+/// Enough terms at that rate, or at `sqrt(1/2)`, to pass below epsilon.
+const MAX_TERMS: u32 = 112;
+
+/// Both tails at the count `y`.
+pub fn at<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> Tails<R> {
+    let odds = mean.over(phi);
+    let p = 1.0 / (1.0 + odds);
+    let q = odds * p;
+    let gap = (phi + 1.0).mul_add(q, -(y * p));
+    let by_series = odds.le(1.0) & gap.ge(-RATE * (phi + 1.0));
+
+    // From this shape up the tails are Poisson's, and a larger one would only let the odds underflow.
+    let poisson = ((y + mean.value()) * (16.0 / y.epsilon())).max(y.min_positive().sqrt());
+    let shape = phi.min(poisson).detach();
+    let ln_odds = (mean.ln() - shape.ln()).with_gradient_of(|| {
+        let pull = branch(by_series, || series(gap, q, phi), || y.lit(-1.0));
+        mean.ln() + (pull / phi).detach() * phi
+    });
+    tails::by_odds(y, shape.with_gradient_of(|| select(by_series, 0.0, phi)), mean.over(shape), ln_odds)
+}
+
+/// The slope of either tail in `ln(phi)` over its slope in `ln(mu)`.
+///
+/// With `w = q (1 - z) / (1 - q z)`, the generating function `G(z)` has `d ln(G) / d phi = w + ln(1 - w)`. So
+/// this is the sum of `c(j) / j` from `j = 2`, where `c(j)` is the coefficient of `z^y` in `G w^j / (1 - z)`,
+/// scaled to `c(1) = 1`. These are Meixner polynomials, with a recurrence of three terms.
+fn series<R: Real>(gap: Num<R>, q: Num<R>, phi: Num<R>) -> Num<R> {
+    let [gap, q, phi] = [gap, q, phi].map(Num::detach);
+    let after = |j: Num<R>, term: Num<R>, next: Num<R>| {
+        (j.mul_add(1.0 + q, gap) * next - j * q * term) / (phi + (j + 1.0))
+    };
+    let (one, second) = (q.lit(1.0), gap / (phi + 1.0));
+    let third = after(one, one, second);
+    let tolerance = (second.abs() + third.abs()) * q.epsilon();
+    // Rounding errors fall more slowly than the terms, and may never pass the tolerance.
+    let unsettled = |[j, term, next, _]: [Num<R>; 4]| {
+        (term.abs() + next.abs()).gt(tolerance) & j.lt(f64::from(MAX_TERMS))
+    };
+    let add = |[j, term, next, sum]: [Num<R>; 4]| [j + 1.0, next, after(j, term, next), sum + term / j];
+    repeat_while(MAX_TERMS, [q.lit(2.0), second, third, q.lit(0.0)], unsettled, add)[3]
+}

@@ -1,0 +1,44 @@
+//! The upper tail at a count that is far above the mean.
+//!
+//! The incomplete functions form it as an exponential, whose error is that of one rounding of their first shape.
+//! A count has no rounding, so here the tail is a power of the mean, times a short series (DLMF 8.17.8, 8.7.1).
+
+use super::{peak, tail_of_factors};
+use crate::real::{Num, Real, select};
+use crate::special::Tails;
+use crate::special::power::root_of_power;
+
+/// The mean over the count is below this, and so is each term of the series over the last.
+const REMOTE: f64 = 1.0 / 256.0;
+
+/// Mends `tails`, whose upper one is `gammainc(a, mean)`.
+pub fn of_gamma<R: Real>(tails: Tails<R>, a: Num<R>, mean: Num<R>) -> Tails<R> {
+    let ratio = mean / a;
+    let remote = || mended(tails, a, ratio, peak::poisson(a) + (a - mean), series(a, mean, a.lit(0.0)));
+    Tails::branch(ratio.ge(REMOTE) | mean.lt(a.min_positive()), || tails, remote)
+}
+
+/// Mends `tails`, whose upper one is `betainc(a, b, x)`.
+pub fn of_beta<R: Real>(tails: Tails<R>, a: Num<R>, b: Num<R>, x: Num<R>) -> Tails<R> {
+    let mean = a.mul_add(x, b * x);
+    let remote = || {
+        // B(a, b) = B(a, b + 1) (a + b) / b keeps a small shape out of the exponent.
+        let (height, b) = (select(b.lt(1.0), b / (a + b - mean), 1.0), select(b.lt(1.0), b + 1.0, b));
+        let raised = a.mul_add(x, b * x);
+        let ln_rest = b.mul_add(((a - raised) / b).ln_1p(), peak::neg_binomial(a, b)[0]);
+        mended(tails, a, raised / a, ln_rest, height * series(a, mean, x))
+    };
+    Tails::branch(mean.lt(REMOTE * a) & x.ge(a.min_positive()), remote, || tails)
+}
+
+/// The sum over `k` of the products of `(mean + j x) / (a + 1 + j)` for `j < k`.
+fn series<R: Real>(a: Num<R>, mean: Num<R>, x: Num<R>) -> Num<R> {
+    let nest = |inner, j| (x.mul_add(j, mean) / (a + (j + 1.0))).mul_add(inner, 1.0);
+    (0..a.by_precision(6, 2)).map(f64::from).rfold(a.lit(1.0), nest)
+}
+
+/// With `factor exp(ln_rest) ratio^a` as the upper tail. Its logarithm is right already, and gives the gradient.
+fn mended<R: Real>(tails: Tails<R>, a: Num<R>, ratio: Num<R>, ln_rest: Num<R>, factor: Num<R>) -> Tails<R> {
+    let root = root_of_power(ratio * (ln_rest / a).exp(), a);
+    Tails::from_lower(tail_of_factors(tails.ln_upper, [root, factor, root]), tails.ln_upper).swapped()
+}

@@ -1,0 +1,34 @@
+//! Successes and failures in trials that share one chance.
+
+use super::{Chance, peak, times};
+use crate::op::Rule;
+use crate::real::{Num, Real, branch, select};
+use crate::special::saddle::Deviance;
+
+/// The binomial log mass of `y` successes in `n` trials.
+pub fn log_mass<R: Real>(y: Num<R>, n: Num<R>, chance: Chance<R>) -> Num<R> {
+    let z = n - y;
+    let mixed = || {
+        let [successes, failures] = deviances(y, z, chance);
+        peak::binomial(y, z, n) - (successes.value + failures.value)
+    };
+    let alike = || times(n, chance.ln(z.eq(0.0)));
+    branch(y.min(z).gt(0.0), mixed, alike).with_gradient_of(|| chance.ln_powers(y, z))
+}
+
+/// Positive numbers of successes and failures, each compared with its mean.
+pub fn deviances<R: Real>(successes: Num<R>, failures: Num<R>, chance: Chance<R>) -> [Deviance<R>; 2] {
+    let ([p, q], n) = (chance.shares(), successes + failures);
+    let gap = p.mul_add(failures, -(q * successes));
+    // A subnormal share has lost digits, which its logarithm still has.
+    let mean = |share: Num<R>| select(share.lt(n.min_positive()), 0.0, n * share);
+    [
+        Deviance::with_gap(successes, mean(p), gap, || n.ln() + chance.logs()[0]),
+        Deviance::with_gap(failures, mean(q), -gap, || n.ln() + chance.logs()[1]),
+    ]
+}
+
+/// The rule on an outcome `y` out of `n` trials.
+pub fn rules<R: Real>(y: Num<R>, n: Num<R>) -> Vec<Rule<R>> {
+    vec![Rule::new(0, "at most n", y.le(n))]
+}

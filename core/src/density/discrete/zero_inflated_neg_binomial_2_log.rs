@@ -1,0 +1,45 @@
+use super::shared::{Chance, Mean, overdispersed, overdispersed_tails, times};
+use crate::op::{Arg, Cdf, Density, Domain};
+use crate::real::{Num, Real, branch};
+use crate::special::{Tails, log1p_exp};
+
+/// [`NegBinomial2Log`](super::NegBinomial2Log), replaced by 0 with a chance whose log odds are `zi`.
+#[derive(Clone, Copy, Debug)]
+pub struct ZeroInflatedNegBinomial2Log;
+
+impl Density<4> for ZeroInflatedNegBinomial2Log {
+    const NAME: &'static str = "zero_inflated_neg_binomial_2_log";
+    const ARGS: [Arg; 4] = [
+        Arg::data("y", Domain::COUNT),
+        Arg::parameter("eta", Domain::FINITE),
+        Arg::parameter("phi", Domain::POSITIVE),
+        Arg::parameter("zi", Domain::FINITE),
+    ];
+
+    fn log_density<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> Num<R> {
+        let plain = overdispersed::log_mass(y, Mean::Log(eta), phi);
+        branch(y.eq(0.0), || ln_inflated(plain, zi), || plain + Chance::Logit(zi).logs()[1])
+    }
+}
+
+impl Cdf<4> for ZeroInflatedNegBinomial2Log {
+    fn tails<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> Tails<R> {
+        let (plain, chance) = (overdispersed_tails::at(y, Mean::Log(eta), phi), Chance::Logit(zi));
+        let [extra, kept] = chance.shares();
+        let upper = kept * plain.upper;
+        let lower = kept.mul_add(plain.lower, extra).min(1.0).with_gradient_of(|| -upper);
+        Tails::new([lower, upper], [ln_inflated(plain.ln_lower, zi), plain.ln_upper + chance.logs()[1]])
+    }
+}
+
+/// The log probability of an event that includes 0, from `ln`, which is that without the extra zeros.
+fn ln_inflated<R: Real>(ln: Num<R>, zi: Num<R>) -> Num<R> {
+    let chance = Chance::Logit(zi);
+    let missing = -chance.shares()[1] * ln.exp_m1();
+    let unlikely = || zi.max(ln) + log1p_exp(-(zi - ln).abs()) + chance.logs()[1];
+    branch(missing.lt(0.5), || (-missing).ln_1p(), unlikely).with_gradient_of(|| {
+        let [extra, plain] = Chance::Logit(zi - ln).shares();
+        // An impossible event may have an infinite slope.
+        times(plain.detach(), ln) + (extra * missing).detach() * zi
+    })
+}
