@@ -11,6 +11,7 @@ mod peer;
 mod probe;
 mod propto;
 mod repeat;
+mod rows;
 mod sums;
 mod tables;
 
@@ -33,6 +34,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         sums::checks,
         propto::checks,
         glm::checks,
+        rows::checks,
         errors::checks,
         repeat::checks,
     ];

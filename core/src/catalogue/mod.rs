@@ -3,6 +3,7 @@
 mod continuous;
 mod discrete;
 mod incomplete;
+mod rows;
 mod special;
 
 use std::sync::LazyLock;
@@ -12,8 +13,9 @@ use crate::op::{Cdf, Density, InverseCdf};
 
 /// Every op that is made from a formula.
 pub fn ops() -> &'static [&'static Op] {
-    static OPS: LazyLock<Vec<&Op>> =
-        LazyLock::new(|| [special::ops(), incomplete::ops(), continuous::ops(), discrete::ops()].concat());
+    static OPS: LazyLock<Vec<&Op>> = LazyLock::new(|| {
+        [special::ops(), incomplete::ops(), continuous::ops(), discrete::ops(), rows::ops()].concat()
+    });
     &OPS
 }
 

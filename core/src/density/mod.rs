@@ -2,6 +2,7 @@
 
 mod continuous;
 mod discrete;
+pub(crate) mod rows;
 
 pub use continuous::*;
 pub use discrete::*;

@@ -1,8 +1,7 @@
 //! Small jobs on whole arrays that the drivers share.
 
-use super::formula::Formula;
 use super::pointwise::Pass;
-use super::{Arg, Function, Options, Plan};
+use super::{Arg, Function, Op, Options, Plan};
 use crate::real::{Num, Real};
 use crate::{Array, Backend, DType, Dims, Element, Layout, Memory, Result, Typed, View};
 use crate::{broadcast_shapes, error::fail, with_element};
@@ -24,6 +23,15 @@ pub(super) fn admit<M: Memory>(
         fail!(Shape, "upstream has shape {shape:?}, but the value has {:?}", plan.shape);
     }
     Ok(())
+}
+
+/// Numbers from the host, in a float type.
+pub(super) fn numbers<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    dtype: DType,
+    values: impl Iterator<Item = f64>,
+) -> Result<Array<M>> {
+    with_element!(dtype, T => backend.upload(&values.map(<T as Element>::from_f64).collect::<Vec<_>>()[..].into()))
 }
 
 pub(super) fn zeros<M: Memory>(
@@ -52,15 +60,30 @@ pub(super) fn convert<M: Memory>(
     dtype: DType,
     shape: &[usize],
 ) -> Result<Array<M>> {
-    static IDENTITY: std::sync::LazyLock<Formula> =
-        std::sync::LazyLock::new(Formula::function::<Identity, 1>);
-    if x.layout().is_empty() {
+    apply(backend, Op::function::<Identity, _>(), [x.clone()], dtype, shape)
+}
+
+/// The value of a pointwise op in the float type `dtype`, summed down to a `shape` that broadcasts with the inputs'.
+pub(super) fn apply<M: Memory, const N: usize>(
+    backend: &dyn Backend<Memory = M>,
+    op: &Op,
+    inputs: [View<'_, M>; N],
+    dtype: DType,
+    shape: &[usize],
+) -> Result<Array<M>> {
+    let shapes: Vec<_> =
+        inputs.iter().map(Typed::shape).chain([shape]).map(|shape| (op.name(), shape)).collect();
+    let terms = broadcast_shapes(&shapes)?;
+    if terms.contains(&0) {
         return zeros(backend, dtype, shape);
     }
-    let pass = Pass::new(&IDENTITY, &[Some((dtype, Dims::new()))], false, &Options::default())?;
-    let padded = [&vec![1; x.shape().len() - shape.len()], shape].concat();
-    let mut outputs = [backend.allocate(dtype, &padded)?];
-    backend.map(IDENTITY.program(pass.variant), std::slice::from_ref(x), &mut outputs)?;
+    let pass = Pass::new(op.formula(), &vec![Some((dtype, Dims::new())); N], false, &Options::default())?;
+    let mut outputs = [backend.allocate(dtype, &[&vec![1; terms.len() - shape.len()], shape].concat())?];
+    backend.map(
+        op.formula().program(pass.variant),
+        &inputs.map(|input| input.broadcast_to(&terms)),
+        &mut outputs,
+    )?;
     let [output] = outputs;
     Ok(output.reshaped(shape))
 }

@@ -1,7 +1,7 @@
 //! Finds and words the first broken rule. Only a call that has already failed comes here.
 
 use super::formula::{Formula, Results};
-use super::{Options, pointwise};
+use super::{ArgSet, Options, pointwise};
 use crate::{Backend, DType, Dims, Memory, Result, Typed, View, error::fail};
 
 /// Fails on the first rule, in the order of the arguments, that some element breaks, and names the first such.
@@ -9,6 +9,16 @@ pub(super) fn check<M: Memory>(
     formula: &Formula,
     backend: &dyn Backend<Memory = M>,
     args: &[Option<View<'_, M>>],
+) -> Result<()> {
+    check_lifted(formula, backend, args, ArgSet::NONE)
+}
+
+/// [`check`], where the `lifted` arguments have a last axis that the caller's own did not have.
+pub(super) fn check_lifted<M: Memory>(
+    formula: &Formula,
+    backend: &dyn Backend<Memory = M>,
+    args: &[Option<View<'_, M>>],
+    lifted: ArgSet,
 ) -> Result<()> {
     let plan = pointwise::plan(formula, args, &Options::default())?;
     if plan.terms.contains(&0) {
@@ -37,6 +47,7 @@ pub(super) fn check<M: Memory>(
         dtype if dtype.is_float() => format!("{:?}", value as f32),
         _ => value.to_string(),
     };
+    let index = &index[..index.len().saturating_sub(lifted.contains(arg).into())];
     let at = if view.layout().len() == 1 && plan.terms.iter().any(|&length| length > 1) || index.is_empty() {
         String::new()
     } else {

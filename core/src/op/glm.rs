@@ -1,15 +1,11 @@
 //! Runs a density on a linear predictor: fused for one response, around matrix products for many.
 
-use super::arrays::{self, Cast};
 use super::call::{common_type, required};
 use super::formula::{Formula, Results, Variant, X, log_density, suffix};
+use super::linear::{self, BETA_ARG, Linear, X_ARG};
 use super::pointwise::{self, Pass};
-use super::{Arg, ArgSet, Domain, Function, Glm, Op, Options, Outputs, Plan, Rule, diagnose};
-use crate::real::{Num, Real, select};
+use super::{Arg, ArgSet, Domain, Glm, Options, Outputs, Plan, Rule, diagnose};
 use crate::{Array, Backend, DType, Dims, GlmJob, Layout, Memory, Result, Typed, View, error::fail};
-
-const X_ARG: Arg = Arg::data("x", Domain::FINITE);
-const BETA_ARG: Arg = Arg::parameter("beta", Domain::FINITE);
 
 /// A GLM as a formula whose first argument is the product `x beta`, and whose others are the op's less those two.
 pub(super) struct Model {
@@ -74,19 +70,7 @@ impl Model {
     /// The formula's arguments by type and shape.
     pub fn inner_types<T: Typed>(&self, args: &[Option<T>]) -> Result<Vec<Option<(DType, Dims)>>> {
         let (x, beta) = (required(args, self.x).shape(), required(args, self.beta()).shape());
-        let product = match (x, beta) {
-            (&[.., columns], &[length]) if x.len() <= 2 => {
-                if columns != length {
-                    fail!(Shape, "x has {columns} columns, but beta has length {length}");
-                }
-                Dims::from(&x[..x.len() - 1])
-            }
-            ([.., _, _], [.., _, _]) => arrays::product_shape(("x", x), ("beta", beta))?,
-            _ => fail!(
-                Shape,
-                "x has shape {x:?} and beta {beta:?}, but they must be [N, K] and [K], or [.., N, K] and [.., K, G]"
-            ),
-        };
+        let product = linear::product_shape(x, beta)?;
         let types: Vec<_> =
             args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
         let inner = self.inner_args(&types, Some((common_type(args).computed_in(), product)));
@@ -114,11 +98,8 @@ impl Model {
     ) -> Result<Outputs<M>> {
         let types = self.inner_types(args)?;
         let (dtype, product_shape) = required(&types, 0);
-        let (x_given, beta_given) = (required(args, self.x), required(args, self.beta()));
-        let vector = beta_given.shape().len() == 1;
-        let x = Cast::new(backend, as_matrix(x_given, 0), *dtype)?;
-        let beta = Cast::new(backend, as_matrix(beta_given, 1), *dtype)?;
-        let (x, beta) = (x.view(), beta.view());
+        let linear = Linear::new(backend, required(args, self.x), required(args, self.beta()), *dtype)?;
+        let [x, beta] = linear.matrices();
         let [wants_x, wants_beta] = [self.x, self.beta()].map(|index| options.wanted.contains(index));
 
         let mut inner = self.inner_options(options);
@@ -126,7 +107,7 @@ impl Model {
         let terms = pointwise::plan(&self.formula, &types, options)?.terms;
         let one_response =
             [&terms[..], product_shape].iter().all(|shape| crate::array::count(shape) == Some(rows));
-        let (mut outputs, suspect, mut d_beta) = if one_response && !x.layout().is_empty() {
+        let (mut outputs, suspect, fused_d_beta) = if one_response && !x.layout().is_empty() {
             inner.wanted = inner.wanted.iter().filter(|&index| index != 0 || wants_x).collect();
             let pass = Pass::new(&self.formula, &types, upstream.is_some(), &inner)?;
             let others = self.inner_args(args, None);
@@ -135,39 +116,28 @@ impl Model {
             let x = x.with(|layout| layout.with_axes(&[x.shape().len() - 2, x.shape().len() - 1]));
             self.fused(backend, &pass, x, as_vector(&beta), inputs.collect(), wants_beta)?
         } else {
-            let product = arrays::product(backend, &x, &beta)?.reshaped(product_shape);
+            let product = linear.product()?;
             let inner_args = self.inner_args(args, Some(product.view()));
             let pass = Pass::new(&self.formula, &inner_args, upstream.is_some(), &inner)?;
             let (outputs, suspect) = pass.map(&self.formula, backend, &inner_args, upstream)?;
             (outputs, suspect, None)
         };
+        let weights = args.get(self.formula.args.len()).cloned().flatten();
         if suspect {
-            self.diagnose(backend, args, vector)?;
+            diagnose::check(&self.formula, backend, &self.inner_args(args, None))?;
+            linear.check(weights)?;
+            fail!(Domain, "the linear predictor overflows");
         }
 
-        let mut d_x = None;
-        if let Some(slope) = outputs.gradients[0].take() {
-            let slope = if vector { slope.reshaped(&[rows, 1]) } else { slope };
-            if wants_x {
-                d_x = Some(arrays::product_summed_to(
-                    backend,
-                    &slope.view(),
-                    &beta.with(Layout::transposed),
-                    x.shape(),
-                )?);
-            }
-            if wants_beta && d_beta.is_none() {
-                let masks =
-                    upstream.is_some() || args.get(self.formula.args.len()).is_some_and(Option::is_some);
-                let x = if masks { Cast::Copied(without_faults(backend, &x)?) } else { Cast::Borrowed(x) };
-                let x = x.view().with(Layout::transposed);
-                d_beta = Some(arrays::product_summed_to(backend, &x, &slope.view(), beta.shape())?);
-            }
-        }
+        let (wanted, masks) =
+            ([wants_x, wants_beta && fused_d_beta.is_none()], upstream.is_some() || weights.is_some());
+        let factors = outputs.gradients[0].take().map(|slope| linear.gradients(slope, wanted, masks));
+        let [d_x, d_beta] = factors.transpose()?.unwrap_or_default();
         let mut gradients: Vec<_> =
             (0..=self.formula.args.len()).map(|i| outputs.gradients[self.inner_index(i)].take()).collect();
-        gradients[self.x] = d_x.map(|d_x| d_x.reshaped(x_given.shape()));
-        gradients[self.beta()] = d_beta.map(|d_beta| d_beta.reshaped(beta_given.shape()));
+        gradients[self.x] = d_x;
+        gradients[self.beta()] =
+            d_beta.or(fused_d_beta.map(|d_beta| d_beta.reshaped(required(args, self.beta()).shape())));
         Ok(Outputs { gradients, ..outputs })
     }
 
@@ -190,22 +160,6 @@ impl Model {
         let (outputs, suspect) = pass.finish(backend, outputs)?;
         Ok((outputs, suspect, d_beta))
     }
-
-    fn diagnose<M: Memory>(
-        &self,
-        backend: &dyn Backend<Memory = M>,
-        args: &[Option<View<'_, M>>],
-        vector: bool,
-    ) -> Result<()> {
-        diagnose::check(&self.formula, backend, &self.inner_args(args, None))?;
-        // A row of x is excused by a weight of 0, if the row has only one.
-        let weights = args.get(self.formula.args.len()).cloned().flatten();
-        let weights = weights.map(|weights| if vector { as_matrix(&weights, 1) } else { weights });
-        let weights = weights.filter(|weights| weights.shape().last().is_none_or(|&length| length == 1));
-        diagnose::check(Formula::domain_of(X_ARG), backend, &[args[self.x].clone(), weights])?;
-        diagnose::check(Formula::domain_of(BETA_ARG), backend, &[args[self.beta()].clone()])?;
-        fail!(Domain, "the linear predictor overflows")
-    }
 }
 
 pub(super) fn with_slope(mut variant: Variant, wanted: bool) -> Variant {
@@ -215,29 +169,9 @@ pub(super) fn with_slope(mut variant: Variant, wanted: bool) -> Variant {
     variant
 }
 
-/// A vector as a matrix with one row (`new_axis` 0) or one column (1). Other ranks are left alone.
-fn as_matrix<'a, M: Memory>(view: &View<'a, M>, new_axis: usize) -> View<'a, M> {
-    if view.shape().len() == 1 { view.with(|layout| layout.with_new_axis(new_axis)) } else { view.clone() }
-}
-
 /// An array with at most one long axis, as a vector.
 fn as_vector<'a, M: Memory>(view: &View<'a, M>) -> View<'a, M> {
     let mut layouts = [view.layout().clone()];
     Layout::coalesce(&mut layouts);
     view.with(|_| layouts[0].clone())
-}
-
-/// `x` with 0 for what is not finite, which a product would spread even from a masked row.
-fn without_faults<M: Memory>(backend: &dyn Backend<Memory = M>, x: &View<'_, M>) -> Result<Array<M>> {
-    struct FiniteOrZero;
-    impl Function<1> for FiniteOrZero {
-        const NAME: &'static str = "finite_or_zero";
-        const ARGS: [Arg; 1] = [Arg::real("x")];
-        fn value<R: Real>([x]: [Num<R>; 1]) -> Num<R> {
-            select(x.is_finite(), x, 0.0)
-        }
-    }
-    let outputs =
-        Op::function::<FiniteOrZero, 1>().run(backend, &[Some(x.clone())], None, &Options::default())?;
-    Ok(outputs.value.expect("the value was not skipped"))
 }

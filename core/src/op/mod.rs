@@ -7,8 +7,10 @@ mod cdf;
 mod diagnose;
 mod formula;
 mod glm;
+mod linear;
 mod pointwise;
 mod prepared;
+mod rows;
 mod traits;
 
 use std::any::TypeId;
@@ -49,12 +51,14 @@ pub enum Kind {
     Cdf,
     /// An inverse cdf, which has checks but no weights.
     InverseCdf,
+    /// A log density or GLM with one term for each row of some arguments. See [`Op::row_axes`].
+    Rows,
 }
 
 impl Kind {
     /// Whether such an op is a term of a likelihood, which takes weights and is usually wanted in total.
     pub fn is_summed(self) -> bool {
-        matches!(self, Self::Density | Self::Glm | Self::Cdf)
+        matches!(self, Self::Density | Self::Glm | Self::Cdf | Self::Rows)
     }
 
     /// Whether [`Options::checked`] makes such an op report a bad value.
@@ -68,6 +72,7 @@ enum Body {
     /// A formula whose total is a product, and that of its logarithm.
     Product(Formula, Box<Formula>),
     Glm(glm::Model),
+    Rows(rows::Family),
 }
 
 impl Op {
@@ -98,6 +103,12 @@ impl Op {
 
     fn pointwise(kind: Kind, formula: Formula) -> Self {
         Self { name: formula.name.clone(), kind, args: formula.args.clone(), body: Body::Pointwise(formula) }
+    }
+
+    /// Of an op that a driver uses as one of its steps.
+    fn formula(&self) -> &Formula {
+        let Body::Pointwise(formula) = &self.body else { unreachable!("steps are pointwise") };
+        formula
     }
 
     fn once<Key: 'static>(kind: Kind, build: impl FnOnce() -> Self) -> &'static Self {
@@ -151,6 +162,7 @@ impl Op {
         let plan = call::validate(&self.args, &args, options).and_then(|()| match &self.body {
             Body::Pointwise(formula) | Body::Product(formula, _) => pointwise::plan(formula, &args, options),
             Body::Glm(model) => model.plan(&args, options),
+            Body::Rows(family) => family.plan(&args, options),
         });
         plan.map_err(|error| error.within(&self.name))
     }
@@ -176,6 +188,7 @@ impl Op {
                 pointwise::run(formula, backend, args, upstream, options)
             }
             Body::Glm(model) => model.run(backend, args, upstream, options),
+            Body::Rows(family) => family.run(backend, args, upstream, options),
         });
         outputs.map_err(|error| error.within(&self.name))
     }

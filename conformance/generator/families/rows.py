@@ -1,0 +1,82 @@
+"""Densities with one term for each row. Their GLMs are held to plain formulas in `checks/rows.rs`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import mpmath as mp
+import numpy as np
+from draw import Draw
+from table import Edge, Real, Region, Table, inf
+
+
+def dirichlet(y: Any, alpha: Any) -> Real:
+    terms = ((a - 1) * mp.log(p) - mp.loggamma(a) for p, a in zip(y, alpha, strict=True))
+    return mp.fsum(terms) + mp.loggamma(mp.fsum(alpha))
+
+
+def multi_normal_cholesky(y: Any, mu: Any, L: Any) -> Real:
+    z: list[Real] = []
+    for i, row in enumerate(L):
+        z.append((y[i] - mu[i] - mp.fsum(row[j] * z[j] for j in range(i))) / row[i])
+    return -mp.fsum(z[i] ** 2 / 2 + mp.log(L[i][i] * mp.sqrt(2 * mp.pi)) for i in range(len(z)))
+
+
+def ordered_logistic(y: int, eta: Real, c: Any) -> Real:
+    def at_least(k: int) -> Real:
+        return 1 if k == 0 else 0 if k > len(c) else 1 / (1 + mp.exp(c[k - 1] - eta))
+
+    return mp.log(at_least(y) - at_least(y + 1))
+
+
+def simplex(d: Draw, low: float, high: float, size: int) -> dict[str, Any]:
+    alpha = np.stack([d.spread(low, high) for _ in range(size)], 1)
+    y = alpha * np.exp(d.rng.uniform(-2, 2, alpha.shape) / np.sqrt(np.maximum(alpha, 0.2)))
+    return {"y": y / y.sum(1, keepdims=True), "alpha": alpha}
+
+
+def gaussian(d: Draw, scale: Any, reach: float, size: int) -> dict[str, Any]:
+    scale = np.reshape(scale, (-1, 1))
+    factor = np.tril(d.rng.uniform(-0.5, 0.5, (d.n, size, size)), -1) + np.eye(size) * d.even(0.5, 2)[:, None, None]
+    mu, z = d.rng.uniform(-3, 3, (2, d.n, size))
+    y = mu + reach * np.einsum("nij,nj->ni", factor, z)
+    return {"y": scale * y, "mu": scale * mu, "L": scale[:, None] * factor}
+
+
+def classes(d: Draw, reach: float, gaps: tuple[float, float], cuts: int) -> dict[str, Any]:
+    c = np.cumsum([d.even(-2, 0)] + [d.spread(*gaps) for _ in range(cuts - 1)], 0).T
+    return {"y": d.whole(0, cuts), "eta": d.even(-reach, reach), "c": c}
+
+
+def tables() -> Iterator[Table]:
+    yield Table(
+        "dirichlet_lpdf",
+        dirichlet,
+        [
+            Region("everyday", lambda d: simplex(d, 0.3, 30, 3)),
+            Region("sparse", lambda d: simplex(d, 1e-6, 0.3, 4)),
+            Region("concentrated", lambda d: simplex(d, 1e3, d.by_type(1e10, 1e5), 3)),
+        ],
+        [
+            Edge(([0.0, 0.5, 0.5], [1.0, 1.0, 1.0]), np.log(2)),
+            Edge(([0.0, 0.5, 0.5], [2.0, 1.0, 1.0]), -inf),
+            Edge(([0.0, 0.5, 0.5], [0.5, 1.0, 1.0]), inf),
+        ],
+    )
+    yield Table(
+        "multi_normal_cholesky_lpdf",
+        multi_normal_cholesky,
+        [
+            Region("everyday", lambda d: gaussian(d, 1.0, 1, 3)),
+            Region("any scale, far out", lambda d: gaussian(d, d.spread(1e-12, 1e12), 100, 2)),
+        ],
+    )
+    yield Table(
+        "ordered_logistic_lpmf",
+        ordered_logistic,
+        [
+            Region("everyday", lambda d: classes(d, 4, (0.2, 2), 3)),
+            Region("close cuts", lambda d: classes(d, 4, (d.by_type(1e-12, 1e-5), 1e-2), 3)),
+            Region("wild eta", lambda d: classes(d, d.by_type(1000, 120), (0.2, 50), 2)),
+            Region("one cut", lambda d: classes(d, 30, (1, 1), 1)),
+        ],
+    )

@@ -1,0 +1,13 @@
+//! Densities and GLMs with one term for each row.
+
+use crate::Op;
+
+pub(super) fn ops() -> Vec<&'static Op> {
+    vec![
+        Op::dirichlet(),
+        Op::multi_normal_cholesky(),
+        Op::ordered_logistic(),
+        Op::ordered_logistic_glm(),
+        Op::categorical_logit_glm(),
+    ]
+}

@@ -1,0 +1,64 @@
+//! The categorical distribution on logits, as `-log1p_exp(rivals - chosen)`, where `rivals` is the logsumexp of
+//! the other classes. Unlike `chosen - logsumexp(all)`, this keeps its digits when the class is almost sure.
+
+use super::derived;
+use crate::op::{Arg, Density, Domain, Function, Rule};
+use crate::real::{Num, Real, branch, select};
+use crate::special::{expit, log1p_exp};
+
+pub const Y: Arg = Arg::data("y", Domain::COUNT);
+pub const ALPHA: Arg = Arg::parameter("alpha", Domain::FINITE);
+const LOGIT: [Arg; 5] = [Y, derived("index"), derived("x beta"), ALPHA, derived("offset")];
+
+/// The logit of the outcome's class, and 0 for the others.
+pub struct Chosen;
+
+impl Function<5> for Chosen {
+    const NAME: &'static str = "chosen_logit";
+    const ARGS: [Arg; 5] = LOGIT;
+
+    fn value<R: Real>([y, index, product, alpha, offset]: [Num<R>; 5]) -> Num<R> {
+        select(y.eq(index), product + alpha + offset, 0.0)
+    }
+}
+
+/// The logits of the other classes, and minus infinity for the outcome's.
+pub struct Rival;
+
+impl Function<5> for Rival {
+    const NAME: &'static str = "rival_logit";
+    const ARGS: [Arg; 5] = LOGIT;
+
+    fn value<R: Real>([y, index, product, alpha, offset]: [Num<R>; 5]) -> Num<R> {
+        select(y.eq(index), f64::NEG_INFINITY, product + alpha + offset)
+    }
+}
+
+pub struct Term;
+
+impl Density<8> for Term {
+    const NAME: &'static str = "categorical_logit";
+    const ARGS: [Arg; 8] = [
+        Y,
+        derived("x beta"),
+        ALPHA,
+        derived("index"),
+        derived("classes"),
+        derived("chosen"),
+        derived("rivals"),
+        Arg::OFFSET,
+    ];
+
+    fn log_density<R: Real>([y, product, alpha, index, _, chosen, rivals, offset]: [Num<R>; 8]) -> Num<R> {
+        let (logit, odds) = (product + alpha + offset, rivals - chosen);
+        let value = branch(y.eq(index), || -log1p_exp(odds), || y.lit(0.0));
+        value.with_partials([logit], || [expit(odds) * select(y.eq(index), 1.0, -(logit - rivals).exp())])
+    }
+
+    fn rules<R: Real>([y, product, alpha, _, classes, _, _, offset]: [Num<R>; 8]) -> Vec<Rule<R>> {
+        vec![
+            Rule::new(0, "below the number of classes", y.lt(classes)),
+            Rule::new(1, "finite, also with alpha and the offset", (product + alpha + offset).is_finite()),
+        ]
+    }
+}
