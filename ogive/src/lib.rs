@@ -36,6 +36,8 @@
 pub mod argument;
 mod bridge;
 mod call;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 pub mod dist;
 pub mod special;
 pub mod stats;
@@ -80,3 +82,7 @@ impl<T> OrPanic<T> for Result<T> {
         }
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+mod guide {}

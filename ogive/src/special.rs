@@ -34,6 +34,11 @@ functions! {
     digamma(x: X) = Digamma;
     /// The derivative of [`digamma`].
     trigamma(x: X) = Trigamma;
+    /// The `n`th derivative of [`digamma`], for a whole `n >= 0`.
+    polygamma(n: N, x: X) = Polygamma;
+    /// The Hurwitz zeta function: the sum of `(q + k)^-s` over `k >= 0`, for `s > 1`.
+    #[doc(alias = "hurwitz_zeta")]
+    zeta(s: S, q: Q) = Zeta;
     /// `ln B(a, b)`, the logarithm of the beta function, for `a, b >= 0`.
     #[doc(alias("betaln", "ln_beta"))]
     lbeta(a: A, b: B) = Lbeta;
@@ -46,4 +51,46 @@ functions! {
     /// `1 / (1 + exp(-x))`.
     #[doc(alias("sigmoid", "inv_logit", "logistic"))]
     expit(x: X) = Expit;
+
+    /// The error function.
+    erf(x: X) = Erf;
+    /// `1 - erf(x)`, right in the tail.
+    erfc(x: X) = Erfc;
+    /// `exp(x^2) erfc(x)`.
+    erfcx(x: X) = Erfcx;
+    /// The standard normal cdf.
+    #[doc(alias("Phi", "norm_cdf"))]
+    ndtr(x: X) = Ndtr;
+    /// The logarithm of [`ndtr`], right even where that underflows.
+    log_ndtr(x: X) = LogNdtr;
+    /// The inverse of [`ndtr`].
+    #[doc(alias("inv_Phi", "probit"))]
+    ndtri(p: P) = Ndtri;
+
+    /// The regularised incomplete beta function `I_x(a, b)`, for `a, b >= 0` and `x` in `[0, 1]`.
+    #[doc(alias("inc_beta", "ibeta"))]
+    betainc(a: A, b: B, x: X) = Betainc;
+    /// `1 - betainc(a, b, x)`, right in the tail.
+    #[doc(alias = "ibetac")]
+    betaincc(a: A, b: B, x: X) = Betaincc;
+    /// The logarithm of [`betainc`], right even where that underflows.
+    log_betainc(a: A, b: B, x: X) = LogBetainc;
+    /// The logarithm of [`betaincc`], right even where that underflows.
+    log_betaincc(a: A, b: B, x: X) = LogBetaincc;
+    /// The `x` at which [`betainc`] is `p`.
+    #[doc(alias("inv_inc_beta", "ibeta_inv"))]
+    betaincinv(a: A, b: B, p: P) = Betaincinv;
+    /// The regularised lower incomplete gamma function `P(a, x)`, for `a, x >= 0`.
+    #[doc(alias("gamma_p", "igamma"))]
+    gammainc(a: A, x: X) = Gammainc;
+    /// `1 - gammainc(a, x)`, right in the tail.
+    #[doc(alias("gamma_q", "igammac"))]
+    gammaincc(a: A, x: X) = Gammaincc;
+    /// The logarithm of [`gammainc`], right even where that underflows.
+    log_gammainc(a: A, x: X) = LogGammainc;
+    /// The logarithm of [`gammaincc`], right even where that underflows.
+    log_gammaincc(a: A, x: X) = LogGammaincc;
+    /// The `x` at which [`gammainc`] is `p`.
+    #[doc(alias = "gamma_p_inv")]
+    gammaincinv(a: A, p: P) = Gammaincinv;
 }

@@ -2,11 +2,10 @@
 
 use ogive::burn;
 use ogive::burn::module::Param;
-use ogive::burn::optim::{GradientsParams, LBFGSConfig};
 use ogive::burn::prelude::*;
-use ogive::burn::tensor::DType;
 use ogive::dist::NegBinomial2Log;
-use ogive::stats;
+
+use crate::common::maximise;
 
 #[derive(Module, Debug)]
 struct Regression {
@@ -29,24 +28,16 @@ pub struct Fit {
 
 /// The maximum likelihood fit, on the device and in the float type of `x`.
 pub fn fit(y: &Tensor<1, Int>, x: Tensor<2>) -> Fit {
-    // L-BFGS needs few steps, and no line search, once the columns have one scale.
-    let (mean, sd) = (stats::mean(x.clone(), &[0]), stats::std(x.clone(), &[0], 0));
+    // L-BFGS needs few steps once the columns have one scale.
+    let (mean, sd) = (x.clone().mean_dim(0), x.clone().var(0).sqrt());
     let x = (x - mean.clone()) / sd.clone();
     let zeros = |length| Param::from_tensor(Tensor::zeros([length], (&x.device(), x.dtype())));
     let start = Regression { alpha: zeros(1), beta: zeros(x.dims()[1]), log_phi: zeros(1) };
 
-    // Near the optimum an f32 loss no longer changes, so only the gradient says when to stop.
-    let tolerance = if x.dtype() == DType::F64 { 1e-5 } else { 2e-2 };
-    let config =
-        LBFGSConfig::new().with_max_iter(100).with_tolerance_change(0.0).with_tolerance_grad(tolerance);
-    let (model, loss) = config.init().step(1.0, start, |model| {
-        let loss = -model.log_likelihood(y, &x);
-        let gradients = GradientsParams::from_grads(loss.backward(), &model);
-        (loss.into_scalar(), gradients)
-    });
+    let (model, log_likelihood) = maximise(start, |model| model.log_likelihood(y, &x));
 
     let beta = model.beta.val() / sd.squeeze_dim(0);
     let alpha = model.alpha.val() - beta.clone().dot(mean.squeeze_dim(0));
     let estimates = Tensor::cat(vec![alpha, beta, model.log_phi.val().exp()], 0);
-    Fit { estimates: estimates.into_data().iter().collect(), log_likelihood: -loss }
+    Fit { estimates: estimates.into_data().iter().collect(), log_likelihood }
 }

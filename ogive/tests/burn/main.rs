@@ -2,6 +2,8 @@
 
 #[path = "../../examples/common/mod.rs"]
 mod common;
+#[cfg(feature = "conformance")]
+mod conformance;
 mod errors;
 mod gradients;
 mod outside;

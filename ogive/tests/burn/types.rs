@@ -54,7 +54,7 @@ fn half_precision_is_computed_in_f32_and_summed_in_it() {
         if !half.device.supports_dtype(dtype) {
             continue;
         }
-        let eta = uniform(1, &[400], 4.0, 6.0).convert_dtype(dtype);
+        let eta = uniform(1, &[400], 5.0, 7.0).convert_dtype(dtype);
         let results = |place: &Place| {
             let (y, eta) = (counts([400], &place.device), place.tensor::<1>(eta.clone()).require_grad());
             // This dispersion and the total both overflow f16.
