@@ -1,5 +1,7 @@
 //! Calls that between them launch every kernel. Each is named `group.op.type`.
 
+mod routes;
+
 use ogive_core::op::{Kind, Options};
 use ogive_core::stats::{self, Statistic};
 use ogive_core::{Array, Backend, DType, Dims, Op, Result, Typed, catalogue};
@@ -58,6 +60,7 @@ pub fn all() -> Vec<Call> {
     for dtype in [DType::F32, DType::F64, DType::F16, DType::I32, DType::U64] {
         calls.extend(catalogue::statistics().iter().filter_map(|&kind| statistic(kind, dtype)));
     }
+    calls.extend(routes::all());
     calls
 }
 

@@ -5,6 +5,7 @@ mod glm;
 mod map;
 mod matrices;
 mod memory;
+mod statistics;
 
 use ogive_core::op::{Options, Outputs};
 use ogive_core::{Array, Backend, DType, Element, Layout, Op, Typed, View, with_element};
