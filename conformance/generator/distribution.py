@@ -40,6 +40,7 @@ class Distribution:
         self.discrete = self.outcome.annotation is int
         self.cached_tails = functools.cache(lambda precision, *args: self.tails and self.tails(*args))
         self.solutions: dict[tuple[float, ...], Real] = {}
+        self.last = mpf(0)
 
     def tables(self) -> Iterator[Table]:
         yield from self.table("lpmf" if self.discrete else "lpdf", self.log_density, ["y"], self.regions)
@@ -74,7 +75,8 @@ class Distribution:
         """Newton's method on the log of the smaller tail, from the last solution at this point."""
         key, (low, high) = (float(p), *map(float, parameters)), self.support(*parameters)
         side, target = (0, p) if p < 0.5 else (1, 1 - p)
-        y = self.solutions.get(key, min(max(mpf(0), low + min(1, (high - low) / 2)), high - min(1, (high - low) / 2)))
+        # A point that is not on record is a neighbour of the last one, as differences ask for.
+        y = self.solutions.get(key, self.last if low < self.last < high else low + min(1, (high - low) / 2))
         for _ in range(300):
             tail = self.both(y, *parameters)[side]
             if not tail > 0:
@@ -83,7 +85,7 @@ class Distribution:
             step = (1 - 2 * side) * miss * tail / mp.exp(self.log_density(y, *parameters))
             y = min(max(y + step, y - 0.9 * (y - low)), y + 0.9 * (high - y))
             if max(abs(miss), abs(step) / room) < mp.ldexp(1, -mp.prec // 2):
-                self.solutions[key] = y
+                self.solutions[key] = self.last = y
                 return y
         return mp.nan
 
@@ -93,12 +95,12 @@ class Distribution:
 
         def sample(region: Region, draw: Draw) -> dict[str, Any]:
             drawn, rows = region.sample(draw), []
-            for point in np.broadcast(*(draw.rounded(drawn[kind.name]) for kind in kinds)):
+            for point in np.broadcast(*(draw.rounded(drawn[kind.name.rstrip("_")]) for kind in kinds)):
                 args = [int(x) if kind.annotation is int else mpf(x) for x, kind in zip(point, kinds, strict=True)]
                 with mp.workprec(128 + max(abs(mp.frexp(x)[1]) for x in args)):
                     if leading := replace(draw, *args):
                         rows.append([*leading, *point[1:]])
-            all_names = [*names, *(parameter.name for parameter in self.parameters)]
+            all_names = [*names, *(parameter.name.rstrip("_") for parameter in self.parameters)]
             return dict(zip(all_names, np.reshape(rows, (-1, len(all_names))).T, strict=True))
 
         return [Region(region.name, functools.partial(sample, region)) for region in self.regions]

@@ -63,7 +63,7 @@ class Table:
 
     @property
     def args(self) -> list[str]:
-        return list(inspect.signature(self.reference).parameters)
+        return [name.rstrip("_") for name in inspect.signature(self.reference).parameters]
 
     @property
     def whole(self) -> list[str]:

@@ -26,7 +26,9 @@ def truths(table: Table, point: Sequence[Any], draw: Draw) -> list[Truth]:
     # A forward difference is off by the step times the gradient's sensitivity, so this step is small enough.
     step = mpf(2) ** (-72 if draw.wide else -40)
     sizes = {i: mpf(max(abs(numbers[i]), 1 if names[i] in table.logarithms else 0)) for i in real}
-    steps = {i: step * (sizes[i] or 1) for i in real}
+    # An argument of 0 has no size of its own, and may be added to any of the others.
+    smallest = min([1, *filter(None, sizes.values())])
+    steps = {i: step * (sizes[i] or smallest) for i in real}
 
     def at(*moved: int) -> Real:
         flat = iter(x + steps[i] * moved.count(i) if i in moved else x for i, x in enumerate(start))

@@ -1,11 +1,14 @@
 """The beta distribution."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
+from continuous import Sample, tables_of
 from distribution import Distribution
 from draw import Draw, Points
 from formulas import lbeta
+from incomplete import beta_tails
 from mpmath import mp
 from table import Edge, Real, Region, Table, inf, nan
 
@@ -53,12 +56,47 @@ DENSITY_EDGES = [
 ]
 
 
+def unit(*_parameters: Real) -> tuple[float, float]:
+    return 0, 1
+
+
+def proportion(y: Real, mu: Real, kappa: Real) -> Real:
+    return log_density(y, mu * kappa, (1 - mu) * kappa)
+
+
+def proportion_tails(y: Real, mu: Real, kappa: Real) -> tuple[Real, Real]:
+    return beta_tails(mu * kappa, (1 - mu) * kappa, y)
+
+
+def as_proportion(region: Region) -> Region:
+    def sample(d: Draw) -> Sample:
+        drawn = region.sample(d)
+        kappa = drawn["alpha"] + drawn["beta"]
+        return {"y": drawn["y"], "mu": d.inside_unit(drawn["alpha"] / kappa), "kappa": kappa}
+
+    return Region(region.name, sample)
+
+
 def tables() -> Iterator[Table]:
-    yield from Distribution(
+    edges = {"lccdf": [Edge((0, 1, 3), 0, d_y=-3, d_alpha=0)], "lcdf": [Edge((1, 3, 1), 0, d_y=3, d_beta=0)]}
+    family = Distribution(
         "beta",
         log_density,
         REGIONS,
-        support=lambda alpha, beta: (0, 1),
-        edges={"lpdf": DENSITY_EDGES},
-        more_regions={"lpdf": DENSITY_REGIONS},
-    ).tables()
+        lambda y, alpha, beta: beta_tails(alpha, beta, y),
+        unit,
+        edges | {"lpdf": DENSITY_EDGES},
+        {"lpdf": DENSITY_REGIONS},
+    )
+    # The density is the model for the others, and keeps all its points.
+    yield next(family.tables())
+    yield from itertools.islice(tables_of(family, [0.25, 2, 3], [(0, 1), (1, inf)]), 1, None)
+
+    edges = {"lpdf": [Edge((0, 0.25, 4), math.log(3), d_y=-2), Edge((1, 0.25, 4), -inf), Edge((1.5, 0.25, 4), nan)]}
+    # The error of the cdfs' gradients in kappa is known to grow as it gets far from 1.
+    by_name = {region.name: as_proportion(region) for region in REGIONS + DENSITY_REGIONS}
+    peaked = as_proportion(Region("peaked", lambda d: bulk(d, d.spread(30, 1e3), d.spread(30, 1e3))))
+    regions = [by_name["everyday"], peaked, by_name["lopsided"], by_name["near the ends"]]
+    more = {"lpdf": [by_name["concentrated"], by_name["huge shapes"], by_name["tiny shapes"]]}
+    family = Distribution("beta_proportion", proportion, regions, proportion_tails, unit, edges, more)
+    yield from tables_of(family, [0.25, 0.5, 3], [(0, 1), (1, 1), (0.5, 0)])

@@ -30,14 +30,12 @@ fn density<D: Density<N>, const N: usize>() -> Vec<&'static Op> {
 }
 
 /// The ops of a family with a cdf.
-#[allow(dead_code)]
 fn with_cdf<D: Cdf<N>, const N: usize>() -> Vec<&'static Op> {
     let cdfs = [Op::cdf::<D, N>(), Op::lcdf::<D, N>(), Op::lccdf::<D, N>(), Op::linterval::<D, N>()];
     [density::<D, N>(), cdfs.into()].concat()
 }
 
 /// The ops of a family with a cdf and its inverse.
-#[allow(dead_code)]
 fn with_inverse<D: InverseCdf<N>, const N: usize>() -> Vec<&'static Op> {
     [with_cdf::<D, N>(), vec![Op::icdf::<D, N>()]].concat()
 }

@@ -27,6 +27,7 @@ mod incomplete;
 mod lbeta;
 mod logistic;
 pub(crate) mod power;
+pub(crate) mod quadrature;
 pub(crate) mod saddle;
 mod tails;
 mod zeta;
@@ -47,8 +48,7 @@ pub use tails::Tails;
 pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
 pub(crate) use betainc::{incomplete_beta, inverse_incomplete_beta};
-#[allow(unused_imports)]
 pub(crate) use erf::normal_tails;
 pub(crate) use gamma::{Stirling, digamma_difference, digamma_excess_difference, ln_rising};
 pub(crate) use gammainc::{incomplete_gamma, inverse_incomplete_gamma};
-pub(crate) use incomplete::remainder_difference;
+pub(crate) use incomplete::{ln_factorial, remainder_difference};

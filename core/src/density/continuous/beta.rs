@@ -1,9 +1,10 @@
 use std::f64::consts::TAU;
 
-use crate::op::{Arg, Density, Domain};
+use super::shared::{kept, power, power_at_zero, power_slope};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
-use crate::special::{Stirling, ln_rising};
+use crate::special::{Stirling, Tails, incomplete_beta, inverse_incomplete_beta, ln_rising};
 
 /// The beta distribution on `[0, 1]`, with shapes `alpha` and `beta`.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +34,7 @@ impl Density<3> for Beta {
         let extreme = || {
             let ln_height = 0.5 * (ln_ratio(a, n) + b.ln()) - HALF_LN_TAU - (y * z).ln();
             let (near, far) = (select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
-            let limit = select(near.eq(1.0), far.ln(), (1.0 - near) * f64::INFINITY);
+            let limit = power_at_zero(near, far.ln());
             select(y.eq(0.0) | y.eq(1.0), limit, ln_height + remainders - (left.value + right.value))
         };
         let value = branch(usual, || height.ln() + remainders - (left.value + right.value), extreme);
@@ -48,18 +49,23 @@ impl Density<3> for Beta {
         if in_a && in_b {
             return Self::log_density(args);
         }
-        let kept = |keep: bool, term: Num<R>| if keep { term } else { y.lit(0.0) };
-        let powers =
-            kept(in_y || in_a, power(a, y, y.ln())) + kept(in_y || in_b, power(b, 1.0 - y, (-y).ln_1p()));
-        powers + kept(in_a, ln_rising(a, b)) + kept(in_b, ln_rising(b, a))
+        kept([
+            (in_y || in_a, power(a, y, y.ln())),
+            (in_y || in_b, power(b, 1.0 - y, (-y).ln_1p())),
+            (in_a, ln_rising(a, b)),
+            (in_b, ln_rising(b, a)),
+        ])
     }
 }
 
-/// `(shape - 1) ln(x)`, which is 0 for a shape of 1 even at `x = 0`.
-fn power<R: Real>(shape: Num<R>, x: Num<R>, ln: Num<R>) -> Num<R> {
-    select(shape.eq(1.0), 0.0, (shape - 1.0) * ln).with_partials([shape, x], || [ln, power_slope(shape, x)])
+impl Cdf<3> for Beta {
+    fn tails<R: Real>([y, a, b]: [Num<R>; 3]) -> Tails<R> {
+        incomplete_beta(a, b, y, 1.0 - y)
+    }
 }
 
-fn power_slope<R: Real>(shape: Num<R>, x: Num<R>) -> Num<R> {
-    select(shape.eq(1.0), 0.0, (shape - 1.0) / x.abs())
+impl InverseCdf<3> for Beta {
+    fn inverse_cdf<R: Real>([p, a, b]: [Num<R>; 3]) -> Num<R> {
+        inverse_incomplete_beta(a, b, p, 1.0 - p)[0]
+    }
 }

@@ -1,5 +1,41 @@
 //! Families of one continuous outcome.
 
 mod beta;
+mod beta_proportion;
+mod cauchy;
+mod coefficients;
+mod double_exponential;
+mod exp_mod_normal;
+mod exponential;
+mod gamma;
+mod gumbel;
+mod inv_gamma;
+mod logistic;
+mod lognormal;
+mod normal;
+mod pareto;
+mod rayleigh;
+mod shared;
+mod skew_normal;
+mod student_t;
+mod uniform;
+mod weibull;
 
 pub use beta::Beta;
+pub use beta_proportion::BetaProportion;
+pub use cauchy::Cauchy;
+pub use double_exponential::{DoubleExponential, SkewDoubleExponential};
+pub use exp_mod_normal::ExpModNormal;
+pub use exponential::Exponential;
+pub use gamma::{ChiSquare, Gamma};
+pub use gumbel::Gumbel;
+pub use inv_gamma::{InvChiSquare, InvGamma, ScaledInvChiSquare};
+pub use logistic::Logistic;
+pub use lognormal::Lognormal;
+pub use normal::{Normal, StdNormal};
+pub use pareto::{Pareto, ParetoType2};
+pub use rayleigh::Rayleigh;
+pub use skew_normal::SkewNormal;
+pub use student_t::StudentT;
+pub use uniform::Uniform;
+pub use weibull::{Frechet, Weibull};

@@ -3,58 +3,68 @@
 use super::support::at;
 use crate::op::Cdf;
 use crate::op::formula::X;
-use crate::real::{repeat_while, select};
-
-/// The positive nodes of the Gauss-Legendre rule with 8 points, and their weights.
-const GAUSS_8: &[[f64; 2]] = &[
-    [0.183_434_642_495_649_8, 0.362_683_783_378_362],
-    [0.525_532_409_916_329, 0.313_706_645_877_887_27],
-    [0.796_666_477_413_626_7, 0.222_381_034_453_374_48],
-    [0.960_289_856_497_536_3, 0.101_228_536_290_376_26],
-];
-/// The same with 4 points, which are enough for f32.
-const GAUSS_4: &[[f64; 2]] = &[
-    [0.339_981_043_584_856_26, 0.652_145_154_862_546_1],
-    [0.861_136_311_594_052_6, 0.347_854_845_137_453_85],
-];
+use crate::real::{branch, repeat_while, select};
+use crate::special::quadrature::gauss_legendre;
 
 /// The most counts whose probabilities are added.
 const MAX_COUNTS: u32 = 256;
+/// The most panels on each side of the middle.
+const MAX_PANELS: f64 = 32.0;
 
-/// A sum over the counts or a quadrature. It is NaN where there are too many counts.
-pub(super) fn ln_probability<D: Cdf<N>, const N: usize>([lower, upper]: [X; 2], args: [X; N]) -> X {
+/// The sum over the counts, or NaN where there are too many.
+pub(super) fn over_counts<D: Cdf<N>, const N: usize>([lower, upper]: [X; 2], args: [X; N]) -> X {
     let [low, high] = D::support(args);
     let upper = upper.min(high);
-    if D::ARGS[0].is_discrete() {
-        let below = lower.max(low - 1.0);
-        let counts = upper - below;
-        let few = counts.le(f64::from(MAX_COUNTS));
-        return ln_sum::<D, N>(MAX_COUNTS, select(few, counts, 0.0), args, |k| [upper - k, k.lit(1.0)])
-            + select(few, 0.0, f64::NAN);
-    }
+    let counts = upper - lower.max(low - 1.0);
+    let few = counts.le(f64::from(MAX_COUNTS));
+    let sum = ln_sum::<D, N>(MAX_COUNTS, select(few, counts, 0.0), args, |k| [upper - k, k.lit(1.0)]);
+    select(few, sum, f64::NAN)
+}
 
-    let (lower, rule) = (lower.max(low), upper.by_precision(GAUSS_8, GAUSS_4));
-    let (width, points) = (upper - lower, 2.0 * rule.len() as f64);
-    let kink = D::kink(args).map(|kink| kink.max(lower).min(upper));
+/// The integral, over panels on both sides of any kink. It is of no use unless both ends are in the support.
+///
+/// `share` is how much of the tail it holds, and `slant` how much the log density differs between its ends.
+/// Unless that is small, the nodes are even in the log of the distance to the nearer end of the support, which
+/// makes a power of that distance smooth.
+pub(super) fn quadrature<D: Cdf<N>, const N: usize>(
+    [lower, upper]: [X; 2],
+    args: [X; N],
+    share: X,
+    slant: X,
+) -> X {
+    let [low, high] = D::support(args).map(X::detach);
+    let (width, downwards) = (upper - lower, (high - upper).lt(lower - low));
+    let (start, step) = (select(downwards, upper, lower), select(downwards, -width, width));
+    let distance = select(downwards, high - upper, lower - low);
+    let ratio = width / distance;
+    let curved = slant.gt(0.25) & ratio.gt(0.1);
+    let growth = ratio.ln_1p();
+
+    // Places are shares of the width, and nodes are shares of the growth.
+    let middle = D::kink(args).map_or(width.lit(0.5), |kink| {
+        let place = ((kink - start) / step).max(0.0).min(1.0);
+        select(curved, (place * ratio).ln_1p() / growth, place).detach()
+    });
+    let rule = gauss_legendre(width);
+    let points = 2.0 * rule.len() as f64;
+    let panels = (8.0 * share).max(4.0 * select(curved, growth, slant)).floor().min(MAX_PANELS - 1.0) + 1.0;
     let node = |k: X| {
-        let (start, end, k) = match kink {
-            None => (lower, upper, k),
-            Some(kink) => {
-                let first = k.lt(points);
-                (select(first, lower, kink), select(first, kink, upper), select(first, k, k - points))
-            }
-        };
+        let panel = ((k + 0.5) / points).floor();
+        let (first, k) = (panel.lt(panels), k - panel * points);
+        let half = 0.5 * select(first, middle, 1.0 - middle) / panels;
+        let from = select(first, 2.0 * half * panel, (2.0 * half).mul_add(panel - panels, middle));
         let pair = (0.5 * k).floor();
-        let pick = |column: usize| {
+        let [offset, weight] = [0, 1].map(|column| {
             let rows = rule.iter().enumerate();
             rows.fold(k.lit(0.0), |other, (i, row)| select(pair.eq(i as f64), row[column], other))
-        };
-        let offset = select(k.eq(2.0 * pair), -pick(0), pick(0));
-        let part = if kink.is_some() { (end - start) / width } else { k.lit(1.0) };
-        [(0.5 * (end - start)).mul_add(1.0 + offset, start), 0.5 * pick(1) * part]
+        });
+        let node = half.mul_add(1.0 + select(k.eq(2.0 * pair), -offset, offset), from);
+        let stretched = || [(node * growth).exp_m1() / ratio, (node * growth).exp() * distance];
+        let [place, stretch] = branch(curved, stretched, || [node, k.lit(1.0)]);
+        [step.mul_add(place, start), half * weight * stretch]
     };
-    let rounds = if kink.is_some() { 2.0 * points } else { points };
-    width.ln() + ln_sum::<D, N>(rounds as u32, width.lit(rounds), args, node)
+    let ln_length = select(curved, growth, width).ln();
+    ln_length + ln_sum::<D, N>((2.0 * points * MAX_PANELS) as u32, 2.0 * points * panels, args, node)
 }
 
 /// The log of a weighted sum of the density over `count` nodes, of which `node(k)` gives the place and the weight.

@@ -15,7 +15,7 @@ mod uniform;
 
 pub(super) use fraction::{continued_fraction, scale_for};
 pub(super) use quantile::{Point, Quantile, Variable};
-pub(crate) use small_shape::remainder_difference;
-pub(super) use small_shape::{ln_factorial, power_series, remainder};
+pub(crate) use small_shape::{ln_factorial, remainder_difference};
+pub(super) use small_shape::{power_series, remainder};
 pub(super) use tail::{Tail, TailWithDensity};
 pub(super) use uniform::Uniform;

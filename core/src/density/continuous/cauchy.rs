@@ -1,0 +1,102 @@
+use std::f64::consts::{FRAC_1_PI, PI};
+
+use super::coefficients::{ATAN, TAN_PI};
+use super::shared::location_scale::{MU, SIGMA, Y};
+use crate::op::{Arg, Cdf, Density, InverseCdf};
+use crate::real::{Mask, Num, Real, branch, select};
+use crate::special::Tails;
+use crate::special::saddle::ln_ratio;
+
+const LN_PI: f64 = 1.144_729_885_849_400_2;
+
+/// The Cauchy distribution with location `mu` and scale `sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct Cauchy;
+
+/// The point `(y - mu, sigma)` in units of its longer side, so that no square overflows.
+#[derive(Clone, Copy)]
+struct Point<R: Real> {
+    /// Whether `|y - mu|` is that side.
+    far: Mask<R>,
+    longer: Num<R>,
+    /// The shorter side over the longer.
+    ratio: Num<R>,
+    /// `y - mu` over the longer side.
+    gap: Num<R>,
+    /// `sigma` over the longer side.
+    scale: Num<R>,
+    /// `gap^2 + scale^2`
+    square: Num<R>,
+}
+
+impl<R: Real> Point<R> {
+    fn new([y, mu, sigma]: [Num<R>; 3]) -> Self {
+        let (distance, far) = ((y - mu).abs(), (y - mu).abs().gt(sigma));
+        let longer = select(far, distance, sigma);
+        let ratio = select(far, sigma, distance) / longer;
+        let (gap, scale) = (select(far, 1.0, ratio).copysign(y - mu), select(far, ratio, 1.0));
+        Self { far, longer, ratio, gap, scale, square: ratio.mul_add(ratio, 1.0) }
+    }
+
+    fn slope(&self) -> Num<R> {
+        -2.0 * self.gap / self.square / self.longer
+    }
+}
+
+impl Density<3> for Cauchy {
+    const NAME: &'static str = "cauchy";
+    const ARGS: [Arg; 3] = [Y, MU, SIGMA];
+
+    fn log_density<R: Real>(args @ [_, _, sigma]: [Num<R>; 3]) -> Num<R> {
+        let point @ Point { longer, gap, scale, square, .. } = Point::new(args);
+        let height = scale / (longer * (PI * square));
+        let usual = height.is_positive_normal() & scale.ge(sigma.min_positive());
+        let value =
+            branch(usual, || height.ln(), || ln_ratio(sigma, longer) - longer.ln() - (PI * square).ln());
+        value.with_partials(args, || {
+            [point.slope(), -point.slope(), (gap - scale) * (gap + scale) / square / sigma]
+        })
+    }
+
+    fn propto<R: Real>(args @ [_, _, sigma]: [Num<R>; 3], [_, _, in_sigma]: [bool; 3]) -> Num<R> {
+        if in_sigma {
+            return Self::log_density(args) + LN_PI;
+        }
+        let point = Point::new(args);
+        let value = 2.0 * ln_ratio(sigma, point.longer) - (point.ratio * point.ratio).ln_1p();
+        let d_sigma = || 2.0 * point.gap * point.gap / point.square / sigma;
+        value.with_partials(args, || [point.slope(), -point.slope(), d_sigma()])
+    }
+}
+
+impl Cdf<3> for Cauchy {
+    fn tails<R: Real>([y, mu, sigma]: [Num<R>; 3]) -> Tails<R> {
+        let Point { far, longer, ratio, gap, scale, square } = Point::new([y, mu, sigma]);
+        // atan(ratio) / ratio
+        let shrink = (ratio * ratio).mul_add(ATAN.at(ratio * ratio), 1.0);
+        let angle = ratio * shrink * FRAC_1_PI;
+        let smaller = select(far, angle, 0.5 - angle);
+        let underflows = smaller.lt(y.min_positive());
+        let ln = branch(underflows, || ln_ratio(sigma, longer) - LN_PI, || smaller.ln());
+
+        let sides = [(y - mu).abs(), sigma];
+        let rate = FRAC_1_PI / square / longer;
+        let smaller = smaller.with_partials(sides, || [-scale * rate, gap.abs() * rate]);
+        let ln = ln.with_partials(sides, || {
+            let rate = 1.0 / (square * select(far, shrink, PI * smaller));
+            [-rate / longer, rate * gap.abs() / sigma]
+        });
+        Tails::from_lower(smaller, ln).swapped_where(!(y - mu).lt(0.0))
+    }
+}
+
+impl InverseCdf<3> for Cauchy {
+    fn inverse_cdf<R: Real>(args @ [p, mu, sigma]: [Num<R>; 3]) -> Num<R> {
+        let central = (p - 0.5).abs().le(0.25);
+        let turn = select(central, p - 0.5, select(p.lt(0.5), -p, 1.0 - p));
+        let tangent = turn * TAN_PI.at(turn * turn);
+        let (z, offset) =
+            (select(central, tangent, 1.0 / tangent), select(central, sigma * tangent, sigma / tangent));
+        (mu + offset).with_partials(args, || [PI * offset.mul_add(z, sigma), p.lit(1.0), z])
+    }
+}

@@ -1,0 +1,109 @@
+use std::f64::consts::LN_2;
+
+use super::shared::location_scale::{MU, SIGMA, Y, over, standardize};
+use super::shared::{kept, vanishing_exp};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::real::{Num, Real, branch, select};
+use crate::special::Tails;
+use crate::special::saddle::ln_ratio;
+
+/// The asymmetric Laplace distribution with scale `sigma`, whose quantile `tau` is at its peak `mu`.
+#[derive(Clone, Copy, Debug)]
+pub struct SkewDoubleExponential;
+
+impl Density<4> for SkewDoubleExponential {
+    const NAME: &'static str = "skew_double_exponential";
+    const ARGS: [Arg; 4] = [Y, MU, SIGMA, Arg::parameter("tau", Domain::OPEN_UNIT)];
+
+    fn log_density<R: Real>(args: [Num<R>; 4]) -> Num<R> {
+        Self::propto(args, [true; 4]) + LN_2
+    }
+
+    /// At the peak the slope is taken as 0, which lies between the slopes on its two sides.
+    fn propto<R: Real>(
+        args @ [y, mu, sigma, tau]: [Num<R>; 4],
+        [_, _, in_sigma, in_tau]: [bool; 4],
+    ) -> Num<R> {
+        let [z] = over([y - mu], sigma);
+        let slope = select(z.lt(0.0), 2.0 * (1.0 - tau), select(z.eq(0.0), 0.0, -2.0 * tau));
+        let (fall, spread) = (slope * z, tau * (1.0 - tau));
+        let height = if in_sigma && in_tau {
+            ln_ratio(spread, sigma)
+        } else {
+            kept([(in_sigma, -sigma.ln()), (in_tau, spread.ln())])
+        };
+        (fall + height).with_partials(args, || {
+            let [d_y, d_sigma] = over([slope, -kept([(true, fall), (in_sigma, y.lit(1.0))])], sigma);
+            [d_y, -d_y, d_sigma, kept([(true, -2.0 * z), (in_tau, tau.mul_add(-2.0, 1.0) / spread)])]
+        })
+    }
+}
+
+impl Cdf<4> for SkewDoubleExponential {
+    fn tails<R: Real>([y, mu, sigma, tau]: [Num<R>; 4]) -> Tails<R> {
+        let z = standardize([y, mu, sigma]);
+        let above = z.gt(0.0);
+        let (own, other) = (select(above, 1.0 - tau, tau), select(above, tau, 1.0 - tau));
+        let fall = 2.0 * other * select(above, -z, z);
+        let outer = own * vanishing_exp(fall);
+        let inner = (other - own * fall.exp_m1()).with_gradient_of(|| -outer);
+        let ln_outer = fall + branch(above, || (-tau).ln_1p(), || tau.ln());
+        let [ln_inner, _] = (-outer).ln_1p_parts(inner);
+        Tails::new([outer, inner], [ln_outer, ln_inner]).swapped_where(above)
+    }
+
+    fn kink<R: Real>([_, mu, _, _]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(mu)
+    }
+}
+
+impl InverseCdf<4> for SkewDoubleExponential {
+    fn inverse_cdf<R: Real>(args @ [p, mu, sigma, tau]: [Num<R>; 4]) -> Num<R> {
+        let above = p.gt(tau);
+        let (own, other) = (select(above, 1.0 - tau, tau), select(above, tau, 1.0 - tau));
+        let tail = select(above, 1.0 - p, p);
+        let [fall, _] = (-(p - tau).abs() / own).ln_1p_parts(tail / own);
+        let z = select(above, -fall, fall) / (2.0 * other);
+        sigma.mul_add(z, mu).with_partials(args, || {
+            let step = sigma / (2.0 * other);
+            [step / tail, p.lit(1.0), z, step * (fall / other - 1.0 / own)]
+        })
+    }
+}
+
+/// The Laplace distribution with location `mu` and scale `sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct DoubleExponential;
+
+impl Density<3> for DoubleExponential {
+    const NAME: &'static str = "double_exponential";
+    const ARGS: [Arg; 3] = [Arg::data("y", Domain::FINITE), MU, SIGMA];
+
+    fn log_density<R: Real>(args: [Num<R>; 3]) -> Num<R> {
+        Self::propto(args, [true; 3]) - LN_2
+    }
+
+    fn propto<R: Real>(args: [Num<R>; 3], [in_y, in_mu, in_sigma]: [bool; 3]) -> Num<R> {
+        SkewDoubleExponential::propto(symmetric(args), [in_y, in_mu, in_sigma, false])
+    }
+}
+
+impl Cdf<3> for DoubleExponential {
+    fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
+        SkewDoubleExponential::tails(symmetric(args))
+    }
+
+    fn kink<R: Real>(args: [Num<R>; 3]) -> Option<Num<R>> {
+        SkewDoubleExponential::kink(symmetric(args))
+    }
+}
+
+impl InverseCdf<3> for DoubleExponential {
+    fn inverse_cdf<R: Real>(args: [Num<R>; 3]) -> Num<R> {
+        SkewDoubleExponential::inverse_cdf(symmetric(args))
+    }
+}
+
+fn symmetric<R: Real>([y, mu, sigma]: [Num<R>; 3]) -> [Num<R>; 4] {
+    [y, mu, sigma, y.lit(0.5)]
+}

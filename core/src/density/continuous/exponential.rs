@@ -1,0 +1,34 @@
+use super::shared::{hazard, kept, ln_product};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::real::{Num, Real};
+use crate::special::Tails;
+
+/// The exponential distribution with rate `beta`.
+#[derive(Clone, Copy, Debug)]
+pub struct Exponential;
+
+impl Density<2> for Exponential {
+    const NAME: &'static str = "exponential";
+    const ARGS: [Arg; 2] =
+        [Arg::data("y", Domain::NON_NEGATIVE_OR_INFINITE), Arg::parameter("beta", Domain::POSITIVE)];
+
+    fn log_density<R: Real>(args: [Num<R>; 2]) -> Num<R> {
+        Self::propto(args, [true; 2])
+    }
+
+    fn propto<R: Real>([y, beta]: [Num<R>; 2], [_, in_beta]: [bool; 2]) -> Num<R> {
+        kept([(true, -beta * y), (in_beta, beta.ln())])
+    }
+}
+
+impl Cdf<2> for Exponential {
+    fn tails<R: Real>([y, beta]: [Num<R>; 2]) -> Tails<R> {
+        hazard::tails(beta * y, || ln_product(beta, y))
+    }
+}
+
+impl InverseCdf<2> for Exponential {
+    fn inverse_cdf<R: Real>([p, beta]: [Num<R>; 2]) -> Num<R> {
+        hazard::at_probability(p) / beta
+    }
+}

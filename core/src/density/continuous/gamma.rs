@@ -1,0 +1,86 @@
+use std::f64::consts::TAU;
+
+use super::shared::{gamma, kept, ln_product, power, power_at_zero, power_slope};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::real::{Num, Real, branch};
+use crate::special::saddle::ln_ratio;
+use crate::special::{Tails, lgamma};
+
+const Y: Arg = Arg::data("y", Domain::NON_NEGATIVE);
+
+/// The gamma distribution with shape `alpha` and rate `beta`.
+#[derive(Clone, Copy, Debug)]
+pub struct Gamma;
+
+impl Density<3> for Gamma {
+    const NAME: &'static str = "gamma";
+    const ARGS: [Arg; 3] =
+        [Y, Arg::parameter("alpha", Domain::POSITIVE), Arg::parameter("beta", Domain::POSITIVE)];
+
+    fn log_density<R: Real>(args @ [y, alpha, beta]: [Num<R>; 3]) -> Num<R> {
+        // In this form the only logarithm that depends on y is the deviance's.
+        let ln_height = |ln_relative| ln_ratio(beta, gamma::height(alpha) * TAU) - ln_relative;
+        let [value, d_alpha] = gamma::log_density([y, alpha, beta * y], || beta.ln() + y.ln(), ln_height);
+        let value = branch(y.eq(0.0), || power_at_zero(alpha, beta.ln()), || value);
+        value.with_partials(args, || [power_slope(alpha, y) - beta, d_alpha, alpha / beta - y])
+    }
+
+    fn propto<R: Real>(args @ [y, alpha, beta]: [Num<R>; 3], [in_y, in_alpha, in_beta]: [bool; 3]) -> Num<R> {
+        if in_alpha && (in_y || in_beta) {
+            return Self::log_density(args);
+        }
+        kept([
+            (in_alpha, -lgamma(alpha)),
+            (in_alpha || in_beta, alpha * beta.ln()),
+            (in_y || in_alpha, power(alpha, y, y.ln())),
+            (in_y || in_beta, -beta * y),
+        ])
+    }
+}
+
+impl Cdf<3> for Gamma {
+    fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
+        gamma::tails(alpha, beta * y, || ln_product(beta, y))
+    }
+}
+
+impl InverseCdf<3> for Gamma {
+    fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
+        let [first, second] = gamma::quantile(alpha, p, 1.0 - p);
+        first / beta * second
+    }
+}
+
+/// The chi-square distribution with `nu` degrees of freedom.
+#[derive(Clone, Copy, Debug)]
+pub struct ChiSquare;
+
+impl Density<2> for ChiSquare {
+    const NAME: &'static str = "chi_square";
+    const ARGS: [Arg; 2] = [Y, Arg::parameter("nu", Domain::POSITIVE)];
+
+    fn log_density<R: Real>(args: [Num<R>; 2]) -> Num<R> {
+        Gamma::log_density(halves(args))
+    }
+
+    fn propto<R: Real>(args: [Num<R>; 2], [in_y, in_nu]: [bool; 2]) -> Num<R> {
+        Gamma::propto(halves(args), [in_y, in_nu, false])
+    }
+}
+
+impl Cdf<2> for ChiSquare {
+    fn tails<R: Real>(args: [Num<R>; 2]) -> Tails<R> {
+        Gamma::tails(halves(args))
+    }
+}
+
+impl InverseCdf<2> for ChiSquare {
+    fn inverse_cdf<R: Real>(args: [Num<R>; 2]) -> Num<R> {
+        Gamma::inverse_cdf(halves(args))
+    }
+}
+
+/// `[y, alpha, beta]` for `nu` degrees of freedom.
+pub(super) fn halves<R: Real>([y, nu]: [Num<R>; 2]) -> [Num<R>; 3] {
+    [y, 0.5 * nu, y.lit(0.5)]
+}

@@ -1,0 +1,142 @@
+use super::gamma::halves;
+use super::shared::{at_an_end, finite, gamma, kept, unless};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::real::{Num, Real};
+use crate::special::saddle::ln_ratio;
+use crate::special::{Tails, lgamma};
+
+const Y: Arg = Arg::data("y", Domain::NON_NEGATIVE_OR_INFINITE);
+const NU: Arg = Arg::parameter("nu", Domain::POSITIVE);
+
+/// The inverse gamma distribution with shape `alpha` and scale `beta`.
+#[derive(Clone, Copy, Debug)]
+pub struct InvGamma;
+
+impl Density<3> for InvGamma {
+    const NAME: &'static str = "inv_gamma";
+    const ARGS: [Arg; 3] =
+        [Y, Arg::parameter("alpha", Domain::POSITIVE), Arg::parameter("beta", Domain::POSITIVE)];
+
+    fn log_density<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Num<R> {
+        let (x, ln_x) = (beta / y, || ln_ratio(beta, y));
+        log_density([y, alpha, x], ln_x, || y.lit(0.0).with_partials([beta], || [alpha / beta - 1.0 / y]))
+    }
+
+    fn propto<R: Real>(args @ [y, alpha, beta]: [Num<R>; 3], [in_y, in_alpha, in_beta]: [bool; 3]) -> Num<R> {
+        if in_alpha && (in_y || in_beta) {
+            return Self::log_density(args);
+        }
+        let terms = [
+            (in_alpha, -lgamma(alpha)),
+            (in_alpha || in_beta, alpha * beta.ln()),
+            (in_y || in_alpha, -(alpha + 1.0) * y.ln()),
+            (in_y || in_beta, -beta / y),
+        ];
+        unless(at_an_end(y), kept(terms))
+    }
+}
+
+impl Cdf<3> for InvGamma {
+    fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
+        let x = (beta / y).with_partials([y, beta], || [finite(-beta / y / y), finite(1.0 / y)]);
+        gamma::tails(alpha, x, || ln_ratio(beta, y)).swapped()
+    }
+}
+
+impl InverseCdf<3> for InvGamma {
+    fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
+        quantile(p, alpha, [beta, p.lit(1.0)])
+    }
+}
+
+/// The inverse chi-square distribution with `nu` degrees of freedom.
+#[derive(Clone, Copy, Debug)]
+pub struct InvChiSquare;
+
+impl Density<2> for InvChiSquare {
+    const NAME: &'static str = "inv_chi_square";
+    const ARGS: [Arg; 2] = [Y, NU];
+
+    fn log_density<R: Real>(args: [Num<R>; 2]) -> Num<R> {
+        InvGamma::log_density(halves(args))
+    }
+
+    fn propto<R: Real>(args: [Num<R>; 2], [in_y, in_nu]: [bool; 2]) -> Num<R> {
+        InvGamma::propto(halves(args), [in_y, in_nu, false])
+    }
+}
+
+impl Cdf<2> for InvChiSquare {
+    fn tails<R: Real>(args: [Num<R>; 2]) -> Tails<R> {
+        InvGamma::tails(halves(args))
+    }
+}
+
+impl InverseCdf<2> for InvChiSquare {
+    fn inverse_cdf<R: Real>(args: [Num<R>; 2]) -> Num<R> {
+        InvGamma::inverse_cdf(halves(args))
+    }
+}
+
+/// The inverse gamma distribution with shape `nu / 2` and scale `nu s^2 / 2`.
+#[derive(Clone, Copy, Debug)]
+pub struct ScaledInvChiSquare;
+
+impl Density<3> for ScaledInvChiSquare {
+    const NAME: &'static str = "scaled_inv_chi_square";
+    const ARGS: [Arg; 3] = [Y, NU, Arg::parameter("s", Domain::POSITIVE)];
+
+    fn log_density<R: Real>(args @ [y, nu, s]: [Num<R>; 3]) -> Num<R> {
+        let (alpha, x) = (0.5 * nu, scaled(args));
+        let through_x = || y.lit(0.0).with_partials([nu, s], || [(alpha - x) / nu, 2.0 * (alpha - x) / s]);
+        log_density([y, alpha, x], || ln_scaled(args), through_x)
+    }
+
+    fn propto<R: Real>(args @ [y, nu, s]: [Num<R>; 3], [in_y, in_nu, in_s]: [bool; 3]) -> Num<R> {
+        if in_nu {
+            return Self::log_density(args);
+        }
+        let terms = [(true, -scaled(args)), (in_y, -nu.mul_add(0.5, 1.0) * y.ln()), (in_s, nu * s.ln())];
+        unless(at_an_end(y), kept(terms))
+    }
+}
+
+impl Cdf<3> for ScaledInvChiSquare {
+    fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
+        gamma::tails(0.5 * args[1], scaled(args), || ln_scaled(args)).swapped()
+    }
+}
+
+impl InverseCdf<3> for ScaledInvChiSquare {
+    fn inverse_cdf<R: Real>([p, nu, s]: [Num<R>; 3]) -> Num<R> {
+        quantile(p, 0.5 * nu, [0.5 * nu * s, s])
+    }
+}
+
+/// The quantile for the scale `a b`. Its gradient goes through logarithms, where no step overflows.
+fn quantile<R: Real>(p: Num<R>, alpha: Num<R>, [a, b]: [Num<R>; 2]) -> Num<R> {
+    let [first, second] = gamma::quantile(alpha, 1.0 - p, p);
+    let y = (a / first * (b / second)).detach();
+    y.with_gradient_of(|| y * ((a.ln() + b.ln()) - (first.ln() + second.ln())))
+}
+
+/// `nu s^2 / (2 y)`
+fn scaled<R: Real>(args @ [y, nu, s]: [Num<R>; 3]) -> Num<R> {
+    let x = 0.5 * nu * (s / y * s);
+    x.with_partials(args, || [-x / y, x / nu, 2.0 * x / s].map(finite))
+}
+
+fn ln_scaled<R: Real>([y, nu, s]: [Num<R>; 3]) -> Num<R> {
+    ln_ratio(s, y.sqrt()).mul_add(2.0, (0.5 * nu).ln())
+}
+
+/// `through_x` carries the gradient that reaches the parameters by way of `x`.
+fn log_density<R: Real>(
+    [y, alpha, x]: [Num<R>; 3],
+    ln_x: impl Fn() -> Num<R>,
+    through_x: impl FnOnce() -> Num<R>,
+) -> Num<R> {
+    let [value, d_alpha] = gamma::log_density([y, alpha, x], ln_x, |_| ln_ratio(gamma::height(alpha), y));
+    let direct = value.with_partials([y, alpha], || [(x - alpha - 1.0) / y, d_alpha]);
+    unless(at_an_end(y), value.with_gradient_of(|| direct + through_x()))
+}

@@ -1,0 +1,40 @@
+use super::shared::location_scale::{self, MU, SIGMA, standardize};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::real::{Num, Real};
+use crate::special::{Tails, expit, log1p_exp};
+
+/// The logistic distribution with location `mu` and scale `sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct Logistic;
+
+impl Density<3> for Logistic {
+    const NAME: &'static str = "logistic";
+    const ARGS: [Arg; 3] = [Arg::data("y", Domain::FINITE), MU, SIGMA];
+
+    fn log_density<R: Real>(args: [Num<R>; 3]) -> Num<R> {
+        Self::propto(args, [true; 3])
+    }
+
+    fn propto<R: Real>(args: [Num<R>; 3], [_, _, in_sigma]: [bool; 3]) -> Num<R> {
+        location_scale::log_density(args, in_sigma, 0.0, |z| {
+            let fall = -z.abs();
+            let less_one = fall.exp_m1();
+            [fall.exp().ln_1p().mul_add(-2.0, fall), (less_one / (less_one + 2.0)).copysign(-z)]
+        })
+    }
+}
+
+impl Cdf<3> for Logistic {
+    fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
+        let z = standardize(args);
+        Tails::new([expit(z), expit(-z)], [-log1p_exp(-z), -log1p_exp(z)])
+    }
+}
+
+impl InverseCdf<3> for Logistic {
+    fn inverse_cdf<R: Real>([p, mu, sigma]: [Num<R>; 3]) -> Num<R> {
+        let q = 1.0 - p;
+        let [logit, _] = (p.mul_add(2.0, -1.0) / q).ln_1p_parts(p / q);
+        sigma.mul_add(logit, mu).with_partials([p, mu, sigma], || [sigma / (p * q), p.lit(1.0), logit])
+    }
+}

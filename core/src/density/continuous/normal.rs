@@ -1,0 +1,76 @@
+use super::shared::location_scale::{self, MU, SIGMA, Y, standardize};
+use crate::op::{Arg, Cdf, Density, Glm, InverseCdf};
+use crate::real::{Num, Real};
+use crate::special::saddle::HALF_LN_TAU;
+use crate::special::{Tails, ndtri, normal_tails};
+
+/// The normal distribution with mean `mu` and standard deviation `sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct Normal;
+
+impl Density<3> for Normal {
+    const NAME: &'static str = "normal";
+    const ARGS: [Arg; 3] = [Y, MU, SIGMA];
+
+    fn log_density<R: Real>(args: [Num<R>; 3]) -> Num<R> {
+        location_scale::log_density(args, true, -HALF_LN_TAU, kernel)
+    }
+
+    fn propto<R: Real>(args: [Num<R>; 3], [_, _, in_sigma]: [bool; 3]) -> Num<R> {
+        location_scale::log_density(args, in_sigma, 0.0, kernel)
+    }
+}
+
+impl Cdf<3> for Normal {
+    fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
+        normal_tails(standardize(args))
+    }
+}
+
+impl InverseCdf<3> for Normal {
+    fn inverse_cdf<R: Real>([p, mu, sigma]: [Num<R>; 3]) -> Num<R> {
+        sigma.mul_add(ndtri(p), mu)
+    }
+}
+
+impl Glm<3> for Normal {
+    const PREDICTOR: usize = 1;
+    const GLM_NAME: &'static str = "normal_id";
+}
+
+fn kernel<R: Real>(z: Num<R>) -> [Num<R>; 2] {
+    [-0.5 * z * z, -z]
+}
+
+/// The normal distribution with mean 0 and standard deviation 1.
+#[derive(Clone, Copy, Debug)]
+pub struct StdNormal;
+
+impl Density<1> for StdNormal {
+    const NAME: &'static str = "std_normal";
+    const ARGS: [Arg; 1] = [Y];
+
+    fn log_density<R: Real>(args: [Num<R>; 1]) -> Num<R> {
+        Normal::log_density(standard(args))
+    }
+
+    fn propto<R: Real>(args: [Num<R>; 1], _: [bool; 1]) -> Num<R> {
+        Normal::propto(standard(args), [true, false, false])
+    }
+}
+
+impl Cdf<1> for StdNormal {
+    fn tails<R: Real>([y]: [Num<R>; 1]) -> Tails<R> {
+        normal_tails(y)
+    }
+}
+
+impl InverseCdf<1> for StdNormal {
+    fn inverse_cdf<R: Real>([p]: [Num<R>; 1]) -> Num<R> {
+        ndtri(p)
+    }
+}
+
+fn standard<R: Real>([y]: [Num<R>; 1]) -> [Num<R>; 3] {
+    [y, y.lit(0.0), y.lit(1.0)]
+}

@@ -1,0 +1,112 @@
+use super::shared::location_scale::{MU, Y};
+use super::shared::{hazard, kept, ln_product, scaled_exp, unless};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
+use crate::real::{Num, Real, branch};
+use crate::special::Tails;
+use crate::special::saddle::ln_ratio;
+
+const ALPHA: Arg = Arg::parameter("alpha", Domain::POSITIVE);
+
+/// The Pareto distribution above `y_min`, with shape `alpha`. Below that the density is 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Pareto;
+
+impl Density<3> for Pareto {
+    const NAME: &'static str = "pareto";
+    const ARGS: [Arg; 3] = [Y, Arg::parameter("y_min", Domain::POSITIVE), ALPHA];
+
+    fn log_density<R: Real>(args @ [y, y_min, alpha]: [Num<R>; 3]) -> Num<R> {
+        Self::on_support(args, ln_ratio(alpha, y) - alpha * growth(y, y_min))
+    }
+
+    fn propto<R: Real>(args @ [y, y_min, alpha]: [Num<R>; 3], [in_y, in_min, in_alpha]: [bool; 3]) -> Num<R> {
+        if in_alpha {
+            return Self::log_density(args);
+        }
+        Self::on_support(args, kept([(in_y, -(alpha + 1.0) * y.ln()), (in_min, alpha * y_min.ln())]))
+    }
+}
+
+impl Pareto {
+    fn on_support<R: Real>([y, y_min, _]: [Num<R>; 3], value: Num<R>) -> Num<R> {
+        unless(y.lt(y_min) | !y.is_finite(), value)
+    }
+}
+
+impl Cdf<3> for Pareto {
+    fn tails<R: Real>([y, y_min, alpha]: [Num<R>; 3]) -> Tails<R> {
+        let ln = growth(y, y_min);
+        hazard::tails(alpha * ln, || ln_product(alpha, ln))
+    }
+
+    fn support<R: Real>([y, y_min, _]: [Num<R>; 3]) -> [Num<R>; 2] {
+        [y_min, y.lit(f64::INFINITY)]
+    }
+}
+
+impl InverseCdf<3> for Pareto {
+    fn inverse_cdf<R: Real>([p, y_min, alpha]: [Num<R>; 3]) -> Num<R> {
+        scaled_exp(y_min, hazard::at_probability(p) / alpha)
+    }
+}
+
+/// The Lomax distribution above `mu`, with scale `lambda` and shape `alpha`.
+#[derive(Clone, Copy, Debug)]
+pub struct ParetoType2;
+
+impl Density<4> for ParetoType2 {
+    const NAME: &'static str = "pareto_type_2";
+    const ARGS: [Arg; 4] = [Y, MU, Arg::parameter("lambda", Domain::POSITIVE), ALPHA];
+
+    fn log_density<R: Real>([y, mu, lambda, alpha]: [Num<R>; 4]) -> Num<R> {
+        let gap = y - mu;
+        unless(!gap.is_finite(), ln_ratio(alpha, lambda + gap) - alpha * ln_1p_ratio(gap, lambda))
+    }
+
+    fn propto<R: Real>(
+        args @ [y, mu, lambda, alpha]: [Num<R>; 4],
+        [_, _, in_lambda, in_alpha]: [bool; 4],
+    ) -> Num<R> {
+        if in_lambda && in_alpha {
+            return Self::log_density(args);
+        }
+        let fall = -(alpha + 1.0) * ln_1p_ratio(y - mu, lambda);
+        unless(!y.is_finite(), kept([(true, fall), (in_lambda, -lambda.ln()), (in_alpha, alpha.ln())]))
+    }
+
+    fn rules<R: Real>([y, mu, _, _]: [Num<R>; 4]) -> Vec<Rule<R>> {
+        vec![Rule::new(0, "at least mu", y.ge(mu))]
+    }
+}
+
+impl Cdf<4> for ParetoType2 {
+    fn tails<R: Real>([y, mu, lambda, alpha]: [Num<R>; 4]) -> Tails<R> {
+        let ln = ln_1p_ratio(y - mu, lambda);
+        let ln_h =
+            || branch(ln.lt(y.epsilon()), || alpha.ln() + ln_ratio(y - mu, lambda), || ln_product(alpha, ln));
+        hazard::tails(alpha * ln, ln_h)
+    }
+
+    fn support<R: Real>([y, mu, _, _]: [Num<R>; 4]) -> [Num<R>; 2] {
+        [mu, y.lit(f64::INFINITY)]
+    }
+}
+
+impl InverseCdf<4> for ParetoType2 {
+    fn inverse_cdf<R: Real>([p, mu, lambda, alpha]: [Num<R>; 4]) -> Num<R> {
+        let t = hazard::at_probability(p) / alpha;
+        mu + branch(t.lt(40.0), || lambda * t.exp_m1(), || scaled_exp(lambda, t))
+    }
+}
+
+/// `ln(y / y_min)`, which is not 0 unless they are equal.
+fn growth<R: Real>(y: Num<R>, y_min: Num<R>) -> Num<R> {
+    ln_1p_ratio(y - y_min, y_min).with_partials([y, y_min], || [1.0 / y, -1.0 / y_min])
+}
+
+/// `ln(1 + gap / scale)`, even where the ratio overflows.
+fn ln_1p_ratio<R: Real>(gap: Num<R>, scale: Num<R>) -> Num<R> {
+    let ratio = gap / scale;
+    let value = branch(ratio.is_finite(), || ratio.ln_1p(), || gap.ln() - scale.ln());
+    value.with_partials([gap, scale], || [1.0 / (scale + gap), -gap / (scale + gap) / scale])
+}

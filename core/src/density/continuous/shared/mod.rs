@@ -1,0 +1,78 @@
+//! Pieces that several families are made of.
+
+pub(super) mod gamma;
+pub(super) mod hazard;
+pub(super) mod location_scale;
+
+use crate::real::{Mask, Num, Real, branch, select};
+use crate::special::Tails;
+
+/// The sum of the terms that `propto` keeps.
+pub(super) fn kept<R: Real, const N: usize>(terms: [(bool, Num<R>); N]) -> Num<R> {
+    let kept = terms.iter().filter(|(keep, _)| *keep).map(|&(_, term)| term);
+    kept.reduce(|sum, term| sum + term).unwrap_or(terms[0].1.lit(0.0))
+}
+
+/// `(shape - 1) ln(x)`, which is 0 for a shape of 1 even at `x = 0`.
+pub(super) fn power<R: Real>(shape: Num<R>, x: Num<R>, ln: Num<R>) -> Num<R> {
+    select(shape.eq(1.0), 0.0, (shape - 1.0) * ln).with_partials([shape, x], || [ln, power_slope(shape, x)])
+}
+
+/// The slope of [`power`] in `x`.
+pub(super) fn power_slope<R: Real>(shape: Num<R>, x: Num<R>) -> Num<R> {
+    select(shape.eq(1.0), 0.0, (shape - 1.0) / x.abs())
+}
+
+/// The limit at 0 of the log of `x^(shape - 1)` times a factor, whose log is `ln_factor`.
+pub(super) fn power_at_zero<R: Real>(shape: Num<R>, ln_factor: Num<R>) -> Num<R> {
+    select(shape.eq(1.0), ln_factor, (1.0 - shape) * f64::INFINITY)
+}
+
+/// A log density, or minus infinity with no gradient where the density is known to vanish.
+pub(super) fn unless<R: Real>(vanishes: Mask<R>, log_density: Num<R>) -> Num<R> {
+    select(vanishes, f64::NEG_INFINITY, log_density)
+}
+
+/// Where `y` is at an end of the half line.
+pub(super) fn at_an_end<R: Real>(y: Num<R>) -> Mask<R> {
+    y.eq(0.0) | y.eq(f64::INFINITY)
+}
+
+/// `ln(a b)`, even where the product leaves the range of the type.
+pub(super) fn ln_product<R: Real>(a: Num<R>, b: Num<R>) -> Num<R> {
+    let product = a * b;
+    let value = branch(product.is_positive_normal(), || product.ln(), || a.ln() + b.ln());
+    value.with_partials([a, b], || [1.0 / a, 1.0 / b])
+}
+
+/// `scale e^t`, even where `e^t` leaves the range of the type.
+pub(super) fn scaled_exp<R: Real>(scale: Num<R>, t: Num<R>) -> Num<R> {
+    let root = (0.5 * t).exp();
+    scale * root * root
+}
+
+/// The nearest finite number, whose product with 0 is not NaN.
+pub(super) fn finite<R: Real>(x: Num<R>) -> Num<R> {
+    x.max(-x.max_finite()).min(x.max_finite())
+}
+
+/// `e^t`, with no gradient where it is 0, however steep `t` is.
+pub(super) fn vanishing_exp<R: Real>(t: Num<R>) -> Num<R> {
+    let value = t.exp();
+    select(value.eq(0.0), 0.0, value)
+}
+
+/// Mends the gradient of a lower tail that underflows, which a small argument may bring back into range.
+pub(super) fn with_deep_slopes<R: Real>(tails: Tails<R>) -> Tails<R> {
+    let from_logarithm = || {
+        let root = (0.5 * tails.ln_lower).exp().detach();
+        let source = select(root.eq(0.0), 0.0, tails.ln_lower * root * root);
+        [source, -source]
+    };
+    let deep = tails.lower.lt(tails.lower.min_positive());
+    let [lower, ln_upper] = branch(deep, from_logarithm, || [tails.lower, tails.ln_upper]);
+    Tails::new(
+        [tails.lower.with_gradient_of(|| lower), tails.upper.with_gradient_of(|| -lower)],
+        [tails.ln_lower, tails.ln_upper.with_gradient_of(|| ln_upper)],
+    )
+}

@@ -1,0 +1,96 @@
+mod parts;
+mod quantile;
+mod tail;
+
+use super::shared::location_scale::{MU, SIGMA, Y};
+use super::shared::{kept, with_deep_slopes};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::real::{Num, Real, branch, select};
+use crate::special::Tails;
+use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
+use parts::{Height, Spread};
+use tail::Tail;
+
+/// `ln(pi) / 2`
+const HALF_LN_PI: f64 = 0.572_364_942_924_700_1;
+
+/// Student's t distribution with `nu` degrees of freedom, location `mu` and scale `sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct StudentT;
+
+impl Density<4> for StudentT {
+    const NAME: &'static str = "student_t";
+    const ARGS: [Arg; 4] = [Y, Arg::parameter("nu", Domain::POSITIVE), MU, SIGMA];
+
+    fn log_density<R: Real>(args @ [y, nu, mu, sigma]: [Num<R>; 4]) -> Num<R> {
+        let (gap, inverse, height) = (y - mu, 1.0 / sigma, Height::new(nu));
+        let z = gap * inverse;
+        let total = z.mul_add(z, nu);
+        let usual = || {
+            let q = 1.0 / total;
+            let (slope, rest) = (z * q, nu * q);
+            let share = z * slope;
+            let [ln_rest, excess] = (-share).ln_1p_parts(rest);
+            [
+                nu.mul_add(0.5, 0.5).mul_add(ln_rest, height.ln - HALF_LN_TAU - sigma.ln()),
+                (-1.0 - nu) * inverse * slope,
+                excess.mul_add(0.5, share.mul_add(0.5 / nu, height.slope)),
+                z.mul_add(z, -1.0) * rest * inverse,
+            ]
+        };
+        let extreme = || {
+            let Spread { far, share, rest, ln_near, excess, fall, .. } = Spread::new(gap, nu, sigma);
+            // The density is this factor over `sigma` or the gap, times moderate ones.
+            let factor = nu.min(1.0).sqrt() * select(far, nu.sqrt(), 1.0);
+            let value = ln_ratio(factor, select(far, gap.abs(), sigma)) + (height.regular - HALF_LN_TAU);
+            let d_y = select(far, (nu + 1.0) * share / gap, (z + z / nu) * rest / sigma);
+            let weighted = select(far, nu * share, z * z * rest);
+            [
+                value - 0.5 * ln_near - fall,
+                -d_y,
+                excess.mul_add(0.5, share.mul_add(0.5 / nu, height.slope)),
+                (weighted - rest) / sigma,
+            ]
+        };
+        let limit = y.by_precision(1e150, 1e18);
+        let moderate = nu.ge(1.0) & sigma.ge(1.0 / limit) & sigma.le(limit);
+        let [value, d_y, d_nu, d_sigma] = branch(moderate & total.le(limit), usual, extreme);
+        value.with_partials(args, || [d_y, d_nu, -d_y, d_sigma])
+    }
+
+    fn propto<R: Real>(args @ [y, nu, mu, sigma]: [Num<R>; 4], [_, in_nu, _, in_sigma]: [bool; 4]) -> Num<R> {
+        if in_nu {
+            return Self::log_density(args) + kept([(true, y.lit(HALF_LN_PI)), (!in_sigma, sigma.ln())]);
+        }
+        let Spread { ln_total, fall, .. } = Spread::new(y - mu, nu, sigma);
+        let value = kept([(true, ln_total.mul_add(-0.5, -fall)), (in_sigma, -sigma.ln())]);
+        value.with_gradient_of(|| {
+            Self::log_density(args) + kept([(true, -Height::new(nu).ln), (!in_sigma, sigma.ln())])
+        })
+    }
+}
+
+impl Cdf<4> for StudentT {
+    fn tails<R: Real>([y, nu, mu, sigma]: [Num<R>; 4]) -> Tails<R> {
+        let gap = y - mu;
+        let spread = Spread::new(gap, nu, sigma);
+        let Tail { value, ln, rate } = Tail::new(spread, nu);
+        let elasticity = rate * spread.root_share;
+        let hazard =
+            select(spread.far, elasticity / gap.abs(), rate * spread.rest.sqrt() / nu.sqrt() / sigma);
+        let along = |factor: Num<R>| {
+            y.lit(0.0).with_partials([gap.abs(), sigma], || [-hazard * factor, elasticity * factor / sigma])
+        };
+        let smaller = value.with_gradient_of(|| select(value.eq(0.0), 0.0, value + along(value)));
+        let tails = Tails::from_lower(smaller, ln.with_gradient_of(|| ln + along(y.lit(1.0))));
+        with_deep_slopes(tails).swapped_where(!gap.lt(0.0))
+    }
+}
+
+impl InverseCdf<4> for StudentT {
+    fn inverse_cdf<R: Real>([p, nu, mu, sigma]: [Num<R>; 4]) -> Num<R> {
+        let upper = p.gt(0.5);
+        let gap = quantile::distance(select(upper, 1.0 - p, p), nu, sigma);
+        mu + select(upper, gap, -gap)
+    }
+}

@@ -1,0 +1,112 @@
+//! Both families make `h = (y / sigma)^k` exponential: Weibull's with `k = alpha`, Fréchet's with `k = -alpha`.
+
+use super::shared::location_scale::SIGMA;
+use super::shared::{
+    at_an_end, hazard, kept, power, power_at_zero, scaled_exp, unless, vanishing_exp, with_deep_slopes,
+};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::real::{Num, Real, branch, select};
+use crate::special::Tails;
+use crate::special::saddle::ln_ratio;
+
+const ALPHA: Arg = Arg::parameter("alpha", Domain::POSITIVE);
+
+/// The Weibull distribution with shape `alpha` and scale `sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct Weibull;
+
+impl Density<3> for Weibull {
+    const NAME: &'static str = "weibull";
+    const ARGS: [Arg; 3] = [Arg::data("y", Domain::NON_NEGATIVE), ALPHA, SIGMA];
+
+    fn log_density<R: Real>(args @ [y, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
+        let at_zero = || {
+            let d_y = select(alpha.eq(1.0), -1.0 / sigma, (alpha - 1.0) * f64::INFINITY);
+            power_at_zero(alpha, -sigma.ln())
+                .with_partials(args, || [d_y, y.lit(f64::NEG_INFINITY), -alpha / sigma])
+        };
+        branch(y.eq(0.0), at_zero, || log_density(args))
+    }
+
+    fn propto<R: Real>(
+        args @ [y, alpha, sigma]: [Num<R>; 3],
+        [in_y, in_alpha, in_sigma]: [bool; 3],
+    ) -> Num<R> {
+        if in_alpha {
+            return Self::log_density(args);
+        }
+        let h = select(y.eq(0.0), select(alpha.eq(1.0), y / sigma, 0.0), vanishing_exp(ln_hazard(args)));
+        kept([(true, -h), (in_y, power(alpha, y, y.ln())), (in_sigma, -alpha * sigma.ln())])
+    }
+}
+
+impl Cdf<3> for Weibull {
+    fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
+        tails(args)
+    }
+}
+
+impl InverseCdf<3> for Weibull {
+    fn inverse_cdf<R: Real>([p, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
+        scaled_exp(sigma, hazard::at_probability(p).ln() / alpha)
+    }
+}
+
+/// The Fréchet distribution with shape `alpha` and scale `sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct Frechet;
+
+impl Density<3> for Frechet {
+    const NAME: &'static str = "frechet";
+    const ARGS: [Arg; 3] = [Arg::data("y", Domain::NON_NEGATIVE_OR_INFINITE), ALPHA, SIGMA];
+
+    fn log_density<R: Real>([y, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
+        unless(at_an_end(y), log_density([y, -alpha, sigma]))
+    }
+
+    fn propto<R: Real>(
+        args @ [y, alpha, sigma]: [Num<R>; 3],
+        [in_y, in_alpha, in_sigma]: [bool; 3],
+    ) -> Num<R> {
+        if in_alpha {
+            return Self::log_density(args);
+        }
+        let h = vanishing_exp(ln_hazard([y, -alpha, sigma]));
+        unless(
+            at_an_end(y),
+            kept([(true, -h), (in_y, -(alpha + 1.0) * y.ln()), (in_sigma, alpha * sigma.ln())]),
+        )
+    }
+}
+
+impl Cdf<3> for Frechet {
+    fn tails<R: Real>([y, alpha, sigma]: [Num<R>; 3]) -> Tails<R> {
+        tails([y, -alpha, sigma]).swapped()
+    }
+}
+
+impl InverseCdf<3> for Frechet {
+    fn inverse_cdf<R: Real>([p, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
+        scaled_exp(sigma, -(-p.ln()).ln() / alpha)
+    }
+}
+
+fn ln_hazard<R: Real>([y, k, sigma]: [Num<R>; 3]) -> Num<R> {
+    k * ln_ratio(y, sigma)
+}
+
+fn log_density<R: Real>(args @ [y, k, sigma]: [Num<R>; 3]) -> Num<R> {
+    let ln = ln_ratio(y, sigma);
+    let (h, less_one) = ((k * ln).exp(), (k * ln).exp_m1());
+    let value = ln_ratio(k.abs(), y) + ((k * ln).min(y.max_finite()) - h);
+    value.with_partials(args, || {
+        // With a shape of 1, `h / y` is all there is of the slope, and `h` may have underflowed.
+        let d_y = select(k.eq(1.0), -1.0 / sigma, (-k).mul_add(h, k - 1.0) / y);
+        [d_y, 1.0 / k - ln * less_one, k * less_one / sigma]
+    })
+}
+
+fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
+    let ln_h = ln_hazard(args);
+    with_deep_slopes(hazard::tails(vanishing_exp(ln_h), || ln_h))
+}
