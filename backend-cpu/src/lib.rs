@@ -10,11 +10,13 @@ mod map;
 mod matmul;
 mod output;
 mod simd;
+mod stats;
 mod strided;
 mod sum;
 mod threads;
 mod triangular;
 
+use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, Typed, View};
 
 pub use glm::PreparedGlm;
@@ -107,6 +109,36 @@ impl Backend for Cpu {
         solution: &mut Array,
     ) -> Result<()> {
         with_float!(b.dtype(), F => triangular::solve::<F>(self, lower, transposed, b, solution));
+        Ok(())
+    }
+
+    fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {
+        stats::reduce(self, reduction, x, axes, output);
+        Ok(())
+    }
+
+    fn cumsum(&self, x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) -> Result<()> {
+        stats::cumsum(self, x, axis, reverse, output);
+        Ok(())
+    }
+
+    fn sort(
+        &self,
+        x: &View<'_>,
+        axis: usize,
+        descending: bool,
+        values: Option<&mut Array>,
+        indices: Option<&mut Array>,
+    ) -> Result<()> {
+        stats::sort(self, x, axis, descending, values, indices)
+    }
+
+    fn select(&self, job: &SelectJob<'_, Host>, picks: &mut Picks<Host>) -> Result<()> {
+        stats::select(self, job, picks)
+    }
+
+    fn scatter(&self, job: &ScatterJob<'_, Host>, output: &mut Array) -> Result<()> {
+        stats::scatter(self, job, output);
         Ok(())
     }
 }

@@ -1,0 +1,99 @@
+//! The reduce, sort and select patterns.
+//!
+//! Any layout is seen as a grid of rows, and read in tiles of one of four types, so that each kernel is
+//! compiled only a few times. Whatever is compared is first turned into an integer key.
+
+/// Evaluates `$body` with the instructions of an `InstructionSet`, whose token is `$simd`.
+///
+/// These kernels wait on memory or on AVX2 shuffles, so AVX-512 shares the AVX2 build.
+macro_rules! vectorized {
+    ($set:expr, $simd:pat => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let token = $crate::stats::avx2($set);
+        #[cfg(target_arch = "aarch64")]
+        let token = if let $crate::simd::Token::Neon(neon) = $set.0 { Some(neon) } else { None };
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        let token = Some($set).and(None::<fearless_simd::Fallback>);
+        match token {
+            Some(token) => fearless_simd::Simd::vectorize(
+                token,
+                #[inline(always)]
+                || {
+                    let $simd = token;
+                    $body
+                },
+            ),
+            None => {
+                let $simd = fearless_simd::Fallback::new();
+                $body
+            }
+        }
+    }};
+}
+
+mod access;
+mod cumsum;
+mod key;
+mod order;
+mod reduce;
+mod rows;
+mod scatter;
+mod select;
+mod sort;
+
+use std::ops::Range;
+
+pub(crate) use {cumsum::cumsum, reduce::reduce, scatter::scatter, select::select, sort::sort};
+
+use crate::{Cpu, threads::Threads};
+
+#[cfg(target_arch = "x86_64")]
+fn avx2(set: crate::InstructionSet) -> Option<fearless_simd::Avx2> {
+    use {crate::simd::Token, fearless_simd::Simd};
+    match set.0 {
+        Token::Avx512(token) => token.level().as_avx2(),
+        Token::Avx2(token) => Some(token),
+        Token::Portable(_) => None,
+    }
+}
+
+/// Waking a thread takes about as long as summing this many elements.
+const WORTH_SHARING: usize = 1 << 17;
+
+/// The threads for a job that costs as much as summing this many elements.
+fn threads(cpu: &Cpu, cost: usize) -> &Threads {
+    if cost < WORTH_SHARING { &Threads::One } else { &cpu.threads }
+}
+
+/// `range` in pieces of `size`, of which the last may be shorter.
+fn pieces(range: Range<usize>, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
+    let end = range.end;
+    range.step_by(size).map(move |start| start..end.min(start + size))
+}
+
+/// The first `len` elements of a reused buffer, with any contents.
+fn room<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
+    if buffer.len() < len {
+        buffer.reserve_exact(len - buffer.len());
+        buffer.resize(len, T::default());
+    }
+    &mut buffer[..len]
+}
+
+/// A number below `bound` that looks random, and depends only on `seed`.
+fn scramble(seed: u64, bound: usize) -> usize {
+    let mixed = seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let mixed = (mixed ^ mixed >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    ((u128::from(mixed) * bound as u128) >> 64) as usize
+}
+
+/// Asks for a cache line early.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+#[inline(always)]
+fn prefetch<T>(address: *const T) {
+    // SAFETY: every x86-64 processor has this hint, and it accepts any address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+}

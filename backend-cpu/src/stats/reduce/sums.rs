@@ -1,0 +1,170 @@
+//! Sums of a tile's rows, in f64 with the rounding errors kept.
+
+use std::ops::{Add, Sub};
+
+use fearless_simd::{Simd, SimdBase, f64x4};
+use ogive_core::Element;
+
+use crate::InstructionSet;
+use crate::stats::{access::Tile, prefetch, room};
+
+/// The bytes that a sum prefetches ahead, since the processor's own prefetcher stops at each page.
+const AHEAD: usize = 2048;
+
+/// Adds `term` to `high`, and what that rounded off to `low`.
+#[inline(always)]
+pub(in crate::stats) fn accumulate<T: Copy + Add<Output = T> + Sub<Output = T>>(
+    high: &mut T,
+    low: &mut T,
+    term: T,
+) {
+    let sum = *high + term;
+    let taken = sum - *high;
+    *low = *low + ((*high - (sum - taken)) + (term - taken));
+    *high = sum;
+}
+
+/// The value of such a pair. Past an infinity, `low` is NaN.
+#[inline(always)]
+pub(in crate::stats) fn total(high: f64, low: f64) -> f64 {
+    if low.abs() > 0.0 { high + low } else { high }
+}
+
+/// The term of an ordinary sum.
+#[inline(always)]
+pub(in crate::stats) fn plain<T: Element>(x: T, _: f64) -> f64 {
+    x.to_f64()
+}
+
+/// One unevaluated sum for each row.
+#[derive(Clone, Default)]
+pub(in crate::stats) struct Sums {
+    pub high: Vec<f64>,
+    pub low: Vec<f64>,
+}
+
+impl Sums {
+    pub fn reset(&mut self, rows: usize) {
+        for part in [&mut self.high, &mut self.low] {
+            part.clear();
+            part.resize(rows, -0.0);
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        for ((high, low), (&term, rest)) in
+            self.high.iter_mut().zip(&mut self.low).zip(other.high.iter().zip(&other.low))
+        {
+            accumulate(high, low, term);
+            *low += rest;
+        }
+    }
+
+    pub fn totals(&self) -> impl ExactSizeIterator<Item = f64> {
+        self.high.iter().zip(&self.low).map(|(&high, &low)| total(high, low))
+    }
+
+    /// Sums `term(x, centre)` over each row. Missing `centres` are arbitrary.
+    #[inline(never)]
+    pub fn of<T: Element>(
+        &mut self,
+        set: InstructionSet,
+        tile: &Tile<'_, T>,
+        centres: &mut Vec<f64>,
+        term: impl Fn(T, f64) -> f64 + Copy,
+    ) {
+        self.reset(tile.rows());
+        let (high, low, centres) = (&mut self.high[..], &mut self.low[..], &*room(centres, tile.rows()));
+        vectorized!(set, simd => if tile.across {
+            across(tile, centres, term, high, low);
+        } else {
+            for row in 0..high.len() {
+                [high[row], low[row]] = along(simd, tile.line(row), centres[row], term);
+            }
+        });
+    }
+}
+
+/// Narrower types have digits to spare in f64.
+#[inline(always)]
+fn add<T, V: Copy + Add<Output = V> + Sub<Output = V>>(high: &mut V, low: &mut V, term: V) {
+    if size_of::<T>() == 8 { accumulate(high, low, term) } else { *high = *high + term }
+}
+
+#[inline(always)]
+fn across<T: Element>(
+    tile: &Tile<'_, T>,
+    centres: &[f64],
+    term: impl Fn(T, f64) -> f64,
+    high: &mut [f64],
+    low: &mut [f64],
+) {
+    let (width, whole) = (tile.width, tile.lines.len() / 4 * 4);
+    let (centres, high, low) = (&centres[..width], &mut high[..width], &mut low[..width]);
+    for first in (0..whole).step_by(4) {
+        // The processor's own prefetcher is slow to start on a new line.
+        for &start in tile.lines.iter().skip(first + 4).take(4) {
+            let line = tile.data.as_ptr().wrapping_add(start).cast::<u8>();
+            (0..(width * size_of::<T>()).min(256) / 64).for_each(|i| prefetch(line.wrapping_add(64 * i)));
+        }
+        let (a, b, c, d) =
+            (tile.line(first), tile.line(first + 1), tile.line(first + 2), tile.line(first + 3));
+        for i in 0..width {
+            let centre = centres[i];
+            let sum = (term(a[i], centre) + term(b[i], centre)) + (term(c[i], centre) + term(d[i], centre));
+            add::<T, _>(&mut high[i], &mut low[i], sum);
+        }
+    }
+    for line in whole..tile.lines.len() {
+        let line = tile.line(line);
+        for i in 0..width {
+            add::<T, _>(&mut high[i], &mut low[i], term(line[i], centres[i]));
+        }
+    }
+}
+
+#[inline(always)]
+fn along<S: Simd, T: Element>(simd: S, row: &[T], centre: f64, term: impl Fn(T, f64) -> f64) -> [f64; 2] {
+    macro_rules! load {
+        ($x:expr) => {{
+            let [a, b, c, d] = $x;
+            f64x4::load_array(simd, [term(a, centre), term(b, centre), term(c, centre), term(d, centre)])
+        }};
+    }
+    let (vectors, scalars) = row.as_chunks::<4>();
+    let (trees, vectors) = vectors.as_chunks::<8>();
+    let (mut highs, mut lows) = (f64x4::splat(simd, -0.0), f64x4::splat(simd, 0.0));
+    for x in trees {
+        for line in 0..size_of_val(x) / 64 {
+            prefetch(x.as_ptr().cast::<u8>().wrapping_add(AHEAD + 64 * line));
+        }
+        let first = (load!(x[0]) + load!(x[1])) + (load!(x[2]) + load!(x[3]));
+        let second = (load!(x[4]) + load!(x[5])) + (load!(x[6]) + load!(x[7]));
+        add::<T, _>(&mut highs, &mut lows, first + second);
+    }
+    for &x in vectors {
+        add::<T, _>(&mut highs, &mut lows, load!(x));
+    }
+    let (mut high, mut low) = (highs[0], (lows[0] + lows[1]) + (lows[2] + lows[3]));
+    for &lane in &highs.as_slice()[1..] {
+        add::<T, _>(&mut high, &mut low, lane);
+    }
+    for &x in scalars {
+        add::<T, _>(&mut high, &mut low, term(x, centre));
+    }
+    [high, low]
+}
+
+/// The wrapping sum of each row.
+#[inline(never)]
+pub(in crate::stats) fn of_integers(set: InstructionSet, tile: &Tile<'_, i64>, sums: &mut Vec<i64>) {
+    sums.clear();
+    sums.resize(tile.rows(), 0);
+    vectorized!(set, _ => for index in 0..tile.lines.len() {
+        if tile.across {
+            sums.iter_mut().zip(tile.line(index)).for_each(|(sum, &x)| *sum = sum.wrapping_add(x));
+        } else {
+            sums[index] = tile.line(index).iter().fold(0, |sum, &x| sum.wrapping_add(x));
+        }
+    });
+}

@@ -1,0 +1,77 @@
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use ogive_core::stats::{Kind, Statistic};
+use ogive_core::{DType, Typed};
+use ogive_cpu::Cpu;
+
+use crate::array;
+
+thread_local! {
+    /// The bytes that this thread holds, and the most that it has held.
+    static BYTES: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
+}
+
+struct Counting;
+
+fn count(change: isize) {
+    let (now, peak) = BYTES.get();
+    BYTES.set((now + change, peak.max(now + change)));
+}
+
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: passed on to the caller.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        count(-(layout.size() as isize));
+        // SAFETY: passed on to the caller.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The most memory that a call holds beyond its outputs, over the size of its random input.
+fn scratch(statistic: &Statistic, dtype: DType, shape: &[usize]) -> f64 {
+    let x = array(dtype, shape, &|_, noise| 100.0 * noise);
+    BYTES.set((0, 0));
+    let outputs = statistic.run(&Cpu::serial(), &x.view()).unwrap();
+    let kept: usize =
+        outputs.indices.iter().chain([&outputs.value]).map(|array| array.len() * array.dtype().size()).sum();
+    (BYTES.get().1 as usize - kept) as f64 / (x.len() * dtype.size()) as f64
+}
+
+#[test]
+fn a_sort_needs_no_more_scratch_than_its_input() {
+    let sort = Statistic::new(Kind::Sort).axes(&[0]);
+    let narrow = sort.clone().with_indices(true).index_type(DType::I32);
+    for dtype in [DType::F64, DType::F32, DType::I16] {
+        for (statistic, shape) in
+            [(&sort, [1 << 21, 1]), (&narrow, [1 << 21, 1]), (&narrow, [1 << 19, 2]), (&narrow, [1000, 2000])]
+        {
+            let scratch = scratch(statistic, dtype, &shape);
+            assert!(scratch < 1.1, "{dtype}{shape:?} takes {scratch:.2} times its size, for {statistic:?}");
+        }
+    }
+}
+
+#[test]
+fn a_dense_row_is_sorted_in_its_output() {
+    for kind in [Kind::Sort, Kind::ArgSort] {
+        assert!(scratch(&Statistic::new(kind), DType::F32, &[1 << 21]) < 0.02);
+    }
+}
+
+#[test]
+fn three_quantiles_need_under_a_quarter_of_their_input() {
+    for dtype in [DType::F64, DType::F32, DType::I8] {
+        let scratch = scratch(&Statistic::new(Kind::Quantile).qs(&[0.25, 0.5, 0.75]), dtype, &[1 << 21]);
+        assert!(scratch < 0.25, "{dtype} takes {scratch:.2} times its size");
+    }
+}
