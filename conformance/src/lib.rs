@@ -18,6 +18,7 @@ mod error;
 mod evaluator;
 mod fence;
 mod outcome;
+mod stats;
 mod suite;
 pub mod table;
 

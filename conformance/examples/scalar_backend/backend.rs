@@ -1,5 +1,9 @@
 //! A backend that takes one element at a time, written from the public API alone.
 
+#[path = "stats.rs"]
+mod stats;
+
+use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
     Array, Backend, DType, Element, GlmJob, Host, Layout, Program, Result, Typed, View, with_element,
 };
@@ -100,6 +104,38 @@ impl Backend for Scalar {
             }
         }
         store(solution, all);
+        Ok(())
+    }
+
+    fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {
+        stats::reduce(reduction, x, axes, output);
+        Ok(())
+    }
+
+    fn cumsum(&self, x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) -> Result<()> {
+        stats::cumsum(x, axis, reverse, output);
+        Ok(())
+    }
+
+    fn sort(
+        &self,
+        x: &View<'_>,
+        axis: usize,
+        descending: bool,
+        values: Option<&mut Array>,
+        indices: Option<&mut Array>,
+    ) -> Result<()> {
+        stats::sort(x, axis, descending, values, indices);
+        Ok(())
+    }
+
+    fn select(&self, job: &SelectJob<'_, Host>, picks: &mut Picks<Host>) -> Result<()> {
+        stats::select(job, picks);
+        Ok(())
+    }
+
+    fn scatter(&self, job: &ScatterJob<'_, Host>, output: &mut Array) -> Result<()> {
+        stats::scatter(job, output);
         Ok(())
     }
 }

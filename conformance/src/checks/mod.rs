@@ -37,6 +37,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         rows::checks,
         errors::checks,
         repeat::checks,
+        crate::stats::checks,
     ];
     modules.iter().flat_map(|checks| checks(settings)).collect()
 }

@@ -85,7 +85,7 @@ impl Backend for Faulty {
 
     fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
         self.spoil(outputs, |outputs| self.cpu.map(program, inputs, outputs))?;
-        if let (Fault::DroppedTerm, &[len @ 257..], 1) = (self.fault, inputs[0].shape(), outputs[0].len()) {
+        if let (Fault::DroppedTerm, &[len @ (257..)], 1) = (self.fault, inputs[0].shape(), outputs[0].len()) {
             let short: Vec<_> =
                 inputs.iter().map(|x| x.with(|layout| layout.narrowed(0, 0..len - 1))).collect();
             let mut totals =

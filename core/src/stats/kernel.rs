@@ -54,6 +54,12 @@ pub struct SelectJob<'a, M: Memory> {
     pub skip_nan: bool,
 }
 
+impl<M: Memory> Clone for SelectJob<'_, M> {
+    fn clone(&self) -> Self {
+        Self { x: self.x.clone(), ..*self }
+    }
+}
+
 /// The outputs of [`Backend::select`](crate::Backend::select).
 ///
 /// With `rows` for the input's shape with the pooled axes at length 1, the picks have the shape
@@ -84,6 +90,12 @@ pub struct ScatterJob<'a, M: Memory> {
     pub axes: &'a [usize],
     /// Whether no row has a position twice, so that terms may be stored in any order.
     pub distinct: bool,
+}
+
+impl<M: Memory> Clone for ScatterJob<'_, M> {
+    fn clone(&self) -> Self {
+        Self { values: self.values.clone(), positions: self.positions.clone(), ..*self }
+    }
 }
 
 /// Splits a layout into that of each row's first element and that of the first row, both coalesced.

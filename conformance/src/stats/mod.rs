@@ -1,0 +1,20 @@
+//! The checks of reductions, sorts and quantiles.
+
+mod case;
+mod edges;
+mod errors;
+mod inputs;
+mod numpy;
+mod reference;
+mod shapes;
+
+use ogive_core::Memory;
+
+use crate::check::{Check, Settings};
+
+pub(crate) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
+    [numpy::checks, shapes::checks, edges::checks, errors::checks]
+        .iter()
+        .flat_map(|checks| checks(settings))
+        .collect()
+}
