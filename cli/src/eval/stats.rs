@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use ogive_core::stats::{Kind, Statistic};
-use ogive_core::{Array, Backend, DType, Element, Memory, Typed, View, with_element};
+use ogive_core::{Array, Backend, DType, Element, Layout, Memory, Typed, View, with_element};
 
 use super::{Args, Inputs, Results, Timer};
 use crate::backends::Opened;
@@ -28,6 +28,11 @@ pub fn run(kind: Kind, args: &Args, timer: &mut Timer) -> Result<Results> {
     }
     let inputs = args.read(arguments(kind), |_| true)?;
     let (statistic, x) = (statistic(kind, args, &inputs)?, inputs.get("x").expect("x is required"));
+    // As in NumPy, a running sum with no axis runs through all the elements.
+    let flat = kind == Kind::CumSum && args.axes.is_none();
+    let copy = (flat && !x.layout().is_contiguous()).then(|| x.to_array()).transpose()?;
+    let (x, shape) = (copy.as_ref().map_or(x.clone(), Array::view), x.shape().to_vec());
+    let x = if flat { x.with(|layout| Layout::new(&[layout.len()], &[1], layout.offset())) } else { x };
     let gradient = args.grad || args.wrt.is_some();
     let arrays = match args.backend.open(args.device)? {
         Opened::Cpu(cpu) => compute(&statistic, &cpu, &x, gradient, timer)?,
@@ -43,7 +48,8 @@ pub fn run(kind: Kind, args: &Args, timer: &mut Timer) -> Result<Results> {
                 .collect::<Result<_>>()?
         }
     };
-    Ok(arrays.into_iter().map(|(name, array)| (name.to_owned(), array)).collect())
+    let shaped = |name: &str, array: Array| if name == "d_x" { array.reshaped(&shape) } else { array };
+    Ok(arrays.into_iter().map(|(name, array)| (name.to_owned(), shaped(name, array))).collect())
 }
 
 fn statistic(kind: Kind, args: &Args, inputs: &Inputs) -> Result<Statistic> {
