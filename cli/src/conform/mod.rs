@@ -4,6 +4,8 @@ mod html;
 mod matrix;
 mod plot;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
