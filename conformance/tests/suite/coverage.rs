@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use ogive_conformance::{Suite, ops, table};
-use ogive_core::op::Kind;
+use ogive_core::Op;
 use ogive_cpu::Cpu;
 
 #[test]
@@ -10,10 +10,9 @@ fn every_op_has_cases_in_both_types() {
     for suite in [Suite::cpu(&cpu), Suite::gpu(&cpu)] {
         let checked: BTreeSet<_> = suite.list().into_iter().map(|(op, _, dtype)| (op, dtype)).collect();
         let covered = |name: &str| table::DTYPES.iter().all(|&dtype| checked.contains(&(name.into(), dtype)));
-        let lacking = ops()
-            .iter()
-            .filter(|op| !covered(op.name()) || op.kind() != Kind::Glm && table::file(op).is_none());
-        let lacking: Vec<_> = lacking.collect();
+        // A GLM is held to its density, and so has no table of its own.
+        let has_table = |op: &Op| op.name().contains("_glm_") || table::file(op).is_some();
+        let lacking: Vec<_> = ops().iter().filter(|op| !(covered(op.name()) && has_table(op))).collect();
         assert!(lacking.is_empty(), "add a table to conformance/generator/families for {lacking:?}");
     }
 }
