@@ -40,6 +40,7 @@ REGIONS = [
 FAR_TAILS = [
     Region("far tails", lambda d: times(d.spread(1e3, d.huge), d.spread(0.1, 10))),
     Region("any size", lambda d: {"a": d.spread(d.tiny, d.huge), "x": d.spread(d.tiny, d.huge)}),
+    Region("largest x", lambda d: {"a": d.spread(1e-3, 10), "x": d.spread(d.max / 1e4, d.max / 8)}),
 ]
 
 OUTSIDE = [(-1, 0.5), (2, -1), (nan, 0), (nan, 0.5), (2, nan)]

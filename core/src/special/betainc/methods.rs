@@ -49,5 +49,5 @@ pub fn fraction<R: Real>(Lower { a, b, x, y, gap }: Lower<R>) -> Num<R> {
         let numerator = product * share(n) * ((x + quotient) * n);
         [numerator, share(n + scale).mul_add(n.mul_add(step, base), quotient.mul_add(n, n))]
     };
-    continued_fraction::<R, 2>(a / (a + 1.0) * (gap + 1.0), b, scale, term)
+    continued_fraction(a / (a + 1.0) * (gap + 1.0), b, scale, 2, term)
 }

@@ -3,7 +3,6 @@
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
 use crate::special::incomplete::{Tail, Uniform, continued_fraction, ln_factorial, power_series, scale_for};
 
-const TERMS_PER_ROUND: u32 = 6;
 /// Outside the uniform expansion's region, the series needs under 100.
 const MAX_TERMS: u32 = 150;
 
@@ -24,27 +23,28 @@ fn fraction<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
     let first = (x - a) + 1.0;
     let scale = scale_for(first);
     let base = first * scale;
-    continued_fraction::<R, 4>(first, a, scale, |n, less| [n * less, n.mul_add(2.0, base)])
+    continued_fraction(first, a, scale, a.by_precision(8, 4), |n, less| [n * less, n.mul_add(2.0, base)])
 }
 
 /// The sum of `x^n / ((a + 1) ... (a + n))`, DLMF 8.11.4, with one division for several terms.
 fn series<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
     // Dividing through by a keeps the products in range.
     let (step, z) = (1.0 / a, x / a);
-    let power = (1..TERMS_PER_ROUND).fold(z, |power, _| power * z);
+    let terms = a.by_precision(10, 6);
+    let power = (1..terms).fold(z, |power, _| power * z);
     let advance = |[n, sum, term]: [Num<R>; 3]| {
         let base = n.mul_add(step, 1.0);
         let factor = |k: u32| step.mul_add(f64::from(k), base);
-        let start = [z.lit(1.0), factor(TERMS_PER_ROUND)];
-        let [numerator, denominator] = (1..TERMS_PER_ROUND).rfold(start, |[numerator, denominator], k| {
+        let start = [z.lit(1.0), factor(terms)];
+        let [numerator, denominator] = (1..terms).rfold(start, |[numerator, denominator], k| {
             [numerator.mul_add(z, denominator), denominator * factor(k)]
         });
         let share = term / denominator;
-        [n + f64::from(TERMS_PER_ROUND), share.mul_add(numerator * z, sum), share * power]
+        [n + f64::from(terms), share.mul_add(numerator * z, sum), share * power]
     };
     let unsettled = |[_, sum, term]: [Num<R>; 3]| term.gt(sum * (0.5 * a.epsilon()));
     let start = [0.0, 1.0, 1.0].map(|value| a.lit(value));
-    repeat_while(MAX_TERMS / TERMS_PER_ROUND, start, unsettled, advance)[1]
+    repeat_while(MAX_TERMS / terms, start, unsettled, advance)[1]
 }
 
 /// Whether `a` is large and `x` within about 40% of it, where the series and the fraction are slow.

@@ -14,12 +14,13 @@ pub fn scale_for<R: Real>(size: Num<R>) -> Num<R> {
 
 /// `first + a_1 / (b_1 + a_2 / (b_2 + ...))`, where `a_n` has `shape - n` as a factor.
 ///
-/// `term` is given `n` and `shape - n`, both times `scale`, and returns `[a_n scale^2, b_n scale]`. Each round
-/// takes `TERMS` terms, an even number.
-pub fn continued_fraction<R: Real, const TERMS: u32>(
+/// `term` is given `n` and `shape - n`, both times `scale`, and returns `[a_n scale^2, b_n scale]`. The number
+/// of terms per round is even.
+pub fn continued_fraction<R: Real>(
     first: Num<R>,
     shape: Num<R>,
     scale: Num<R>,
+    terms_per_round: u32,
     term: impl Fn(Num<R>, Num<R>) -> [Num<R>; 2],
 ) -> Num<R> {
     // A whole shape ends the fraction, but not its derivative. So the shape is moved off by one rounding, and the
@@ -36,7 +37,7 @@ pub fn continued_fraction<R: Real, const TERMS: u32>(
         let (one, [leading, b]) = (n.lit(1.0), term(n, shape - n));
         // The denominators of the whole fraction, and of the part of it that this round adds.
         let (mut whole, mut part, mut product) = ([one, leading.mul_add(ratio, b)], [one, one], one);
-        for index in 1..TERMS {
+        for index in 1..terms_per_round {
             n = n + scale;
             let [a, b] = term(n, shape - n);
             let next = |[before, last]: [Num<R>; 2]| [last, b.mul_add(last, a * before)];
@@ -48,5 +49,5 @@ pub fn continued_fraction<R: Real, const TERMS: u32>(
         [n + scale, step.mul_add(part[1], sum), whole[0] * inverse, step * product * inverse]
     };
     let start = [scale, first * scale, first.lit(0.0), first.lit(1.0)];
-    repeat_while(MAX_TERMS / TERMS, start, unsettled, advance)[1] / scale
+    repeat_while(MAX_TERMS / terms_per_round, start, unsettled, advance)[1] / scale
 }

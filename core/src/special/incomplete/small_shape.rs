@@ -4,7 +4,7 @@ use super::coefficients::{LN_FACTORIAL, SMOOTH_REMAINDER};
 use crate::real::{Num, Real, repeat_while};
 use crate::special::gamma::divided_difference;
 
-const TERMS_PER_ROUND: u32 = 3;
+const TERMS_PER_ROUND: u32 = 4;
 /// The terms fall at least as fast as `(2/3)^n`.
 const MAX_TERMS: u32 = 120;
 
