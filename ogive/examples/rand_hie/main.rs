@@ -62,6 +62,20 @@ mod tests {
     }
 
     #[test]
+    fn a_poisson_regression_reaches_its_published_log_likelihood() {
+        use ogive::burn::{module::Param, tensor::Tensor};
+
+        let (y, x) = data::load(&Target::Cpu.open().unwrap(), Target::Cpu.float()).unwrap();
+        let (x, _) = model::standardise(x);
+        let start = [1, x.dims()[1]]
+            .map(|length| Param::from_tensor(Tensor::zeros([length], (&x.device(), x.dtype()))));
+        let (_, total) = common::maximise(start, |[alpha, beta]: &[Param<Tensor<1>>; 2]| {
+            ogive::dist::PoissonLog::glm(&x, alpha.val(), beta.val()).log_likelihood(&y)
+        });
+        assert!((total + 62419.588535).abs() < 1e-3, "{total}");
+    }
+
+    #[test]
     fn f32_on_wgpu_gives_the_published_fit() {
         assert_published(Target::Wgpu, 1e-3, 0.05);
     }

@@ -28,9 +28,7 @@ pub struct Fit {
 
 /// The maximum likelihood fit, on the device and in the float type of `x`.
 pub fn fit(y: &Tensor<1, Int>, x: Tensor<2>) -> Fit {
-    // L-BFGS needs few steps once the columns have one scale.
-    let (mean, sd) = (x.clone().mean_dim(0), x.clone().var(0).sqrt());
-    let x = (x - mean.clone()) / sd.clone();
+    let (x, [mean, sd]) = standardise(x);
     let zeros = |length| Param::from_tensor(Tensor::zeros([length], (&x.device(), x.dtype())));
     let start = Regression { alpha: zeros(1), beta: zeros(x.dims()[1]), log_phi: zeros(1) };
 
@@ -40,4 +38,10 @@ pub fn fit(y: &Tensor<1, Int>, x: Tensor<2>) -> Fit {
     let alpha = model.alpha.val() - beta.clone().dot(mean.squeeze_dim(0));
     let estimates = Tensor::cat(vec![alpha, beta, model.log_phi.val().exp()], 0);
     Fit { estimates: estimates.into_data().iter().collect(), log_likelihood }
+}
+
+/// The columns on one scale, which L-BFGS needs, and the means and standard deviations that they had.
+pub fn standardise(x: Tensor<2>) -> (Tensor<2>, [Tensor<2>; 2]) {
+    let (mean, sd) = (x.clone().mean_dim(0), x.clone().var(0).sqrt());
+    ((x - mean.clone()) / sd.clone(), [mean, sd])
 }

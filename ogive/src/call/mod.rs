@@ -2,6 +2,7 @@
 
 mod run;
 mod total;
+mod vector;
 
 use burn::backend::ops::{BoolTensorOps, FloatTensorOps};
 use burn::backend::{Dispatch, DispatchTensor, TensorMetadata};
@@ -12,6 +13,7 @@ use ogive_core::{Error, ErrorKind, Op, Result};
 use crate::argument::Input;
 use crate::bridge::{Site, cast, from_burn, is_tracked, untracked};
 use run::{Run, Slot};
+pub(crate) use vector::evaluate_vectors;
 
 /// Computes `op` in the float type of its tensors. With `flatten`, a total has the shape `[1]`.
 pub(crate) fn evaluate(

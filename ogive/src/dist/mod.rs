@@ -46,9 +46,11 @@ mod discrete;
 mod distribution;
 pub(crate) mod family;
 mod model;
+mod rows;
 
 pub use cdf::Censored;
 pub use continuous::*;
 pub use discrete::*;
 pub use distribution::Distribution;
 pub use family::Regression;
+pub use rows::*;

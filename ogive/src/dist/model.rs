@@ -67,6 +67,7 @@ impl Model {
             Sum::Total => Some(Vec::new()),
             Sum::Dims(dims) => Some(dims),
         };
-        call::evaluate(op, args, options, flatten)
+        let evaluate = if op.row_axes(0) > 0 { call::evaluate_vectors } else { call::evaluate };
+        evaluate(op, args, options, flatten)
     }
 }

@@ -1,7 +1,7 @@
 //! Values and gradients against Burn's own operations and finite differences, under random upstream gradients.
 
 use ogive::burn::prelude::*;
-use ogive::dist::{Beta, NegBinomial2Log};
+use ogive::dist::{Beta, Exponential, NegBinomial2Log};
 use ogive::special;
 
 use crate::support::{Place, assert_gradients, counts, uniform, values};
@@ -189,4 +189,16 @@ fn propto_drops_the_terms_that_are_constant_in_the_named_parameters() {
     let in_eta = real.clone() * eta.clone() - (real + 3.0) * (eta.exp() + 3.0).log();
     place.assert_close(&values(model.clone().propto_in(&["eta"]).log_prob(&y)), &values(in_eta));
     assert_eq!(values(model.propto_in(&[]).log_likelihood(&y)), [0.0]);
+}
+
+#[test]
+fn cdfs_and_censored_sums() {
+    let leaves = [uniform(1, &[2, 3], 0.1, 2.0), uniform(2, &[1, 3], 0.5, 2.0)];
+    let survival = |t: &[Tensor<2>], stretch: f64| (-t[0].clone() * t[1].clone() * stretch).exp();
+    assert_gradients(&|t| Exponential::new(&t[1]).cdf(&t[0]), &|t| -survival(t, 1.0) + 1.0, &leaves);
+    assert_gradients(
+        &|t| Exponential::new(&t[1]).interval_censored(t[0].clone() * 2.0).log_likelihood(&t[0]).unsqueeze(),
+        &|t| (survival(t, 1.0) - survival(t, 2.0)).log().sum().unsqueeze(),
+        &leaves,
+    );
 }

@@ -1,5 +1,6 @@
 //! Ogive through Burn, on Flex and on wgpu. This is one binary, as linking Burn is slow.
 
+mod catalogue;
 #[path = "../../examples/common/mod.rs"]
 mod common;
 #[cfg(feature = "conformance")]
@@ -7,6 +8,7 @@ mod conformance;
 mod errors;
 mod gradients;
 mod outside;
+mod rows;
 mod stats;
 mod support;
 mod types;

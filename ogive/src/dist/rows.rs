@@ -1,0 +1,85 @@
+//! Families with an argument that has a whole row for each term.
+
+use burn::tensor::Tensor;
+use ogive_core::Op;
+
+use super::model::Model;
+use super::{Distribution, Regression};
+use crate::argument::{Operand, input};
+
+/// These families have no formula of one element whose type could stand for them.
+mod family {
+    pub enum Dirichlet {}
+    pub enum MultiNormalCholesky {}
+    pub enum OrderedLogistic {}
+    pub enum CategoricalLogit {}
+}
+
+/// The Dirichlet distribution on the last dimension, with concentrations `alpha`.
+///
+/// `y` and `alpha` are `[.., K]`, of rank 2 or more. Weights and results are `[.., 1]`.
+#[doc(alias = "dirichlet_lpdf")]
+pub type Dirichlet<const D: usize> = Distribution<family::Dirichlet, D>;
+
+impl<const D: usize> Dirichlet<D> {
+    /// The distribution with these parameters, which are checked when it is evaluated.
+    pub fn new(alpha: impl Operand<D>) -> Self {
+        const { assert!(D >= 2, "outcomes are the rows of a tensor of rank 2 or more") };
+        Self::from_model(Model::new(Op::dirichlet(), vec![input(alpha)]))
+    }
+}
+
+/// The normal distribution on the last dimension, with mean `mu` and covariance `L L'` for a lower triangular `L`.
+///
+/// `y` and `mu` are `[.., N, K]` and `L` is `[.., K, K]`, as in a matrix product. Weights and results are `[.., N, 1]`.
+#[doc(alias("multi_normal_cholesky_lpdf", "MultivariateNormal", "multivariate_normal"))]
+pub type MultiNormalCholesky<const D: usize> = Distribution<family::MultiNormalCholesky, D>;
+
+impl<const D: usize> MultiNormalCholesky<D> {
+    /// The distribution with these parameters, which are checked when it is evaluated.
+    pub fn new(mu: impl Operand<D>, l: impl Operand<D>) -> Self {
+        const { assert!(D >= 2, "outcomes are the rows of a tensor of rank 2 or more") };
+        Self::from_model(Model::new(Op::multi_normal_cholesky(), vec![input(mu), input(l)]))
+    }
+}
+
+/// The class, from 0 to J, that a logistic variable with location `eta` falls in among J rising cut points `c`.
+#[doc(alias = "ordered_logistic_lpmf")]
+pub type OrderedLogistic<const D: usize> = Distribution<family::OrderedLogistic, D>;
+
+impl<const D: usize> OrderedLogistic<D> {
+    /// The cut points lie along the last dimension of `c`. Any dimensions before it broadcast with the last of `eta`.
+    pub fn new<const C: usize>(eta: Tensor<D>, c: impl Operand<C>) -> Self {
+        const { assert!(C <= D + 1, "c may have at most one more dimension than eta") };
+        Self::from_model(Model::new(Op::ordered_logistic(), vec![input(eta), input(c)]))
+    }
+}
+
+impl OrderedLogistic<1> {
+    /// Ordinal regression, with `eta = x beta`. `x` is `[N, K]`, `beta` is `[K]` and `c` is `[J]`.
+    #[doc(alias = "ordered_logistic_glm_lpmf")]
+    pub fn glm(x: impl Operand<2>, beta: impl Operand<1>, c: impl Operand<1>) -> Distribution<Regression, 1> {
+        Distribution::from_model(Model::new(
+            Op::ordered_logistic_glm(),
+            vec![input(x), input(beta), input(c)],
+        ))
+    }
+}
+
+/// A class from 0 to C - 1, whose probabilities are the softmax of a linear predictor.
+#[doc(alias("categorical_logit_glm_lpmf", "multinomial_logit"))]
+pub type CategoricalLogit = Distribution<family::CategoricalLogit, 1>;
+
+impl CategoricalLogit {
+    /// Softmax regression, with the logits `alpha + x beta`. `x` is `[N, K]`, `alpha` is `[C]` and `beta` is `[K, C]`.
+    pub fn glm(x: impl Operand<2>, alpha: impl Operand<1>, beta: impl Operand<2>) -> Self {
+        Self::from_model(Model::new(Op::categorical_logit_glm(), vec![input(x), input(alpha), input(beta)]))
+    }
+
+    /// Adds known terms to the logits. They broadcast with `[N, C]`.
+    #[must_use]
+    pub fn offset(mut self, offset: impl Operand<2>) -> Self {
+        self.model.offset = Some(input(offset));
+        self
+    }
+}
