@@ -8,9 +8,6 @@ use ogive_core::Element;
 use crate::InstructionSet;
 use crate::stats::{access::Tile, prefetch, room};
 
-/// The bytes that a sum prefetches ahead, since the processor's own prefetcher stops at each page.
-const AHEAD: usize = 2048;
-
 /// Adds `term` to `high`, and what that rounded off to `low`.
 #[inline(always)]
 pub(in crate::stats) fn accumulate<T: Copy + Add<Output = T> + Sub<Output = T>>(
@@ -135,9 +132,6 @@ fn along<S: Simd, T: Element>(simd: S, row: &[T], centre: f64, term: impl Fn(T, 
     let (trees, vectors) = vectors.as_chunks::<8>();
     let (mut highs, mut lows) = (f64x4::splat(simd, -0.0), f64x4::splat(simd, 0.0));
     for x in trees {
-        for line in 0..size_of_val(x) / 64 {
-            prefetch(x.as_ptr().cast::<u8>().wrapping_add(AHEAD + 64 * line));
-        }
         let first = (load!(x[0]) + load!(x[1])) + (load!(x[2]) + load!(x[3]));
         let second = (load!(x[4]) + load!(x[5])) + (load!(x[6]) + load!(x[7]));
         add::<T, _>(&mut highs, &mut lows, first + second);
