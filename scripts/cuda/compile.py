@@ -1,6 +1,6 @@
 """Compiles the sources from the example `cuda_sources` with NVRTC, and reports registers and spills.
 
-It needs no GPU. It fails if a kernel does not compile, or if a density spills in f32.
+It needs no GPU. It names every density that spills in f32, and fails if one spills much or a kernel does not compile.
 """
 
 import argparse
@@ -19,6 +19,8 @@ from typing import NamedTuple
 
 TOOLKIT = Path(sysconfig.get_path("purelib")) / "nvidia" / "cu13"
 ARCHITECTURES = ("sm_80", "sm_90")
+# The goal is 0. But CubeCL's launch bounds let the assembler spill a few registers to run one more block at once.
+MAX_SPILLED_BYTES = 64
 
 
 class Result(NamedTuple):
@@ -94,8 +96,10 @@ def main() -> None:
         csv.writer(file).writerows([Result._fields, *results])
     summarise(results)
     spills = [r for r in results if (r.group, r.dtype) == ("density", "f32") and r.spilled_bytes]
-    if spills:
-        sys.exit("\n".join(f"{r.op} spills {r.spilled_bytes} bytes in f32 on {r.architecture}" for r in spills))
+    for spill in spills:
+        print(f"{spill.op} spills {spill.spilled_bytes} bytes in f32 on {spill.architecture}")
+    if any(spill.spilled_bytes > MAX_SPILLED_BYTES for spill in spills):
+        sys.exit(f"an f32 density spills more than {MAX_SPILLED_BYTES} bytes")
 
 
 if __name__ == "__main__":

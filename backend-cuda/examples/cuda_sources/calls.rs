@@ -77,21 +77,17 @@ fn is_design(op: &Op, arg: &str) -> bool {
     op.name().contains("_glm_") && arg == "x"
 }
 
-/// The first shapes that the op accepts: where it can, a vector for each argument.
+/// The required arguments. Each has a value for every term, but for a GLM's parameters and those with rows.
 fn arguments(op: &Op, dtype: DType) -> Vec<(DType, Dims)> {
-    const SHAPES: [&[usize]; 5] = [&[ROWS], &[COLUMNS], &[ROWS, COLUMNS], &[COLUMNS, COLUMNS], &[]];
-    let required: Vec<_> = op.args().iter().filter(|arg| !arg.is_optional()).collect();
-    let choice = |number: usize| {
-        let typed = required.iter().enumerate().map(|(index, arg)| {
-            let shape = SHAPES[number / SHAPES.len().pow(index as u32) % SHAPES.len()];
-            let shape = if is_design(op, arg.name()) { &[ROWS, COLUMNS] } else { shape };
-            Some((if arg.is_discrete() { DType::I32 } else { dtype }, Dims::from(shape)))
-        });
-        typed.collect::<Vec<_>>()
-    };
-    let fits = |args: &Vec<_>| op.plan(args, &options(op)).is_ok_and(|plan| plan.terms.contains(&ROWS));
-    let args = (0..SHAPES.len().pow(required.len() as u32)).map(choice).find(fits);
-    args.unwrap_or_else(|| panic!("no shapes fit {}", op.name())).into_iter().flatten().collect()
+    let required = op.args().iter().enumerate().filter(|(_, arg)| !arg.is_optional());
+    let typed = required.map(|(index, arg)| {
+        let is_glm = op.kind() == Kind::Glm;
+        let own = if is_glm { matches!(arg.name(), "x" | "beta").into() } else { op.row_axes(index) };
+        let shared = !arg.is_data() && (is_glm || own > 0);
+        let shape = (!shared).then_some(ROWS).into_iter().chain(vec![COLUMNS; own]).collect();
+        (if arg.is_discrete() { DType::I32 } else { dtype }, shape)
+    });
+    typed.collect()
 }
 
 pub fn with_gradients(op: &'static Op, dtype: DType) -> Call {

@@ -12,12 +12,17 @@ fn an_op_with_its_gradients_takes_one_launch_and_one_more_for_its_sums() {
     for &op in catalogue::ops() {
         let log = calls::with_gradients(op, DType::F32).log(&gpu).unwrap();
         assert_eq!(log.reads, 0, "{op:?}");
+        let has_gradient = op.args().iter().any(|arg| !arg.is_discrete() && !arg.is_optional());
         let launches = match op.kind() {
             Kind::Function | Kind::InverseCdf => 1,
             // The total of a cdf is a product: the exponential of a sum, which also scales each gradient.
-            Kind::Cdf if op.name().ends_with("_cdf") => 4,
+            Kind::Cdf if op.name().ends_with("_cdf") => 3 + usize::from(has_gradient),
             Kind::Density | Kind::Glm | Kind::Cdf => 2,
-            _ => continue,
+            // Row densities are several maps, around products and triangular solves.
+            _ => {
+                assert!(log.launches.len() <= 12, "{op:?}: {} launches", log.launches.len());
+                continue;
+            }
         };
         assert_eq!(log.launches.len(), launches, "{op:?}");
         // Beside its results, a vector for each argument at most, it needs less than a megabyte.
