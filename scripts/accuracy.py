@@ -18,8 +18,8 @@ from typing import Any
 PLACE = re.compile(r"(<!-- accuracy(?:: (?P<pattern>.+?)| devices) -->\n)(?s:.*?)(<!-- /accuracy -->)")
 TYPES = ("f64", "f32")
 
-Worst = dict[str, dict[tuple[str, str], list[float]]]
-"""By op, then by backend and type: the worst error of the value and of any gradient."""
+Worst = dict[str, dict[tuple[str, str], dict[bool, float]]]
+"""By op, then by backend and type: the worst error of the value (False) and of any gradient (True)."""
 
 
 def worst_errors(reports: list[dict[str, Any]]) -> Worst:
@@ -27,10 +27,10 @@ def worst_errors(reports: list[dict[str, Any]]) -> Worst:
     for report in reports:
         for outcome in report["outcomes"]:
             for measure in outcome["measures"] if outcome["check"] == "table" else []:
-                errors = worst[outcome["op"]].setdefault((report["backend"], outcome["dtype"]), [0.0, 0.0])
+                errors = worst[outcome["op"]].setdefault((report["backend"], outcome["dtype"]), {})
                 error = math.inf if measure["error"] is None else measure["error"]
-                index = int(measure["output"] != "value")
-                errors[index] = max(errors[index], error)
+                is_gradient = measure["output"].startswith("d_")
+                errors[is_gradient] = max(errors.get(is_gradient, 0.0), error)
     return worst
 
 
@@ -41,8 +41,8 @@ def table(worst: Worst, backends: list[str], pattern: str) -> str:
         raise SystemExit(f"the report has no op that matches {pattern}")
     rows = [["Op", *(" ".join(column) for column in columns)], ["---", *["--:"] * len(columns)]]
     for op in ops:
-        cells = (" / ".join(f"{error:.1f}" for error in worst[op].get(column, [])) or "not run" for column in columns)
-        rows.append([f"`{op}`", *cells])
+        found = (sorted(worst[op].get(column, {}).items()) for column in columns)
+        rows.append([f"`{op}`", *(" / ".join(f"{error:.1f}" for _, error in cell) or "not run" for cell in found)])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
