@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from distribution import Distribution
 from draw import Draw
-from families.neg_binomial_2_log import DENSITY_REGIONS, REGIONS, TAIL_REGIONS, WILD, log_density, more, tails
 from formulas import expit, log1p_exp
 from incomplete import Tails
 from mpmath import mp
 from table import Edge, Real, Region, Table, inf, nan
+
+from families.neg_binomial_2_log import DENSITY_REGIONS, REGIONS, TAIL_REGIONS, WILD, log_density, more, tails
 
 Point = Mapping[str, Any]
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 from draw import Draw, Points
-from families.log_gamma import digamma
 from mpmath import mp
 from table import Edge, Real, Region, Table, inf, nan
+
+from families.log_gamma import digamma
 
 
 def zeta(s: Real, q: Real) -> Real:
