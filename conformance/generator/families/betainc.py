@@ -64,14 +64,14 @@ OUTSIDE = [(-1, 2, 0.5), (2, -1, 0.5), (2, 3, -0.1), (2, 3, 1.1), (nan, 3, 0), (
 NO_LIMIT = [(0, 0, 0.5), (inf, inf, 0.5)]
 INVALID = [Edge(args, nan) for args in OUTSIDE + NO_LIMIT]
 # With the density, at x = 0.
-AT_ZERO = [((0.5, 3, 0), inf), ((1, 3, 0), 3), ((2, 3, 0), 0)]
+AT_ZERO: list[tuple[tuple[float, float, float], float]] = [((0.5, 3, 0), inf), ((1, 3, 0), 3), ((2, 3, 0), 0)]
 ALL_BELOW = [(0, 3, 0.5), (2, inf, 0.5), (0, inf, 0.5), (2, 0, 1), (inf, 3, 1)]
 
 
 def edges(empty: float, full: float, sign: int) -> list[Edge]:
     """For the lower tail or its log if `sign` is 1, else for the upper."""
     below, above = (empty, full)[::sign]
-    at_ends = [((a, b, 0), below, sign * density) for (a, b, _), density in AT_ZERO]
+    at_ends: list[tuple[Any, float, float]] = [((a, b, 0), below, sign * density) for (a, b, _), density in AT_ZERO]
     at_ends += [((b, a, 1), above, sign * density) for (a, b, _), density in AT_ZERO]
     return [
         *(Edge(args, value, d_a=0, d_b=0, d_x=sign * inf if value == -inf else d_x) for args, value, d_x in at_ends),
