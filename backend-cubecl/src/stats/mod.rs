@@ -75,8 +75,3 @@ fn write_zeros(_types: Types, values: &mut [E], len: usize) {
 fn unit() -> usize {
     UNIT_POS as usize
 }
-
-#[cube]
-fn divide_up(a: usize, b: usize) -> usize {
-    (a + b - 1) / b
-}

@@ -6,7 +6,7 @@ use ogive_core::Result;
 use super::records::{RecordBuffers, Records};
 use super::rows::Rows;
 use super::types::{E, Types};
-use super::{UNITS, divide_up, unit};
+use super::{UNITS, unit};
 use crate::Gpu;
 use crate::launch::launch;
 
@@ -62,7 +62,7 @@ fn copy_tile(_types: Types, from: &Records, to: &mut Records, height: usize) {
 /// The row, position and place in the tile of the cube's element `index`, in the order of memory.
 #[cube]
 fn locate(rows: &Rows, index: usize, height: usize) -> (usize, usize, usize) {
-    let (width, groups) = (AREA / height, divide_up(rows.count, height));
+    let (width, groups) = (AREA / height, rows.count.div_ceil(height));
     let (row, column) = rows.visit_block(index, height, width);
     (CUBE_POS % groups * height + row, CUBE_POS / groups * width + column, row * (width + 1) + column)
 }

@@ -75,6 +75,7 @@ impl LaunchArg for Types {
 
 /// Whether `T` is bound to a float type.
 #[cube]
+#[allow(clippy::extra_unused_type_parameters)]
 pub(super) fn is_float<T: Scalar>() -> comptime_type!(bool) {
     intrinsic!(|scope| T::elem_type(scope).is_float())
 }

@@ -3,7 +3,7 @@
 use cubecl::prelude::*;
 
 use crate::stats::rows::RowLayout;
-use crate::stats::{CUBES, UNITS, divide_up, unit};
+use crate::stats::{CUBES, UNITS, unit};
 
 /// The elements for each unit: enough to repay combining the units' results, and few enough for the error of
 /// a compensated sum, and for Mesa's limit on loop iterations.
@@ -88,7 +88,7 @@ pub(super) struct Member {
 #[cube]
 impl Teams {
     fn row_groups(&self) -> usize {
-        divide_up(self.rows, UNITS / self.lanes)
+        self.rows.div_ceil(UNITS / self.lanes)
     }
 
     pub fn cube_is_spare(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::launch::{argument, launch};
 use crate::stats::order::Keying;
 use crate::stats::records::{RecordBuffers, Records};
 use crate::stats::types::{K, Types};
-use crate::stats::{CUBES, UNITS, clear, divide_up, scratch, unit};
+use crate::stats::{CUBES, UNITS, clear, scratch, unit};
 
 /// The elements that a cube counts: enough to repay its histograms, and within Mesa's limit on loops.
 const LEAST_SPAN: usize = 8192;
@@ -64,7 +64,7 @@ pub(super) fn pick(
 
 #[cube(launch, create_dummy_kernel)]
 fn search_row(_types: Types, plan: &Plan, ranks: &mut Ranks, from: &Records, to: &mut Records) {
-    if CUBE_POS >= plan.rows * divide_up(plan.picks, SLOTS) {
+    if CUBE_POS >= plan.rows * plan.picks.div_ceil(SLOTS) {
         terminate!();
     }
     let mut search = Search::new(plan, CUBE_POS);

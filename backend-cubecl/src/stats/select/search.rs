@@ -238,7 +238,7 @@ impl Search {
             self.ranks[slot] = rank;
             let pass = Pass::new(plan, number);
             if pass.on_key {
-                self.keys[slot] = self.keys[slot] | (K::cast_from(byte) << K::cast_from(pass.shift));
+                self.keys[slot] |= K::cast_from(byte) << K::cast_from(pass.shift);
             } else {
                 self.positions[slot] |= byte << pass.shift;
             }

@@ -14,7 +14,7 @@ use crate::stats::order::{Keying, Order, digit};
 use crate::stats::records::{RecordBuffers, Records};
 use crate::stats::rows::RowLayout;
 use crate::stats::types::{E, K, Types};
-use crate::stats::{BATCH, CUBES, UNITS, divide_up, optional, scratch, transpose, unit};
+use crate::stats::{BATCH, CUBES, UNITS, optional, scratch, transpose, unit};
 
 /// The most tiles in a span, which keeps a unit within Mesa's limit on loop iterations.
 const MOST_TILES: usize = 64;
@@ -171,7 +171,7 @@ fn scan_spans(counts: &mut [u32], rows: usize, spans: usize) {
     }
     let (lane, column) = (unit() / SCANNED, unit() % SCANNED);
     let first = row * spans * UNITS + (CUBE_POS % lanes) * SCANNED + column;
-    let share = divide_up(spans, lanes);
+    let share = spans.div_ceil(lanes);
     let (begin, end) = (lane * share, min((lane + 1) * share, spans));
     let mut totals = Shared::<[u32]>::new_slice(UNITS);
     let mut total = 0u32;
@@ -222,7 +222,7 @@ fn distribute(
     }
     let begin = span * pass.span;
     let end = min(begin + pass.span, from.rows.length);
-    let tiles = select(workgroup_uniform_load(&any_kept[0]) == 0, 0usize, divide_up(end - begin, capacity));
+    let tiles = select(workgroup_uniform_load(&any_kept[0]) == 0, 0usize, (end - begin).div_ceil(capacity));
 
     let (start, target, pivot) = (from.rows.start(row), to.rows.start(row), pass.pivot(row));
     for number in 0..tiles {

@@ -80,7 +80,7 @@ fn sort_in_tile(
     }
     sync_cube();
 
-    let key_stages = (order.end_bit - order.low_bit + 15) / 16;
+    let key_stages = (order.end_bit - order.low_bit).div_ceil(16);
     for stage in 0..key_stages + usize::cast_from(row_bits != 0) {
         let shift = order.low_bit + 16 * stage;
         for item in 0..items {

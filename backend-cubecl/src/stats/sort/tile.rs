@@ -73,7 +73,7 @@ impl Tile {
     /// Sorts the tags by the lowest `bits` of their keys, with a barrier before and after.
     pub fn sort(&mut self, bits: usize) {
         sync_cube();
-        for round in 0..(bits + 3) / 4 {
+        for round in 0..bits.div_ceil(4) {
             self.sort_by_digit(KEY_SHIFT + 4 * round);
         }
     }
