@@ -9,6 +9,7 @@ mod map;
 mod memory;
 mod peer;
 mod probe;
+mod products;
 mod propto;
 mod repeat;
 mod rows;
@@ -32,6 +33,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         differences::checks,
         peer::checks,
         sums::checks,
+        products::checks,
         propto::checks,
         glm::checks,
         rows::checks,
