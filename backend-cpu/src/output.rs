@@ -55,6 +55,10 @@ impl<'a, T: Copy> Sink<'a, T> {
         Self { start: values.as_mut_ptr().cast(), len: values.len(), array: PhantomData }
     }
 
+    pub fn start(self) -> *const u8 {
+        self.start.cast_const().cast()
+    }
+
     /// # Safety
     /// No other reference to these elements may be in use.
     pub unsafe fn part(self, offset: usize, len: usize) -> &'a mut [MaybeUninit<T>] {

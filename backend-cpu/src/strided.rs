@@ -64,7 +64,6 @@ pub(crate) fn load<F: Scalar>(view: &View<'_>, start: usize, register: &mut [F])
                 0 => to.fill(convert(values[position])),
                 1 => {
                     let from = &values[position..][..to.len()];
-                    prefetch_after(from);
                     match bytemuck::try_cast_slice(from) {
                         Ok(from) if T::DTYPE == F::DTYPE => to.copy_from_slice(from),
                         _ => to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from)),
@@ -101,7 +100,6 @@ pub(crate) unsafe fn store<F: Scalar, T: Element>(
         if stride == 1 {
             // SAFETY: the caller has these elements to itself.
             let to = unsafe { sink.part(position, from.len()) };
-            prefetch_after(to);
             to.iter_mut().zip(from).for_each(|(to, &from)| _ = to.write(convert(from)));
         } else {
             // SAFETY: as above.
@@ -112,12 +110,17 @@ pub(crate) unsafe fn store<F: Scalar, T: Element>(
     });
 }
 
-/// Starts to fetch as much memory as `values` takes, from its end on. A block is moved in a burst and then
-/// computed on, which leaves the hardware's own prefetcher idle just when it could work.
-#[inline(always)]
-pub(crate) fn prefetch_after<T>(values: &[T]) {
-    let end = values.as_ptr_range().end.cast::<u8>();
-    (0..size_of_val(values) / 64).for_each(|line| prefetch(end.wrapping_add(64 * line)));
+/// Where `len` elements from `start` on lie in memory that starts at `base`, and their bytes if they are consecutive.
+pub(crate) fn stretch<T>(
+    base: *const T,
+    size: usize,
+    layout: &Layout,
+    start: usize,
+    len: usize,
+) -> (*const T, usize) {
+    let consecutive = last_stride(layout) == 1 && layout.shape()[layout.shape().len() - 1] >= len;
+    let position = if layout.shape().len() == 1 { layout.offset() + start } else { layout.position(start) };
+    (base.wrapping_byte_add(position * size), if consecutive { len * size } else { 0 })
 }
 
 #[inline(always)]

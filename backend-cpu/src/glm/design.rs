@@ -12,6 +12,8 @@ use crate::strided::prefetch;
 
 /// Rows that are multiplied together, so that they share each load of beta or of the gradient.
 const ROWS: usize = 4;
+/// How many bytes past the rows at hand to prefetch: what memory delivers within its latency.
+const AHEAD: usize = 2048;
 
 pub(super) struct Design<'a, F> {
     values: &'a [F],
@@ -140,10 +142,20 @@ impl<F: Scalar> Block<'_, F> {
             for (sum, line) in sums.iter_mut().zip(lines) {
                 *sum = Real::mul(Lanes::load(simd, &line[last..]), tail);
             }
-            for start in (0..whole).step_by(width) {
-                let factor = Lanes::load(simd, &vector[start..]);
-                for (sum, line) in sums.iter_mut().zip(lines) {
-                    *sum = Real::mul_add(Lanes::load(simd, &line[start..]), factor, *sum);
+            let [a, b, c, d] = lines;
+            // Rows side by side defeat the hardware's prefetcher, so later ones are fetched in order.
+            let mut ahead = a.as_ptr().wrapping_add(ROWS * self.step).wrapping_byte_add(AHEAD);
+            let steps = a[..whole]
+                .chunks_exact(width)
+                .zip(b.chunks_exact(width))
+                .zip(c.chunks_exact(width))
+                .zip(d.chunks_exact(width));
+            for ((((a, b), c), d), factor) in steps.zip(vector.chunks_exact(width)) {
+                if self.by_rows {
+                    ahead = fetch(ahead, ROWS * size_of_val(factor));
+                }
+                for (sum, line) in sums.iter_mut().zip([a, b, c, d]) {
+                    *sum = Real::mul_add(Lanes::load(simd, line), Lanes::load(simd, factor), *sum);
                 }
             }
             for (dot, sum) in dots.iter_mut().zip(sums) {
@@ -175,21 +187,47 @@ impl<F: Scalar> Block<'_, F> {
     #[inline(always)]
     fn strips<S: Simd, const N: usize>(&self, simd: S, factors: &[F], sum: &mut [F]) {
         let strip = Lanes::<S, F, N>::LEN;
-        let ahead = if self.by_rows { factors.len() * self.step } else { sum.len() };
-        for start in (0..sum.len()).step_by(strip) {
-            let start = start.min(sum.len() - strip);
-            let mut sums = [Lanes::<S, F, N>::splat(simd, F::zeroed()); 2];
-            for (pair, factors) in factors.chunks(2).enumerate() {
-                for (index, (sum, &factor)) in sums.iter_mut().zip(factors).enumerate() {
-                    let line = &self.values[(2 * pair + index) * self.step + start..][..strip];
-                    // The same place in the next block.
-                    (0..size_of_val(line))
-                        .step_by(64)
-                        .for_each(|byte| prefetch(line.as_ptr().wrapping_add(ahead).wrapping_byte_add(byte)));
-                    *sum = Real::mul_add(Lanes::load(simd, line), Lanes::splat(simd, factor), *sum);
+        let (len, mut ahead) = (sum.len(), self.values.as_ptr().wrapping_add(factors.len() * self.step));
+        for start in (0..len).step_by(strip) {
+            let start = start.min(len - strip);
+            let zero = Lanes::<S, F, N>::splat(simd, F::zeroed());
+            let ((pairs, odd), mut sums) = (factors.as_chunks::<2>(), [zero; 2]);
+            for (pair, factors) in pairs.iter().enumerate() {
+                if self.by_rows {
+                    // The start of the next block, so that memory does not idle meanwhile.
+                    ahead = fetch(ahead, 64);
                 }
+                sums[0] = self.add_line(simd, sums[0], factors[0], 2 * pair * self.step + start, len);
+                sums[1] = self.add_line(simd, sums[1], factors[1], (2 * pair + 1) * self.step + start, len);
+            }
+            if let [factor] = *odd {
+                sums[0] = self.add_line(simd, sums[0], factor, 2 * pairs.len() * self.step + start, len);
             }
             Real::add(sums[0], sums[1]).store(&mut sum[start..]);
         }
     }
+
+    /// Adds `factor` times the elements at `start`. For a column, fetches those of the next block, `len` further on.
+    #[inline(always)]
+    fn add_line<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        sum: Lanes<S, F, N>,
+        factor: F,
+        start: usize,
+        len: usize,
+    ) -> Lanes<S, F, N> {
+        let line = &self.values[start..][..Lanes::<S, F, N>::LEN];
+        if !self.by_rows {
+            fetch(line.as_ptr().wrapping_add(len), size_of_val(line));
+        }
+        Real::mul_add(Lanes::load(simd, line), Lanes::splat(simd, factor), sum)
+    }
+}
+
+/// Starts to fetch some bytes, and returns their end.
+#[inline(always)]
+fn fetch<F>(start: *const F, bytes: usize) -> *const F {
+    (0..bytes).step_by(64).for_each(|byte| prefetch(start.wrapping_byte_add(byte)));
+    start.wrapping_byte_add(bytes)
 }

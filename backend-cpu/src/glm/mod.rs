@@ -16,9 +16,10 @@ use crate::sum::Sum;
 use crate::{Cpu, map};
 
 /// The bytes of `x` in a block, which the second-level cache must hold beside the next block.
-const BLOCK_BYTES: usize = 96 << 10;
-/// Blocks in a task: enough to outweigh waking a thread.
-const BLOCKS: usize = 16;
+const BLOCK_BYTES: usize = 160 << 10;
+/// The most rows and the most blocks in a task: enough to outweigh waking a thread.
+const TASK_ROWS: usize = 4096;
+const TASK_BLOCKS: usize = 24;
 
 pub(crate) fn run<F: Scalar>(
     cpu: &Cpu,
@@ -93,7 +94,10 @@ impl<F: Scalar> Rows<'_, F> {
 
     /// Returns a sum for each output, then the gradient in beta.
     fn run<'s>(&self, cpu: &Cpu, worker: &mut Worker<F>, sums: &'s mut Vec<Sum>) -> &'s [Sum] {
-        let (task_len, width) = (BLOCKS * self.block_len(), self.stored.len() + self.design.columns());
+        let (task_len, width) = (
+            (TASK_ROWS / self.block_len()).min(TASK_BLOCKS) * self.block_len(),
+            self.stored.len() + self.design.columns(),
+        );
         sums.clear();
         sums.resize(self.design.rows().div_ceil(task_len).max(1) * width, Sum::default());
         cpu.threads.for_each_with(

@@ -245,10 +245,14 @@ impl Compiler {
         #[cfg(target_arch = "x86_64")]
         if let (Some(builder), Step::Apply { .. }) = (&mut self.native, &steps[0]) {
             let inputs: Vec<_> = reads.iter().map(|&var| (var, self.uniform.contains(&var))).collect();
-            let kernel = builder.kernel(steps, &inputs, &outs.iter().map(|out| out.var).collect::<Vec<_>>());
             let of_step =
                 |step: &Step| if let Step::Apply { primitive, .. } = step { cost(primitive) } else { 0.0 };
-            block.cost += outs.len() as f32 + steps.iter().map(of_step).sum::<f32>();
+            let cost = outs.len() as f32 + steps.iter().map(of_step).sum::<f32>();
+            // As many as the arithmetic can hide.
+            let streams = ((cost / 6.0) as usize).min(3);
+            let kernel =
+                builder.kernel(steps, &inputs, &outs.iter().map(|out| out.var).collect::<Vec<_>>(), streams);
+            block.cost += cost;
             block.depth = block.depth.max(kernel.scratch.div_ceil(super::GROUPS));
             return block.parts.push(Part::Native { kernel, outs });
         }

@@ -4,12 +4,12 @@ use ogive_core::ir::Var;
 
 use super::compile::{Block, Loop, Out, Part};
 use super::kernels::{Frame, Selection};
-use super::{Machine, Place};
+use super::{Machine, Place, SLACK};
 
 /// The cost of packing or unpacking one variable, in the units of [`Block::cost`].
-const PACKING: f32 = 2.5;
+const PACKING: f32 = 4.0;
 /// A loop packs when a third of its groups have finished, so all its levels together fit in this many blocks.
-pub(super) const LOOP_LEVELS: usize = 3;
+pub(super) const LOOP_LEVELS: usize = 4;
 
 impl Machine {
     /// Runs a block whose direct results have been given their places.
@@ -24,6 +24,10 @@ impl Machine {
                     outs.iter().for_each(|&out| _ = frame.bind(out, &mut self.places));
                     let (scratch, library) =
                         (self.push(kernel.scratch), self.code.library.as_ref().expect("it has kernels"));
+                    self.addresses.clear();
+                    // An idle prefetch goes to the file, which is in the cache already.
+                    let (idle, upcoming) = (self.file.as_ptr().addr(), &mut self.upcoming);
+                    self.addresses.extend((0..kernel.streams).map(|_| upcoming.take(groups).unwrap_or(idle)));
                     library.run(kernel, &mut self.file, &self.places, groups, scratch, &mut self.addresses);
                     self.top = scratch;
                 }
@@ -76,8 +80,7 @@ impl Machine {
         let groups = self.groups(len);
         let mut ways =
             [(&arms[0], true, taken), (&arms[1], false, len - taken)].map(|(arm, sense, count)| {
-                let moved =
-                    arm.free.iter().filter(|&&var| self.place(var).step != 0).count() + outs.len() / 2;
+                let moved = arm.free.iter().filter(|&&var| self.place(var).step() != 0).count() + outs.len();
                 let saving = arm.cost * (1.0 - self.groups(count) as f32 / groups as f32);
                 (
                     arm,
@@ -100,14 +103,16 @@ impl Machine {
                 self.pack(arm.free.iter().copied(), selection, count);
             }
             self.block_on_stack(arm, if packed { count } else { len });
+            self.moves.clear();
             for (result, out) in arm.results.iter().zip(outs) {
                 let (from, to) = (self.place(result.var), self.place(out.var));
-                if packed && from.step != 0 {
-                    self.kernels.unpack(&mut self.file, selection, from, to);
+                if packed && from.step() != 0 {
+                    self.moves.push([from, to]);
                 } else {
                     self.kernels.blend(&mut self.file, selection, from, to);
                 }
             }
+            self.kernels.unpack(&mut self.file, selection, &self.moves);
             self.restore(arm.free.iter().copied(), saved);
             self.top = top;
         }
@@ -133,10 +138,11 @@ impl Machine {
                 let (saved, carried) = (self.saved.len(), state().chain(repeat.free.iter().copied()));
                 self.pack(carried.clone(), selection, active);
                 self.repeat(repeat, active, rounds - round);
-                for (index, var) in state().enumerate().filter(|&(index, _)| repeat.kept[index]) {
-                    let from = self.place(var);
-                    self.kernels.unpack(&mut self.file, selection, from, self.saved[saved + index]);
-                }
+                let kept = state().enumerate().filter(|&(index, _)| repeat.kept[index]);
+                self.moves.clear();
+                self.moves
+                    .extend(kept.map(|(index, var)| [self.places[var as usize], self.saved[saved + index]]));
+                self.kernels.unpack(&mut self.file, selection, &self.moves);
                 self.restore(carried, saved);
                 break;
             }
@@ -158,15 +164,16 @@ impl Machine {
 
     /// Makes each variable stand for a copy of its `count` selected elements, and saves its place.
     fn pack(&mut self, vars: impl Iterator<Item = Var>, selection: Selection, count: usize) {
+        self.moves.clear();
         for var in vars {
             let from = self.place(var);
             self.saved.push(from);
-            if from.step != 0 {
-                let to = Place::at(self.push(self.groups(count)));
-                self.kernels.pack(&mut self.file, selection, from, to);
-                self.places[var as usize] = to;
+            if from.step() != 0 {
+                self.places[var as usize] = Place::at(self.push(self.groups(count) + SLACK));
+                self.moves.push([from, self.place(var)]);
             }
         }
+        self.kernels.pack(&mut self.file, selection, &self.moves);
     }
 
     /// Puts back the places that were saved since there were `saved` of them.

@@ -46,10 +46,10 @@ pub(super) trait Kernels: Send + Sync {
     fn count(&self, file: &[Group], mask: Place, len: usize) -> usize;
     /// Copies the selected elements.
     fn blend(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
-    /// Moves the selected elements together.
-    fn pack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
+    /// Moves the selected elements together, for each source and target.
+    fn pack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]);
     /// Spreads consecutive elements over the selected ones.
-    fn unpack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
+    fn unpack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]);
 }
 
 pub(super) fn of<F: Scalar>(instruction_set: InstructionSet) -> Arc<dyn Kernels> {
@@ -75,7 +75,7 @@ macro_rules! sweep {
                 $(let $arg = $this.load($file, $from, group, part);)*
                 let (results, targets) = ($results, [$($to),*]);
                 for index in 0..targets.len() {
-                    results[index].store(&mut cast_slice_mut(&mut $file[targets[index].start + group].0)[part * Lanes::<S, F, N>::LEN..]);
+                    results[index].store(&mut cast_slice_mut(&mut $file[targets[index].start() + group].0)[part * Lanes::<S, F, N>::LEN..]);
                 }
             }
         }
@@ -101,7 +101,7 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
     fn load(self, file: &[Group], place: Place, group: usize, part: usize) -> Lanes<S, F, N> {
         Lanes::load(
             self.0,
-            &cast_slice(&file[place.start + group * place.step].0)[part * Lanes::<S, F, N>::LEN..],
+            &cast_slice(&file[place.start() + group * place.step()].0)[part * Lanes::<S, F, N>::LEN..],
         )
     }
 
@@ -118,6 +118,17 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
             *mask ^= SimdMask::splat(self.0, !selection.sense);
         }
         masks
+    }
+
+    /// For some vectors' masks, where each one's selected elements start when packed, and where the last ones end.
+    #[inline(always)]
+    fn offsets(masks: [VectorMask<S, F>; N]) -> ([usize; N], usize) {
+        let (mut offsets, mut end) = ([0; N], 0);
+        for (offset, mask) in offsets.iter_mut().zip(masks) {
+            *offset = end;
+            end += (mask.to_bitmask().count_ones() as usize).min(Self::WIDTH);
+        }
+        (offsets, end)
     }
 
     #[inline(always)]
@@ -225,42 +236,54 @@ impl<S: Simd, F: Scalar, const N: usize> Kernels for Loops<S, F, N> {
         );
     }
 
-    fn pack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place) {
-        vectorized!(self, {
-            // The target is the newest register, so it lies above all others.
-            let (file, packed) = file.split_at_mut(to.start);
-            let (packed, mut next) = (cast_slice_mut::<_, F>(packed), 0);
+    fn pack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]) {
+        let mut next = 0;
+        vectorized!(
+            self,
             for group in 0..selection.groups {
                 for part in 0..Self::PARTS {
-                    let (masks, values) =
-                        (self.selected(file, selection, group, part), self.load(file, from, group, part));
-                    for (mask, value) in masks.into_iter().zip(values.0) {
-                        value.compress(mask).store_slice(&mut packed[next..][..Self::WIDTH]);
-                        next += mask.to_bitmask().count_ones() as usize;
+                    let masks = self.selected(file, selection, group, part);
+                    let (offsets, count) = Self::offsets(masks);
+                    for &[from, to] in moves {
+                        let values = self.load(file, from, group, part).0;
+                        let packed = &mut cast_slice_mut::<_, F>(file)[to.start() * Self::LANES + next..]
+                            [..N * Self::WIDTH];
+                        for i in 0..N {
+                            values[i]
+                                .compress(masks[i])
+                                .store_slice(&mut packed[offsets[i]..][..Self::WIDTH]);
+                        }
                     }
+                    next += count;
                 }
             }
-        });
+        );
     }
 
-    fn unpack(&self, file: &mut [Group], selection: Selection, from: Place, to: Place) {
-        vectorized!(self, {
-            let (file, packed) = file.split_at_mut(from.start);
-            let (packed, mut next) = (cast_slice::<_, F>(packed), 0);
-            for group in 0..selection.groups {
+    fn unpack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]) {
+        let (mut next, groups) = (0, if moves.is_empty() { 0 } else { selection.groups });
+        vectorized!(
+            self,
+            for group in 0..groups {
                 for part in 0..Self::PARTS {
-                    let (masks, mut values) =
-                        (self.selected(file, selection, group, part), self.load(file, to, group, part));
-                    for (mask, value) in masks.into_iter().zip(&mut values.0) {
-                        *value = <Vector<S, F>>::from_slice(self.0, &packed[next..][..Self::WIDTH])
-                            .expand_merge(mask, *value);
-                        next += mask.to_bitmask().count_ones() as usize;
+                    let masks = self.selected(file, selection, group, part);
+                    let (offsets, count) = Self::offsets(masks);
+                    for &[from, to] in moves {
+                        let mut values = self.load(file, to, group, part);
+                        let packed =
+                            &cast_slice::<_, F>(file)[from.start() * Self::LANES + next..][..N * Self::WIDTH];
+                        for i in 0..N {
+                            let vector =
+                                <Vector<S, F>>::from_slice(self.0, &packed[offsets[i]..][..Self::WIDTH]);
+                            values.0[i] = vector.expand_merge(masks[i], values.0[i]);
+                        }
+                        values.store(
+                            &mut cast_slice_mut(&mut file[to.start() + group].0)[part * N * Self::WIDTH..],
+                        );
                     }
-                    values.store(
-                        &mut cast_slice_mut(&mut file[to.start + group].0)[part * Lanes::<S, F, N>::LEN..],
-                    );
+                    next += count;
                 }
             }
-        });
+        );
     }
 }

@@ -35,7 +35,7 @@ unsafe impl Zeroable for Group {}
 unsafe impl Pod for Group {}
 
 /// Groups in a block. Larger blocks dispatch less often, but push their registers out of the cache.
-const GROUPS: usize = 16;
+const GROUPS: usize = 32;
 /// Packing and unpacking may touch this many groups past a register's end.
 const SLACK: usize = 2;
 
@@ -44,16 +44,51 @@ pub(crate) const fn block_len<F>() -> usize {
     GROUPS * size_of::<Group>() / size_of::<F>()
 }
 
-/// Where a variable is, counted in groups. A step of 0 repeats one group: the value is the same for all elements.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Place {
-    start: usize,
-    step: usize,
-}
+/// Where a variable is, counted in groups, and whether it has one group for all elements. One word, as it is
+/// often read right after being written.
+#[derive(Clone, Copy, Debug, Default)]
+struct Place(usize);
 
 impl Place {
     fn at(start: usize) -> Self {
-        Self { start, step: 1 }
+        Self(start << 1 | 1)
+    }
+
+    fn uniform(start: usize) -> Self {
+        Self(start << 1)
+    }
+
+    fn start(self) -> usize {
+        self.0 >> 1
+    }
+
+    /// From one group of elements to the next: 0 or 1.
+    fn step(self) -> usize {
+        self.0 & 1
+    }
+}
+
+/// Memory that the next block will need. A block's arrays are moved in a burst and then computed on, which leaves
+/// the hardware's own prefetcher idle just when it could work.
+#[derive(Clone, Default)]
+pub(crate) struct Upcoming(smallvec::SmallVec<[std::ops::Range<usize>; 8]>);
+
+impl Upcoming {
+    /// Notes that `bytes` from `start` on will be needed. They need not exist.
+    pub fn add<T>(&mut self, start: *const T, bytes: usize) {
+        if bytes >= 4 * size_of::<Group>() && self.0.len() < self.0.inline_size() {
+            self.0.push(start.addr()..start.addr().saturating_add(bytes));
+        }
+    }
+
+    /// Where to fetch the next `groups` from.
+    #[cfg(target_arch = "x86_64")]
+    fn take(&mut self, groups: usize) -> Option<usize> {
+        let range = self.0.last_mut()?;
+        let start = range.start;
+        range.start = start.saturating_add(groups * size_of::<Group>());
+        self.0.retain(|range| range.start < range.end);
+        Some(start)
     }
 }
 
@@ -72,6 +107,10 @@ pub(crate) struct Machine {
     saved: Vec<Place>,
     /// Working space for calls of native kernels.
     addresses: Vec<usize>,
+    /// The addresses of the next block's arrays, for native kernels to prefetch as they go.
+    pub upcoming: Upcoming,
+    /// Working space for packing: from where to where.
+    moves: Vec<[Place; 2]>,
 }
 
 impl Machine {
@@ -85,13 +124,15 @@ impl Machine {
             places: vec![Place::default(); code.vars],
             saved: Vec::new(),
             addresses: Vec::new(),
+            upcoming: Upcoming::default(),
+            moves: Vec::new(),
         };
         let uniform = code.constants.iter().map(|&(var, _)| var).chain(code.uniform_inputs.iter().copied());
         for var in uniform.chain(code.prologue.results.iter().map(|result| result.var)) {
-            machine.places[var as usize] = Place { start: machine.push(1), step: 0 };
+            machine.places[var as usize] = Place::uniform(machine.push(1));
         }
         for &(var, constant) in &code.constants {
-            let group = &mut machine.file[machine.places[var as usize].start];
+            let group = &mut machine.file[machine.places[var as usize].start()];
             match constant {
                 compile::Constant::Number(value) => {
                     bytemuck::cast_slice_mut(&mut group.0).fill(F::from_f64(value))
@@ -109,22 +150,23 @@ impl Machine {
     /// Takes all the memory that any later run can need.
     pub fn reserve(&mut self) {
         let registers = self.code.prologue.depth.max(self.code.main.depth);
-        self.file.reserve(registers * GROUPS + SLACK);
+        self.file.reserve(registers * (GROUPS + SLACK) + SLACK);
         self.saved.reserve(registers * GROUPS);
-        self.addresses.reserve(self.code.vars);
+        self.addresses.reserve(self.code.vars + 2);
+        self.moves.reserve(self.code.vars);
     }
 
     /// Sets the inputs that all elements share, and computes what depends only on them.
     pub fn set_uniform<F: Scalar>(&mut self, values: impl IntoIterator<Item = F>) {
         for (&var, value) in self.code.uniform_inputs.iter().zip(values) {
-            self.register(self.places[var as usize].start, 1).fill(value);
+            self.register(self.places[var as usize].start(), 1).fill(value);
         }
         self.block(&self.code.prologue, self.lanes);
     }
 
     /// The register of the varying input at `index`.
     pub fn input<F: Scalar>(&mut self, index: usize) -> &mut [F] {
-        self.register(self.places[self.code.varying_inputs[index] as usize].start, GROUPS)
+        self.register(self.places[self.code.varying_inputs[index] as usize].start(), GROUPS)
     }
 
     /// Runs the program on the first `len` elements of the inputs.
@@ -132,6 +174,7 @@ impl Machine {
         let main = &self.code.main;
         let first = self.top - GROUPS * main.results.len();
         self.block_into(main, len, |_, index| Place::at(first + GROUPS * index));
+        self.upcoming.0.clear();
     }
 
     pub fn output<F: Scalar>(&self, index: usize) -> &[F] {

@@ -154,7 +154,11 @@ impl<F: Scalar> Table<F> {
         for (term, column) in terms.enumerate() {
             let target = &mut main.input::<F>(first + term)[..len];
             if inside {
-                target.iter_mut().zip(&indices).for_each(|(to, &index)| *to = column[index as usize]);
+                let last = column.len().checked_sub(1).expect("a table is not empty");
+                target
+                    .iter_mut()
+                    .zip(&indices)
+                    .for_each(|(to, &index)| *to = column[last.min(index as usize)]);
             } else {
                 target.copy_from_slice(&self.machine.output(term)[..len]);
             }

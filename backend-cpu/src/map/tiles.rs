@@ -9,11 +9,11 @@ use crate::Cpu;
 use crate::lanes::Scalar;
 use crate::machine::{Evaluator, block_len};
 use crate::output::Sink;
-use crate::strided::{last_stride, load, runs, simplified, store};
+use crate::strided::{last_stride, load, runs, simplified, store, stretch};
 use crate::sum::Sum;
 
 /// Blocks in a box: enough to outweigh waking a thread.
-const BLOCKS: usize = 32;
+const BLOCKS: usize = 16;
 
 pub(super) fn run<F: Scalar>(
     cpu: &Cpu,
@@ -48,6 +48,14 @@ pub(super) fn run<F: Scalar>(
             let len = block_len::<F>().min(len - start);
             for (index, input) in inputs.iter().enumerate() {
                 load::<F>(input, start, &mut evaluator.machine.input(index)[..len]);
+            }
+            let of_inputs =
+                inputs.iter().map(|input| (input.data().as_ptr(), input.dtype().size(), input.layout()));
+            let of_outputs =
+                targets.iter().zip(&layouts).filter_map(|(target, layout)| target.stored(layout));
+            for (base, size, layout) in of_outputs.chain(of_inputs) {
+                let (next, bytes) = stretch(base, size, layout, start + len, len);
+                evaluator.machine.upcoming.add(next, bytes);
             }
             evaluator.run(len);
             for (index, (target, layout)) in targets.iter().zip(&layouts).enumerate() {
@@ -181,6 +189,15 @@ impl<'a> Target<'a> {
                 DType::F32 => Self::F32(Sink::new(output)),
                 _ => Self::F64(Sink::new(output)),
             }
+        }
+    }
+
+    /// The start of a stored output, the size of its elements, and `layout`.
+    fn stored<'l>(&self, layout: &'l Layout) -> Option<(*const u8, usize, &'l Layout)> {
+        match *self {
+            Self::F32(sink) => Some((sink.start(), 4, layout)),
+            Self::F64(sink) => Some((sink.start(), 8, layout)),
+            _ => None,
         }
     }
 

@@ -19,7 +19,6 @@ impl Timer {
         let mut result = call()?;
         for _ in 0..self.repeats {
             let start = Instant::now();
-            drop(result);
             result = call()?;
             self.seconds.push(start.elapsed().as_secs_f64());
         }

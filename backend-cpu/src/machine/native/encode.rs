@@ -112,6 +112,7 @@ pub(super) struct Assembler {
     pointers: [(u8, Option<usize>); 4],
     /// The ends of the jumps to the thorough body.
     exits: Vec<usize>,
+    streams: usize,
 }
 
 impl Assembler {
@@ -121,15 +122,24 @@ impl Assembler {
             bytes: Vec::new(),
             pointers: POINTERS.map(|register| (register, None)),
             exits: Vec::new(),
+            streams: 0,
         }
     }
 
-    /// Returns the kernel's entry.
-    pub fn begin_loop(&mut self) -> usize {
+    /// Starts a loop that prefetches from its first `streams` addresses, and returns its entry.
+    pub fn begin_loop(&mut self, streams: usize) -> usize {
         self.bytes.resize((self.bytes.len() + 3).next_multiple_of(64) - 3, 0xCC);
         self.bytes.extend([0x45, 0x31, 0xC0]); // xor r8d, r8d
         self.forget_pointers();
-        self.bytes.len() - 3
+        let entry = self.bytes.len() - 3;
+        self.streams = streams;
+        for stream in 0..streams {
+            self.bytes.extend([0x48, 0x8B, 0x47, 8 * stream as u8]); // mov rax, [rdi + ..]
+            for line in (0..self.target.unroll() * self.target.bytes()).step_by(64) {
+                self.bytes.extend([0x42, 0x0F, 0x18, 0x54, 0x00, line as u8]); // prefetcht1 [rax + r8 + ..]
+            }
+        }
+        entry
     }
 
     /// Ends the loop and the function. If its body had exits, they lead here, and this returns where to resume.
@@ -260,7 +270,7 @@ impl Assembler {
         self.pointers[POINTERS.len() - 1].1 = Some(operand);
         if held.is_none() {
             self.bytes.extend([0x48 | (register >> 3) << 2, 0x8B, 0x87 | (register & 7) << 3]); // mov .., [rdi + ..]
-            self.number(8 * operand);
+            self.number(8 * (self.streams + operand));
         }
         register
     }

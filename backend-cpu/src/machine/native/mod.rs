@@ -28,6 +28,8 @@ pub(super) struct Kernel {
     constants: Vec<Group>,
     /// The groups that it needs for values that do not fit in registers.
     pub scratch: usize,
+    /// How many addresses to prefetch from come before those of the operands.
+    pub streams: usize,
 }
 
 /// Collects the kernels of one program.
@@ -54,14 +56,20 @@ impl Builder {
     }
 
     /// `steps` are primitives only. No output may share memory with an input.
-    pub fn kernel(&mut self, steps: &[Step], inputs: &[(Var, bool)], outputs: &[Var]) -> Kernel {
+    pub fn kernel(
+        &mut self,
+        steps: &[Step],
+        inputs: &[(Var, bool)],
+        outputs: &[Var],
+        streams: usize,
+    ) -> Kernel {
         let (target, code) = (self.0.target, &mut self.0);
         let mut constants = Vec::new();
         let mut body = |code: &mut Assembler, hopeful| {
             allocate::emit(code, &Graph::of(steps, inputs, outputs, target.f64, hopeful), &mut constants)
         };
         // The usual body skips the edge cases of ln and exp, and leaves for the thorough one if it meets any.
-        let entry = code.begin_loop();
+        let entry = code.begin_loop(streams);
         let mut spilled = body(code, true);
         if let Some(resume) = code.end_loop(entry) {
             spilled = spilled.max(body(code, false));
@@ -75,6 +83,7 @@ impl Builder {
         Kernel {
             operands,
             entry,
+            streams,
             constants: pool,
             scratch: (spilled * target.bytes()).div_ceil(size_of::<Group>()),
         }
@@ -92,7 +101,7 @@ impl Library {
         memory.make_exec().map(Self)
     }
 
-    /// Runs one of this library's kernels over `groups` groups. `addresses` is working space.
+    /// Runs one of this library's kernels over `groups` groups. `addresses` starts with its streams.
     pub fn run(
         &self,
         kernel: &Kernel,
@@ -109,9 +118,9 @@ impl Library {
             base.wrapping_add(start)
         };
         assert!(groups > 0, "the loop tests at its end");
-        addresses.clear();
+        assert_eq!(addresses.len(), kernel.streams);
         addresses.extend(kernel.operands.iter().map(|&(var, uniform)| {
-            address(places[var as usize].start, if uniform { 1 } else { groups }).expose_provenance()
+            address(places[var as usize].start(), if uniform { 1 } else { groups }).expose_provenance()
         }));
         // SAFETY: the entry was assembled with this signature, for an instruction set that the processor has.
         // It touches `groups` groups of each varying operand, one group of each uniform one, its constants and
@@ -127,3 +136,6 @@ impl Library {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
