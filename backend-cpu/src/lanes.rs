@@ -223,7 +223,6 @@ impl<S: Simd, F: Scalar, const N: usize> Real for Lanes<S, F, N> {
     ) -> V {
         let mut result = then();
         if !Self::all(mask) {
-            std::hint::cold_path();
             Self::blend(mask, &mut result, otherwise());
         }
         result

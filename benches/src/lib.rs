@@ -1,1 +1,41 @@
-//! Ogive's benchmarks.
+//! The inputs that Ogive's benchmarks share.
+
+use ogive_core::op::Options;
+use ogive_core::{Array, DType, Element, Op, with_element};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+/// Everyday arguments of any op of the catalogue, for `len` terms. A GLM gets this many `columns`.
+pub fn arguments(op: &Op, dtype: DType, len: usize, columns: usize) -> Vec<Array> {
+    ogive_conformance::table::everyday(op, dtype, len).unwrap_or_else(|| regression(op, dtype, len, columns))
+}
+
+/// The total with all gradients for a likelihood, and the value alone for any other op.
+pub fn options(op: &Op) -> Options {
+    let total = Options::default().sum(&[]).wanted(op.parameters());
+    if op.kind().is_summed() { total } else { Options::default() }
+}
+
+fn regression(op: &Op, dtype: DType, rows: usize, columns: usize) -> Vec<Array> {
+    let (mut random, scale) = (StdRng::seed_from_u64(0), (columns as f64).sqrt().recip());
+    let classes = if op.name().starts_with("categorical") { &[4][..] } else { &[] };
+    let array = |arg: &ogive_core::op::Arg| {
+        let (shape, low, high) = match arg.name() {
+            "y" if op.name().starts_with("bernoulli") => (vec![rows], 0.0, 2.0),
+            "y" if op.row_axes(1) > 0 => (vec![rows], 0.0, 4.0),
+            "y" => (vec![rows], 0.0, 10.0),
+            "n" => (vec![rows], 10.0, 40.0),
+            "x" => (vec![rows, columns], -1.0, 1.0),
+            "alpha" => (classes.to_vec(), 1.0, 2.0),
+            "beta" => ([&[columns], classes].concat(), -scale, scale),
+            "c" => (vec![3], 0.0, 0.5),
+            _ => (Vec::new(), 2.0, 3.0),
+        };
+        let rising = f64::from(arg.name() == "c");
+        let values =
+            (0..shape.iter().product()).map(|i: usize| rising * i as f64 + random.random_range(low..high));
+        with_element!(if arg.is_discrete() { DType::I32 } else { dtype }, T => {
+            Array::from_vec(values.map(<T as Element>::from_f64).collect(), &shape).expect("the shape was counted")
+        })
+    };
+    op.args().iter().filter(|arg| !arg.is_optional()).map(array).collect()
+}

@@ -160,10 +160,10 @@ impl Registers {
 
 impl Compiler {
     fn fuses(&self) -> bool {
-        std::cfg_select! {
-            target_arch = "x86_64" => { self.native.is_some() }
-            _ => { false }
-        }
+        #[cfg(target_arch = "x86_64")]
+        return self.native.is_some();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
     }
 
     fn fresh(&mut self) -> Var {

@@ -2,6 +2,7 @@
 
 mod file;
 mod judge;
+mod sample;
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,6 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use include_dir::{Dir, include_dir};
 use ogive_core::{DType, Op};
 use serde::Deserialize;
+
+pub use sample::everyday;
 
 use crate::error::Truth;
 use crate::{Budget, Evaluator, Outcome, Stop};

@@ -112,7 +112,8 @@ impl Formula {
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
         known.iter().copied().find(|formula| formula.args[0] == arg).unwrap_or_else(|| {
             let formula = Self::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new());
-            *known.push_mut(Box::leak(formula.into()))
+            known.push(Box::leak(formula.into()));
+            known[known.len() - 1]
         })
     }
 

@@ -15,7 +15,7 @@ mod lognormal;
 mod normal;
 mod pareto;
 mod rayleigh;
-mod shared;
+pub(super) mod shared;
 mod skew_normal;
 mod student_t;
 mod uniform;

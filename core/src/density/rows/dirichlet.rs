@@ -1,8 +1,9 @@
 //! The Dirichlet density, in the saddle-point form of the beta's.
 
 use super::derived;
+use crate::density::continuous::shared::{power, power_slope};
 use crate::op::{Arg, Density, Domain, Rule};
-use crate::real::{Num, Real, branch, select};
+use crate::real::{Num, Real, branch};
 use crate::special::Stirling;
 use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
 
@@ -40,12 +41,4 @@ impl Density<5> for Term {
             Rule::new(1, "part of a row with a finite sum", total.is_finite()),
         ]
     }
-}
-
-fn power<R: Real>(shape: Num<R>, x: Num<R>, ln: Num<R>) -> Num<R> {
-    select(shape.eq(1.0), 0.0, (shape - 1.0) * ln).with_partials([shape, x], || [ln, power_slope(shape, x)])
-}
-
-fn power_slope<R: Real>(shape: Num<R>, x: Num<R>) -> Num<R> {
-    select(shape.eq(1.0), 0.0, (shape - 1.0) / x.abs())
 }

@@ -14,12 +14,12 @@ pub(super) fn kept<R: Real, const N: usize>(terms: [(bool, Num<R>); N]) -> Num<R
 }
 
 /// `(shape - 1) ln(x)`, which is 0 for a shape of 1 even at `x = 0`.
-pub(super) fn power<R: Real>(shape: Num<R>, x: Num<R>, ln: Num<R>) -> Num<R> {
+pub(crate) fn power<R: Real>(shape: Num<R>, x: Num<R>, ln: Num<R>) -> Num<R> {
     select(shape.eq(1.0), 0.0, (shape - 1.0) * ln).with_partials([shape, x], || [ln, power_slope(shape, x)])
 }
 
 /// The slope of [`power`] in `x`.
-pub(super) fn power_slope<R: Real>(shape: Num<R>, x: Num<R>) -> Num<R> {
+pub(crate) fn power_slope<R: Real>(shape: Num<R>, x: Num<R>) -> Num<R> {
     select(shape.eq(1.0), 0.0, (shape - 1.0) / x.abs())
 }
 

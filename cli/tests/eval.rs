@@ -1,0 +1,152 @@
+//! `ogive eval` and `ogive devices`, as a user runs them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+const OP: &str = "neg_binomial_2_log_lpmf";
+const BINARY: &str = env!("CARGO_BIN_EXE_ogive");
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}.npz"))
+}
+
+/// Runs with 2 GB of address space where the system can cap it, and returns the output file's bytes too.
+fn eval(op: &str, input: &Path, flags: &[&str]) -> (Output, Vec<u8>) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.npz");
+    std::fs::write(&path, "before").unwrap();
+    let mut command = Command::new(BINARY);
+    if cfg!(target_os = "linux") && !flags.contains(&"wgpu") {
+        command = Command::new("sh");
+        command.args(["-c", r#"ulimit -v 2000000 && exec "$@""#, "sh", BINARY]).env("RAYON_NUM_THREADS", "2");
+    }
+    let output = command.args(["eval", op]).arg(input).arg("-o").arg(&path).args(flags).output().unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1, "a temporary file was left");
+    (output, std::fs::read(path).unwrap())
+}
+
+/// Each array's shape and values.
+fn results(op: &str, name: &str, flags: &[&str]) -> BTreeMap<String, (Vec<u64>, Vec<f64>)> {
+    let (output, bytes) = eval(op, &fixture(name), flags);
+    assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+    let mut archive = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
+    let count = archive.len();
+    let array = |index| {
+        let entry = archive.by_index(index).unwrap();
+        let (name, file) = (entry.name().replace(".npy", ""), npyz::NpyFile::new(entry).unwrap());
+        let shape = file.shape().to_vec();
+        let values = match file.dtype().descr().as_str() {
+            "'<f4'" => file.into_vec::<f32>().unwrap().into_iter().map(f64::from).collect(),
+            "'<i8'" => file.into_vec::<i64>().unwrap().into_iter().map(|i| i as f64).collect(),
+            _ => file.into_vec().unwrap(),
+        };
+        (name, (shape, values))
+    };
+    (0..count).map(array).collect()
+}
+
+/// The status and the message. The output file must be as it was.
+fn refusal(op: &str, input: &Path, flags: &[&str]) -> (Option<i32>, String) {
+    let (output, bytes) = eval(op, input, flags);
+    assert_eq!(bytes, b"before");
+    (output.status.code(), String::from_utf8_lossy(&output.stderr).into())
+}
+
+#[test]
+fn values_and_gradients_have_their_names_and_shapes() {
+    let each = results(OP, "plain", &["--pointwise", "--grad"]);
+    assert_eq!(Vec::from_iter(each.keys()), ["d_eta", "d_phi", "value"]);
+    assert_eq!([&each["value"].0[..], &each["d_phi"].0], [&[2, 3][..], &[3]]);
+    // With mean 1 and phi = 2, P(1) is 8/27.
+    assert!((each["value"].1[1] - (8.0_f64 / 27.0).ln()).abs() < 1e-15);
+
+    let total = results(OP, "plain", &["--wrt", "phi"]);
+    assert_eq!((total.len(), total["value"].0.len(), &total["d_phi"]), (2, 0, &each["d_phi"]));
+    assert!((total["value"].1[0] - each["value"].1.iter().sum::<f64>()).abs() < 1e-14);
+    assert_eq!(results(OP, "plain", &["--axes", "-1"])["value"].0, [2]);
+    assert_eq!(results(OP, "plain", &["--axes=0", "--keepdims"])["value"].0, [1, 3]);
+    assert_eq!(results(OP, "plain", &["--propto="])["value"].1, [0.0]);
+}
+
+#[test]
+fn statistics_take_their_options() {
+    assert_eq!(results("quantile", "order", &["--axes=1"])["value"], (vec![2, 2], vec![-1.0, 0.5, 0.0, 2.0]));
+    assert_eq!(results("topk", "order", &[])["indices"], (vec![2, 2], vec![2.0, 1.0, 0.0, 1.0]));
+    assert_eq!(results("max", "order", &["--grad"])["d_x"].1, [0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_result() {
+    let flags = ["--pointwise", "--grad"];
+    let plain = results(OP, "plain", &flags);
+    for name in ["compressed", "fortran", "big_endian", "bool_counts", "float_counts", "integers", "extra"] {
+        assert_eq!(results(OP, name, &flags), plain, "{name}");
+    }
+    let warning = String::from_utf8(eval(OP, &fixture("extra"), &[]).0.stderr).unwrap();
+    assert!(warning.contains(r#"ignoring the array "weight""#), "{warning}");
+}
+
+#[test]
+fn bad_input_is_refused_by_name() {
+    let cases: [(&str, &[&str], &str); 14] = [
+        ("absent", &[], "cannot open"),
+        ("missing", &[], "the array phi is missing"),
+        ("wrong_shape", &[], "phi has shape [2], which does not broadcast with y's [2, 3]"),
+        ("outside", &[], "neg_binomial_2_log_lpmf: phi[1] is -0.1, but must be positive and finite"),
+        ("complex", &[], "its type <c16 is not"),
+        ("pickled", &[], "cannot read the array eta"),
+        ("promise", &[], "its header promises the shape [1099511627776]"),
+        ("overflow", &[], "its header promises the shape"),
+        ("long_header", &[], "its header is too long"),
+        ("outer", &["--pointwise"], "do not fit in memory"),
+        ("plain", &["--axes=2"], "axis 2 is out of range"),
+        ("plain", &["--wrt=y"], "y takes whole numbers"),
+        ("plain", &["--device=1"], "there is no cpu device 1"),
+        ("plain", &["--backend", "wgpu", "--device=99"], "wgpu"),
+    ];
+    for (name, flags, cause) in cases {
+        let (status, message) = refusal(OP, &fixture(name), flags);
+        assert!(status == Some(1) && message.contains(cause), "{name} {flags:?}: {status:?}, {message}");
+    }
+    assert!(refusal("lgama", &fixture("plain"), &[]).1.contains("there is no op lgama"));
+    for flags in [&["--ddof=1"][..], &["--pointwise", "--axes=0"], &["--backend=tpu"], &["--repeat=0"]] {
+        assert_eq!(refusal(OP, &fixture("plain"), flags).0, Some(2), "{flags:?}");
+    }
+}
+
+#[test]
+fn a_truncated_or_damaged_file_is_refused() {
+    let (bytes, file) = (std::fs::read(fixture("plain")).unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let mut damaged = bytes.clone();
+    damaged[bytes.windows(8).position(|window| window == 5_f64.to_le_bytes()).unwrap()] ^= 1;
+    for (bytes, cause) in
+        [(&bytes[..0], "truncated"), (&bytes[..bytes.len() / 2], "truncated"), (&damaged, "checksum")]
+    {
+        std::fs::write(&file, bytes).unwrap();
+        let (status, message) = refusal(OP, file.path(), &[]);
+        assert!(status == Some(1) && message.contains(cause), "{status:?}, {message}");
+    }
+}
+
+#[test]
+fn a_result_past_the_devices_buffer_limit_is_refused() {
+    if ogive_wgpu::devices().is_empty() {
+        use std::io::Write;
+        return writeln!(std::io::stderr(), "skipped: there is no GPU adapter").unwrap();
+    }
+    let (status, message) = refusal(OP, &fixture("outer"), &["--pointwise", "--backend", "wgpu"]);
+    assert!(status == Some(1) && message.contains("limit"), "{status:?}, {message}");
+}
+
+#[test]
+fn repeating_prints_the_median() {
+    let line = eval(OP, &fixture("plain"), &["--repeat=3"]).0.stdout;
+    assert!(serde_json::from_slice::<serde_json::Value>(&line).unwrap()["median_s"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn devices_lists_every_backend() {
+    let listing = String::from_utf8(Command::new(BINARY).arg("devices").output().unwrap().stdout).unwrap();
+    assert!(["cpu", "wgpu", "cuda"].iter().all(|name| listing.contains(name)), "{listing}");
+}
