@@ -122,13 +122,3 @@ pub(crate) fn stretch<T>(
     let position = if layout.shape().len() == 1 { layout.offset() + start } else { layout.position(start) };
     (base.wrapping_byte_add(position * size), if consecutive { len * size } else { 0 })
 }
-
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-pub(crate) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
-    }
-}

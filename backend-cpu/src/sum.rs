@@ -1,6 +1,23 @@
 //! Sums whose error does not grow with the number of terms.
 
+use std::ops::{Add, Sub};
+
 use crate::lanes::Scalar;
+
+/// Adds `term` to `high`, and what that rounded off to `low`.
+#[inline(always)]
+pub(crate) fn accumulate<T: Copy + Add<Output = T> + Sub<Output = T>>(high: &mut T, low: &mut T, term: T) {
+    let sum = *high + term;
+    let taken = sum - *high;
+    *low = *low + ((*high - (sum - taken)) + (term - taken));
+    *high = sum;
+}
+
+/// The value of such a pair. Past an infinity, `low` is NaN.
+#[inline(always)]
+pub(crate) fn total(high: f64, low: f64) -> f64 {
+    if low.abs() > 0.0 { high + low } else { high }
+}
 
 /// A running sum, and the rounding error that it has lost so far.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,8 +35,7 @@ impl Sum {
             self.value += term;
             return;
         }
-        let [value, lost] = ogive_core::Num(self.value).exact_sum(term);
-        *self = Self { value: value.0, lost: self.lost + lost.0 };
+        accumulate(&mut self.value, &mut self.lost, term);
     }
 
     /// Adds a block's worth of terms: few enough for plain sums in many lanes.
@@ -47,6 +63,6 @@ impl Sum {
     }
 
     pub fn total(self) -> f64 {
-        if self.value.is_finite() { self.value + self.lost } else { self.value }
+        total(self.value, self.lost)
     }
 }

@@ -7,8 +7,7 @@ use ogive_core::{Real, Typed, View};
 
 use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar, Vector};
-use crate::simd::with_simd;
-use crate::strided::prefetch;
+use crate::simd::{prefetch, with_simd};
 
 /// Rows that are multiplied together, so that they share each load of beta or of the gradient.
 const ROWS: usize = 4;

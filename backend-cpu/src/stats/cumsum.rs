@@ -5,8 +5,9 @@ use std::ops::Range;
 use ogive_core::{Array, DType, Typed, View};
 
 use super::access::{Buffers, Source, Target, Tile, Tiling};
-use super::reduce::sums::{self, Sums, accumulate, plain, total};
+use super::reduce::sums::{self, Sums, plain};
 use super::room;
+use crate::sum::{accumulate, total};
 use crate::{Cpu, InstructionSet};
 
 /// With this many groups of rows, the threads are busy without a pass for the totals.

@@ -45,7 +45,7 @@ use std::ops::Range;
 
 pub(crate) use {cumsum::cumsum, reduce::reduce, scatter::scatter, select::select, sort::sort};
 
-use crate::{Cpu, threads::Threads};
+use crate::{Cpu, simd::prefetch, threads::Threads};
 
 #[cfg(target_arch = "x86_64")]
 fn avx2(set: crate::InstructionSet) -> Option<fearless_simd::Avx2> {
@@ -85,15 +85,4 @@ fn scramble(seed: u64, bound: usize) -> usize {
     let mixed = seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ mixed >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     ((u128::from(mixed) * bound as u128) >> 64) as usize
-}
-
-/// Asks for a cache line early.
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-#[inline(always)]
-fn prefetch<T>(address: *const T) {
-    // SAFETY: every x86-64 processor has this hint, and it accepts any address.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
 }

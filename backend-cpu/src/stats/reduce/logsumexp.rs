@@ -6,12 +6,12 @@ use fearless_simd::{Simd, SimdBase};
 use ogive_core::real::select;
 use ogive_core::{DType, Element, Num};
 
-use super::sums::accumulate;
 use super::{Job, Reducer};
 use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar};
 use crate::stats::access::{Block, Buffers, Source, Tile};
 use crate::stats::prefetch;
+use crate::sum::accumulate;
 
 /// Reads values as the float `T`.
 pub(super) struct LogSumExp<T>(pub InstructionSet, pub PhantomData<T>);
@@ -141,14 +141,26 @@ impl<S: Simd, T: Scalar + Element> Strip<'_, S, T> {
         let (centre, zero) = (select(largest.is_finite(), largest, 0.0), largest.lit(0.0));
         let ahead = if self.tile.across { Self::LANES } else { self.tile.width };
         let (mut high, mut low, mut ones, mut recent) = (zero, zero, zero, zero);
-        for i in 0..self.len() {
-            let values = self.rest(i);
-            // The next strip arrives while this one is worked on.
-            prefetch(values.as_ptr().wrapping_add(ahead));
-            let x = self.load(values);
-            let is_largest = x.eq(largest);
-            ones = ones + select(is_largest, 1.0, 0.0);
-            recent = recent + select(is_largest, 0.0, (x - centre).exp());
+        macro_rules! add {
+            ($values:expr) => {{
+                // The next strip arrives while this one is worked on.
+                prefetch($values.as_ptr().wrapping_add(ahead));
+                let x = self.load($values);
+                let is_largest = x.eq(largest);
+                ones = ones + select(is_largest, 1.0, 0.0);
+                recent = recent + select(is_largest, 0.0, (x - centre).exp());
+            }};
+        }
+        let fours = self.line.chunks_exact(4 * Self::LANES);
+        let done = 4 * fours.len();
+        for four in fours {
+            for values in four.chunks_exact(Self::LANES) {
+                add!(values);
+            }
+            accumulate(&mut high, &mut low, std::mem::replace(&mut recent, zero));
+        }
+        for i in done..self.len() {
+            add!(self.rest(i));
             if i % 4 == 3 {
                 accumulate(&mut high, &mut low, std::mem::replace(&mut recent, zero));
             }

@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 
 use ogive_core::{DType, Element, stats::kernel::Reduction};
 
-use super::sums::{self, Sums, plain, total};
+use super::sums::{self, Sums, plain};
 use super::{Job, Reducer};
 use crate::InstructionSet;
 use crate::stats::access::{Block, Buffers, Source};
+use crate::sum::total;
 
 pub(super) struct IntegerSum(pub InstructionSet);
 

@@ -7,25 +7,7 @@ use ogive_core::Element;
 
 use crate::InstructionSet;
 use crate::stats::{access::Tile, prefetch, room};
-
-/// Adds `term` to `high`, and what that rounded off to `low`.
-#[inline(always)]
-pub(in crate::stats) fn accumulate<T: Copy + Add<Output = T> + Sub<Output = T>>(
-    high: &mut T,
-    low: &mut T,
-    term: T,
-) {
-    let sum = *high + term;
-    let taken = sum - *high;
-    *low = *low + ((*high - (sum - taken)) + (term - taken));
-    *high = sum;
-}
-
-/// The value of such a pair. Past an infinity, `low` is NaN.
-#[inline(always)]
-pub(in crate::stats) fn total(high: f64, low: f64) -> f64 {
-    if low.abs() > 0.0 { high + low } else { high }
-}
+use crate::sum::{accumulate, total};
 
 /// The term of an ordinary sum.
 #[inline(always)]
@@ -132,6 +114,7 @@ fn along<S: Simd, T: Element>(simd: S, row: &[T], centre: f64, term: impl Fn(T, 
     let (trees, vectors) = vectors.as_chunks::<8>();
     let (mut highs, mut lows) = (f64x4::splat(simd, -0.0), f64x4::splat(simd, 0.0));
     for x in trees {
+        (0..size_of_val(x)).step_by(64).for_each(|byte| prefetch(x.as_ptr().wrapping_byte_add(2048 + byte)));
         let first = (load!(x[0]) + load!(x[1])) + (load!(x[2]) + load!(x[3]));
         let second = (load!(x[4]) + load!(x[5])) + (load!(x[6]) + load!(x[7]));
         add::<T, _>(&mut highs, &mut lows, first + second);
