@@ -102,10 +102,11 @@ pub(crate) unsafe fn store<F: Scalar, T: Element>(
             let to = unsafe { sink.part(position, from.len()) };
             to.iter_mut().zip(from).for_each(|(to, &from)| _ = to.write(convert(from)));
         } else {
-            // SAFETY: as above.
-            from.iter().enumerate().for_each(|(i, &from)| {
-                _ = unsafe { sink.part(position + i * stride, 1) }[0].write(convert(from))
-            });
+            for (i, &from) in from.iter().enumerate() {
+                // SAFETY: as above.
+                let to = unsafe { sink.part(position + i * stride, 1) };
+                to[0].write(convert(from));
+            }
         }
     });
 }

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Sub};
 
+use ogive_core::Real;
+
 use crate::lanes::Scalar;
 
 /// Adds `term` to `high`, and what that rounded off to `low`.
@@ -45,10 +47,10 @@ impl Sum {
         if !groups.is_empty() {
             let mut lanes = [F::zeroed(); 32];
             for group in groups {
-                lanes.iter_mut().zip(group).for_each(|(lane, &term)| *lane = *lane + term);
+                lanes.iter_mut().zip(group).for_each(|(lane, &term)| *lane = Real::add(*lane, term));
             }
             for half in [16, 8, 4, 2, 1] {
-                (0..half).for_each(|lane| lanes[lane] = lanes[lane] + lanes[lane + half]);
+                (0..half).for_each(|lane| lanes[lane] = Real::add(lanes[lane], lanes[lane + half]));
             }
             self.add(lanes[0]);
         }

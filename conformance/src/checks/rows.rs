@@ -15,12 +15,14 @@ const MASKED: usize = 4;
 
 /// The log density of one row, given that row of each argument.
 type Plain = fn(&[&[f64]]) -> f64;
+/// The element at a position.
+type Draw = fn(&mut Random, usize) -> f64;
 
 struct Case {
     op: &'static str,
     plain: Plain,
     /// Each argument but the weights: whether every row has its own, its shape for one row, and its elements.
-    args: &'static [(bool, &'static [usize], fn(&mut Random, usize) -> f64)],
+    args: &'static [(bool, &'static [usize], Draw)],
     /// Broken elements, by argument and position, with the error that each gives.
     faults: &'static [(&'static str, usize, f64, &'static str)],
 }

@@ -108,5 +108,6 @@ macro_rules! elements {
     )*};
 }
 elements!(f64::from, Self::from_f64; F16 f16, BF16 bf16);
+elements!(f64::from, Self::from; F64 f64);
 elements!(|x| x as f64, |x| x as Self;
-    F32 f32, F64 f64, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64);
+    F32 f32, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64);
