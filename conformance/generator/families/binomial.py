@@ -35,7 +35,9 @@ def bernoulli_logit(y: int, eta: Real) -> Real:
 
 
 def beta_binomial(y: int, n: int, alpha: Real, beta: Real) -> Real:
-    return ln_choose(n, y) + lbeta(y + alpha, n - y + beta) - lbeta(alpha, beta)
+    # Without this room the terms can cancel to an exact 0, which looks stable.
+    with mp.extraprec(2 * max(abs(mp.mag(alpha)), abs(mp.mag(beta)))):
+        return ln_choose(n, y) + lbeta(y + alpha, n - y + beta) - lbeta(alpha, beta)
 
 
 def tails(y: int, n: int, p: Real, q: Real) -> Tails:
@@ -123,6 +125,10 @@ BETA_BINOMIAL_REGIONS = [
     Region("tiny shapes", lambda d: {"y": d.whole(0, 3), "n": 3} | shapes(d, d.tiny, 0.1)),
     Region("one short of all", lambda d: {"y": (n := d.whole(2, 1000)) - 1, "n": n} | shapes(d, 1e-3, d.big)),
     Region("any size", lambda d: anywhere(d, d.spread(1, d.big)) | shapes(d, d.tiny, d.huge)),
+    Region(
+        "almost sure",
+        lambda d: {"y": 0, "n": d.whole(1, 9), "alpha": (a := d.spread(d.tiny, d.tiny**0.6)), "beta": 1 / a},
+    ),
     Region("switch", lambda d: {"y": 0, "n": 5, "alpha": 0.01, "beta": d.around(1)}),
 ]
 

@@ -67,10 +67,16 @@ fn ln_no_success<R: Real>(n: Num<R>, a: Num<R>, b: Num<R>) -> Num<R> {
     let first = branch(shift, ln_first, || n.lit(0.0));
     let (n, b) = (select(shift, n - 1.0, n), select(shift, b + 1.0, b));
     let (less, more, m) = (n.min(a), n.max(a), a + b);
-    let powers = n * (a / (b + n)).ln_1p() + a * (n / m).ln_1p();
-    let rest = (b - 0.5).mul_add((more / (n + m) * less / b).ln_1p(), -powers)
-        + (remainder_difference(b, less) - remainder_difference(b + more, less));
+    let powers = scaled_ln_1p(n, a, b + n) + scaled_ln_1p(a, n, m);
+    let remainders = remainder_difference(b, less) - remainder_difference(b + more, less);
+    let rest = (scaled_ln_1p(b - 0.5, more / (n + m) * less, b) - powers) + remainders;
     first + select(n.eq(0.0), 0.0, rest)
+}
+
+/// `scale ln(1 + top / bottom)`, even where the ratio underflows.
+fn scaled_ln_1p<R: Real>(scale: Num<R>, top: Num<R>, bottom: Num<R>) -> Num<R> {
+    let ratio = top / bottom;
+    branch(ratio.ge(ratio.min_positive()), || scale * ratio.ln_1p(), || scale / bottom * top)
 }
 
 /// What the slope in `a` has beyond a logarithm. The smaller of `y` and `b` is the step, so that little cancels.
