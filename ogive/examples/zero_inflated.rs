@@ -17,7 +17,9 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 const CELLS: usize = 2000;
 const GENES: usize = 3;
 const HIDDEN: usize = 4;
-const STEPS: usize = 100;
+const STEPS: usize = 40;
+/// About the logarithm of the mean count. From a start far below it, the dispersions absorb the extra zeros.
+const BASELINE: f64 = 2.4;
 const DISPERSIONS: [f64; GENES] = [1.5, 4.0, 10.0];
 const EXTRA_ZEROS: f64 = 0.2;
 
@@ -43,7 +45,7 @@ impl Network {
     }
 
     fn log_likelihood(&self, shard: &Shard) -> Tensor<1> {
-        let eta = self.output.forward(self.hidden.forward(shard.x.clone()).tanh());
+        let eta = self.output.forward(self.hidden.forward(shard.x.clone()).tanh()) + BASELINE;
         ZeroInflatedNegBinomial2Log::new(eta, self.log_phi.val().exp(), self.zero_log_odds.val())
             .log_likelihood(&shard.counts)
     }
@@ -73,7 +75,8 @@ fn train(devices: &[Device]) -> Vec<f64> {
     let mut rng = StdRng::seed_from_u64(1);
     let shards: Vec<_> =
         devices.iter().map(|d| Shard::simulate(&mut rng, CELLS / devices.len(), d)).collect();
-    let (mut network, mut adam) = (Network::new(&devices[0]), AdamConfig::new().with_beta_2(0.9).init());
+    let (mut network, mut adam) =
+        (Network::new(&devices[0]), AdamConfig::new().with_beta_1(0.6).with_beta_2(0.9).init());
     for step in 0..STEPS {
         let share = |shard: &Shard| {
             let replica = network.clone().fork(&shard.x.device());
@@ -81,7 +84,7 @@ fn train(devices: &[Device]) -> Vec<f64> {
             (GradientsParams::from_grads(loss.backward(), &replica), shard.x.device().inner())
         };
         let gradients = MultiGradientsParams { grads: shards.iter().map(share).collect() };
-        network = adam.step_multi(0.15 * (1.0 - step as f64 / STEPS as f64), network, gradients);
+        network = adam.step_multi(0.2 * (1.0 - step as f64 / STEPS as f64), network, gradients);
     }
     network.log_phi.val().exp().into_data().iter().collect()
 }
