@@ -19,8 +19,10 @@ fn assert_same(ours: impl Fn(Tensor<2>) -> Tensor<2>, burns: impl Fn(Tensor<2>) 
 fn reductions_agree_with_burn() {
     assert_same(|x| stats::sum(x, &[0]), |x| x.sum_dim(0));
     assert_same(|x| stats::mean(x, &[]), |x| x.mean().unsqueeze());
-    assert_same(|x| stats::var(x, &[-1], 1), |x| x.var(1));
-    assert_same(|x| stats::std(x, &[0], 0), |x| x.var_bias(0).sqrt());
+    // The gradient of Burn's own `var` rounds the reciprocal of its divisor to f32.
+    let squares = |x: Tensor<2>, dim: usize| (x.clone() - x.mean_dim(dim)).square().sum_dim(dim);
+    assert_same(|x| stats::var(x, &[-1], 1), |x| squares(x, 1) * 0.2);
+    assert_same(|x| stats::std(x, &[0], 0), |x| (squares(x, 0) * 0.25).sqrt());
     assert_same(|x| stats::min(x, &[1]), |x| x.min_dim(1));
     assert_same(|x| stats::max(x, &[0, 1]), |x| x.max_dim(0).max_dim(1));
     assert_same(|x| stats::logsumexp(x, &[1]), |x| x.exp().sum_dim(1).log());
