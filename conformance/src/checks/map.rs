@@ -10,10 +10,12 @@ use crate::{Record, Stop};
 
 type Outcome = Result<(), Stop>;
 
+type Body<M> = fn(&Context<'_, M>, DType, &mut Record) -> Outcome;
+
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     let mut checks = Vec::new();
     for &dtype in settings.floats() {
-        let bodies: [(_, fn(&Context<'_, M>, DType, &mut Record) -> Outcome); 4] =
+        let bodies: [(_, Body<M>); 4] =
             [("lengths", lengths), ("shapes", shapes), ("empty", empty), ("long sums", long_sums)];
         checks.extend(
             bodies

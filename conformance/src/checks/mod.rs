@@ -23,6 +23,9 @@ use crate::check::{Check, Settings};
 use crate::table::Table;
 use crate::{Stop, ops};
 
+/// The axes to sum over, if any.
+type Axes<'a> = Option<&'a [isize]>;
+
 pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     let modules = [
         memory::checks,

@@ -29,7 +29,7 @@ pub(super) fn call() -> Call {
 pub(super) fn terms(call: &Call) -> Result<Terms> {
     let shape = call.plan()?.terms;
     let [y, a, b] = ["y", "a", "b"].map(|name| call.arg(name).expect("the call has a plan").expanded(&shape));
-    let mut terms = vec![Vec::with_capacity(y.len()); 4];
+    let mut terms = vec![Vec::new(); 4];
     for ((y, a), b) in y.into_iter().zip(a).zip(b) {
         let value = y * a * b;
         let results = if value.is_finite() { [value, a * b, y * b, y * a] } else { [f64::NAN; 4] };

@@ -2,6 +2,7 @@
 
 use ogive_core::{DType, Memory};
 
+use super::Axes;
 use super::named;
 use crate::cases::{Call, Numbers, Order, Random, Terms};
 use crate::check::{Check, Context, Settings};
@@ -43,7 +44,7 @@ fn compare<M: Memory>(
     let random = &mut Random::new();
     let (rows, columns) = if context.settings.quick || dtype.size() < 4 { (9, 41) } else { (67, 301) };
     let (full, row, column): (&[usize], &[usize], &[usize]) = (&[rows, columns], &[columns], &[rows, 1]);
-    let cases: [([&[usize]; 3], Option<&[isize]>); 5] = [
+    let cases: [([&[usize]; 3], Axes<'_>); 5] = [
         ([full, column, row], None),
         ([full, full, &[]], Some(&[])),
         ([full, row, row], Some(&[0])),

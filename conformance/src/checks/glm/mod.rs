@@ -4,6 +4,7 @@ mod model;
 
 use ogive_core::{DType, Memory, catalogue};
 
+use super::Axes;
 use super::map::boundaries;
 use crate::cases::{Call, Order, Random};
 use crate::check::{Check, Context, Settings, is_representative};
@@ -155,7 +156,7 @@ fn options<M: Memory>(trial: &mut Trial<'_, M>) -> Result<(), Stop> {
 /// Many responses on one design, with and without a batch axis.
 fn responses<M: Memory>(trial: &mut Trial<'_, M>) -> Result<(), Stop> {
     let Settings { quick, gpu, .. } = trial.context.settings;
-    let cases: [(&[usize], &[usize], Option<&[isize]>); 5] = [
+    let cases: [(&[usize], &[usize], Axes<'_>); 5] = [
         (&[37, 3], &[3, 5], Some(&[0])),
         (&[2, 19, 4], &[1, 4, 3], None),
         (&[70, 3], &[3, 1], Some(&[])),
