@@ -15,6 +15,13 @@ const DEPTH: usize = 256;
 pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mut Array) {
     let rank = a.shape().len();
     let (rows, depth, columns) = (a.shape()[rank - 2], a.shape()[rank - 1], b.shape()[rank - 1]);
+    // The pointers below rely on these, and on each view lying inside its memory, which `with` checks.
+    let matrices = |rows, columns| [&a.shape()[..rank - 2], &[rows, columns]].concat();
+    assert!(
+        b.shape() == matrices(depth, columns) && product.shape() == matrices(rows, columns),
+        "the shapes do not fit"
+    );
+    let (a, b) = (&a.with(Layout::clone), &b.with(Layout::clone));
     let batch: Vec<_> = (0..rank - 2).collect();
     let (a_batch, b_batch) = (a.layout().with_axes(&batch), b.layout().with_axes(&batch));
     let tiles = Layout::contiguous(&[a_batch.len(), rows.div_ceil(TILE), columns.div_ceil(TILE)]);

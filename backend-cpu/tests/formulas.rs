@@ -180,3 +180,47 @@ fn a_prepared_glm_names_bad_data_and_bad_parameters() {
     data.y[4] = -2;
     assert_eq!(message(prepare(&data.views())), "y[4] is -2, but must be a whole number of at least 0");
 }
+
+#[test]
+fn a_zero_weight_masks_its_response_and_its_upstream_gradient() {
+    let (y, x, beta) = ([1, 2], [0.5], [0.25, f64::NAN]);
+    let (weights, upstream) = ([1.0, 0.0], [1.0, f64::INFINITY]);
+    let gradients = |responses: usize| {
+        let row = |values: &'_ [f64]| {
+            ogive_core::Array::from_vec(values[..responses].to_vec(), &[1, responses]).unwrap()
+        };
+        let [beta, weights, upstream] = [&beta, &weights, &upstream].map(|values| row(values));
+        let (y, x) = (
+            View::from_slice(&y[..responses], &[1, responses]).unwrap(),
+            View::from_slice(&x, &[1, 1]).unwrap(),
+        );
+        let args = [
+            Some(y),
+            Some(x),
+            Some(View::scalar(&0.1)),
+            Some(beta.view()),
+            Some(View::scalar(&2.0)),
+            None,
+            Some(weights.view()),
+        ];
+        let options = Options::default().checked().wanted([1, 2, 4].into_iter().collect());
+        let outputs = glm().run(&Cpu::new(), &args, Some(&upstream.view()), &options).unwrap();
+        Vec::from_iter(outputs.gradients.iter().flatten().map(|gradient| gradient.view().get(0)))
+    };
+    assert!(gradients(2).iter().zip(gradients(1)).all(|(masked, alone)| (masked - alone).abs() < 1e-15));
+}
+
+#[test]
+fn propto_in_the_weights_drops_nothing() {
+    let args = [View::scalar(&3), View::scalar(&0.5), View::scalar(&2.0), View::scalar(&1.5)].map(Some);
+    let value = |options| {
+        Op::density::<NegBinomial2Log, _>()
+            .run(&Cpu::new(), &args, None, &options)
+            .unwrap()
+            .value
+            .unwrap()
+            .view()
+            .get(0)
+    };
+    assert_eq!(value(Options::default().propto([3].into_iter().collect())), value(Options::default()));
+}

@@ -7,6 +7,7 @@
 
 mod array;
 mod backend;
+#[cfg(feature = "catalogue")]
 pub mod catalogue;
 pub mod density;
 mod error;

@@ -64,8 +64,8 @@ pub mod formula {
 /// [`View`](slices::View)s that borrow their values.
 pub mod slices {
     pub use ogive_core::op::{ArgSet, Options, Outputs};
-    pub use ogive_core::{Array, DType, Element, Layout, Op, Typed, View, catalogue, density};
-    pub use ogive_cpu::*;
+    pub use ogive_core::{Array, DType, Element, Layout, Op, Typed, View, density, stats};
+    pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
 }
 
 /// The bridge between a `try_` form and its plain twin.

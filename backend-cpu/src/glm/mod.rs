@@ -36,6 +36,10 @@ pub(crate) fn run<F: Scalar>(
     let mut beta = vec![F::zeroed(); job.beta.shape()[0]];
     load(&job.beta, 0, &mut beta);
 
+    assert!(
+        outputs.iter().all(|output| [1, job.x.shape()[0]].contains(&output.len())),
+        "an output has a wrong length"
+    );
     // SAFETY: the tasks cover every row.
     let stored: Vec<_> =
         outputs.iter_mut().map(|output| (output.len() > 1).then(|| unsafe { Sink::new(output) })).collect();

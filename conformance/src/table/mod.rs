@@ -11,6 +11,7 @@ use include_dir::{Dir, include_dir};
 use ogive_core::{DType, Op};
 use serde::Deserialize;
 
+#[doc(hidden)]
 pub use sample::everyday;
 
 use crate::error::Truth;

@@ -1,8 +1,9 @@
 //! Finds and words the first broken rule. Only a call that has already failed comes here.
 
 use super::formula::{Formula, Results};
-use super::{ArgSet, Options, pointwise};
-use crate::{Backend, DType, Dims, Memory, Result, Typed, View, error::fail};
+use super::{Arg, ArgSet, Function, Op, Options, arrays, pointwise};
+use crate::real::{Num, Real, select};
+use crate::{Array, Backend, DType, Dims, Memory, Result, Typed, View, error::fail};
 
 /// Fails on the first rule, in the order of the arguments, that some element breaks, and names the first such.
 pub(super) fn check<M: Memory>(
@@ -64,4 +65,27 @@ fn index_within(shape: &[usize], terms: &[usize], mut element: usize) -> Dims {
         element /= length;
     }
     index
+}
+
+/// Weights for an argument of this `shape` alone: not 0 where any term that uses an element has a weight.
+///
+/// Checking the argument against all the weights would take memory for their broadcast.
+pub(super) fn counted<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    weights: Option<View<'_, M>>,
+    shape: &[usize],
+) -> Result<Option<Array<M>>> {
+    struct Counts;
+    impl Function<1> for Counts {
+        const NAME: &'static str = "counts";
+        const ARGS: [Arg; 1] = [Arg::WEIGHTS];
+        fn value<R: Real>([weight]: [Num<R>; 1]) -> Num<R> {
+            select(weight.eq(0.0), 0.0, 1.0)
+        }
+    }
+    let Some(weights) = weights else { return Ok(None) };
+    let lengths = weights.shape().iter().rev().zip(shape.iter().rev()).rev();
+    let kept: Dims = lengths.map(|(&of_weights, &own)| if own == 1 { 1 } else { of_weights }).collect();
+    let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
+    arrays::apply(backend, Op::function::<Counts, _>(), [weights], dtype, &kept).map(Some)
 }

@@ -175,7 +175,9 @@ impl Formula {
 
         let compute = || {
             let passed = if is_power && !variant.given.contains(last) { &args[..last] } else { &args };
-            let value = (self.value)(passed, variant.propto);
+            // No term is constant in its weight.
+            let propto = variant.propto.filter(|parameters| !(is_weight(last) && parameters.contains(last)));
+            let value = (self.value)(passed, propto);
             let partial = |&index: &usize| {
                 if is_weight(index) {
                     let partial = if is_power { Num(value.0.derivative(index)) } else { value.detach() };
@@ -195,7 +197,7 @@ impl Formula {
         } else {
             (scaled(weight, results[0]), weight)
         };
-        let factor = |index| if is_weight(index) { upstream } else { upstream * weight };
+        let factor = |index| if is_weight(index) { upstream } else { scaled(weight, upstream) };
         let gradients =
             gradients.iter().zip(&results[1..]).map(|(&index, &partial)| scaled(factor(index), partial));
         std::iter::repeat_n(value, values).chain(gradients).collect()

@@ -71,21 +71,30 @@ impl<'a, M: Memory> Linear<'a, M> {
                 arrays::product_summed_to(self.backend, a, b, self.matrices[factor].view().shape())?;
             Ok(product.reshaped(self.given[factor].shape()))
         };
-        let d_x = wanted[0].then(|| times(&slope.view(), &beta.with(Layout::transposed), 0)).transpose()?;
-        let d_beta = wanted[1].then(|| {
-            let x = if masks { Cast::Copied(without_faults(self.backend, &x)?) } else { Cast::Borrowed(x) };
-            times(&x.view().with(Layout::transposed), &slope.view(), 1)
-        });
-        Ok([d_x, d_beta.transpose()?])
+        let usable = |factor| {
+            Ok(if masks {
+                Cast::Copied(without_faults(self.backend, &factor)?)
+            } else {
+                Cast::Borrowed(factor)
+            })
+        };
+        let d_x = wanted[0].then(|| times(&slope.view(), &usable(beta)?.view().with(Layout::transposed), 0));
+        let d_beta = wanted[1].then(|| times(&usable(x)?.view().with(Layout::transposed), &slope.view(), 1));
+        Ok([d_x.transpose()?, d_beta.transpose()?])
     }
 
-    /// Fails if `x` or `beta` is not finite. A row of `x` is excused by a weight of 0, if it has only one.
+    /// Fails if `x` or `beta` is not finite. A row of `x` is excused if all its weights are 0.
     pub fn check(&self, weights: Option<View<'_, M>>) -> Result<()> {
         let [x, beta] = self.given.clone();
         let weights =
             weights.map(|weights| if beta.shape().len() == 1 { as_matrix(&weights, 1) } else { weights });
-        let weights = weights.filter(|weights| weights.shape().last().is_none_or(|&length| length == 1));
-        diagnose::check(Formula::domain_of(X_ARG), self.backend, &[Some(x), weights])?;
+        let rows = [&x.shape()[..x.shape().len() - 1], &[1]].concat();
+        let counted = diagnose::counted(self.backend, weights, &rows)?;
+        diagnose::check(
+            Formula::domain_of(X_ARG),
+            self.backend,
+            &[Some(x), counted.as_ref().map(Array::view)],
+        )?;
         diagnose::check(Formula::domain_of(BETA_ARG), self.backend, &[Some(beta)])
     }
 }

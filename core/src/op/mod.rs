@@ -18,7 +18,9 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
-pub use arg::{Arg, ArgSet, Domain, MAX_ARGS};
+#[doc(hidden)]
+pub use arg::MAX_ARGS;
+pub use arg::{Arg, ArgSet, Domain};
 pub use call::{Options, Outputs, Plan};
 #[doc(hidden)]
 pub use prepared::RowProgram;

@@ -112,6 +112,7 @@ fn pick(mut result: Traced, mask: impl Fn() -> Operand, then: Traced, otherwise:
 macro_rules! smooth {
     ($($method:ident $primitive:ident |$($arg:ident),*; $result:pat_param| $partials:expr;)*) => {$(
         #[allow(unused_variables)]
+        #[inline(never)]
         fn $method($($arg: Self),*) -> Self {
             chain(apply(Primitive::$primitive, [$($arg),*])[0], [$($arg),*], |[$($arg),*], $result| $partials)
         }
@@ -121,6 +122,7 @@ macro_rules! smooth {
 /// Methods that record one primitive and have no derivative.
 macro_rules! flat {
     ($($method:ident $primitive:ident ($($arg:ident),*): $from:ty => $to:ty, $get:expr, $make:expr;)*) => {$(
+        #[inline(never)]
         fn $method($($arg: $from),*) -> $to {
             $make(one(Primitive::$primitive, [$($get($arg)),*]))
         }
@@ -131,13 +133,16 @@ fn sign(x: Num<Traced>) -> Num<Traced> {
     crate::real::select(x.lt(0.0), -1.0, 1.0)
 }
 
+// Tracing happens once, so inlining these into every formula would only slow the build down.
 impl Real for Traced {
     type Mask = Operand;
 
+    #[inline(never)]
     fn is_f64(_: Self) -> bool {
         record::is_f64()
     }
 
+    #[inline(never)]
     fn lit(_: Self, value: f64) -> Self {
         Self::constant(number(value))
     }
@@ -205,6 +210,7 @@ impl Real for Traced {
         [chain(ln, [sum], |[sum], _| [1.0 / sum]), chain(excess, [sum], |[sum], _| [-(plain(x) / sum)])]
     }
 
+    #[inline(never)]
     fn select(mask: Operand, then: Self, otherwise: Self) -> Self {
         if let Operand::Truth(truth) = mask {
             return if truth { then } else { otherwise };
@@ -217,14 +223,17 @@ impl Real for Traced {
         )
     }
 
+    #[inline(never)]
     fn min(a: Self, b: Self) -> Self {
         pick(apply(Primitive::Min, [a, b])[0], || Self::lt(b, a), b, a)
     }
 
+    #[inline(never)]
     fn max(a: Self, b: Self) -> Self {
         pick(apply(Primitive::Max, [a, b])[0], || Self::lt(a, b), b, a)
     }
 
+    #[inline(never)]
     fn branch<V: Values<Self>>(mask: Operand, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
         let Operand::Var(mask) = mask else {
             return if mask == Operand::Truth(true) { then() } else { otherwise() };
@@ -234,6 +243,7 @@ impl Real for Traced {
         result
     }
 
+    #[inline(never)]
     fn repeat_while<V: Values<Self>>(
         cap: u32,
         mut state: V,
@@ -252,6 +262,7 @@ impl Real for Traced {
         state
     }
 
+    #[inline(never)]
     fn detach(x: Self) -> Self {
         plain(x).0
     }

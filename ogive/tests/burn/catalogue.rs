@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use ogive::burn::prelude::*;
 use ogive::dist::{self, Distribution};
 use ogive::formula::{Cdf, Density, InverseCdf};
-use ogive::slices::{Array, Cpu, Options, catalogue};
+use ogive::slices::{Array, Cpu, Options};
 use ogive::special;
+use ogive_core::catalogue;
 
 use crate::support::{Place, values};
 

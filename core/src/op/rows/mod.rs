@@ -286,7 +286,12 @@ impl<'a, M: Memory> Call<'a, M> {
             let (spec, axes) = self.family.args()[index];
             let weights =
                 weights.clone().map(|weights| (0..axes).fold(weights, |weights, _| lifted(&weights)));
-            diagnose::check(Formula::domain_of(spec), self.backend, &[Some(arg.clone()), weights])?;
+            let counted = diagnose::counted(self.backend, weights, arg.shape())?;
+            diagnose::check(
+                Formula::domain_of(spec),
+                self.backend,
+                &[Some(arg.clone()), counted.as_ref().map(Array::view)],
+            )?;
         }
         Ok(())
     }

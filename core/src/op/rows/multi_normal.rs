@@ -28,7 +28,9 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
         .apply(Op::density::<Diagonal, _>(), entries.clone(), &[of_diagonal, &[1]].concat())?
         .reshaped(of_diagonal);
     let explain = || {
-        let weights = call.weights().map(|weights| lifted(&weights));
+        let counted =
+            diagnose::counted(call.backend, call.weights().map(|weights| lifted(&weights)), factor.shape())?;
+        let weights = counted.as_ref().map(Array::view);
         diagnose::check(
             Op::density::<Diagonal, _>().formula(),
             call.backend,

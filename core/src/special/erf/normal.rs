@@ -23,7 +23,6 @@ pub fn log_ndtr<R: Real>(x: Num<R>) -> Num<R> {
 }
 
 /// Both tails of the standard normal distribution at `z`.
-#[allow(dead_code)]
 pub(crate) fn normal_tails<R: Real>(z: Num<R>) -> Tails<R> {
     let (smaller, [ln_upper, hazard]) = (smaller_tail(z), ln_tail(z, z.gt(0.0)));
     let upper = select(z.gt(0.0), smaller, 1.0 - smaller).with_partials([z], || [-density(z)]);
