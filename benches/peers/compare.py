@@ -45,7 +45,7 @@ def time_ogive(binary: Path, work: Workload, arrays: Arrays, repeat: int) -> tup
 
 def measure(args: argparse.Namespace, work: Workload) -> Times:
     arrays = work.draw()
-    makers = {"SciPy": peers.with_scipy, "JAX": peers.with_jax, "PyTorch": peers.with_torch}
+    makers: dict[str, peers.Peer] = {"SciPy": peers.with_scipy, "JAX": peers.with_jax, "PyTorch": peers.with_torch}
     makers |= {"Stan": peers.with_stan(args.stan)} if args.stan else {}
     runs = {name: time_peer(call) for name, make in makers.items() if (call := make(work, arrays))}
     theirs, fastest = min(runs.values(), key=lambda run: run[1])

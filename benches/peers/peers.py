@@ -14,6 +14,7 @@ from workloads import Arrays, Workload, parameters
 
 jax.config.update("jax_enable_x64", True)
 Call = Callable[[], Any] | None
+Peer = Callable[[Workload, Arrays], Call]
 
 
 def likelihoods(m: Any) -> dict[str, Callable[..., Any]]:
@@ -130,7 +131,7 @@ def with_torch(work: Workload, arrays: Arrays) -> Call:
     return (lambda: function(*args, **options)) if function else None
 
 
-def with_stan(library: Path) -> Callable[[Workload, Arrays], Call]:
+def with_stan(library: Path) -> Peer:
     """Stan Math has f64 only. `stan.cpp` wraps the negative binomial GLM, its most tuned function here."""
 
     def peer(work: Workload, arrays: Arrays) -> Call:

@@ -46,7 +46,7 @@ def workloads(dtype: type) -> Iterator[Workload]:
             "normal": lambda: rng.normal(p["mu"], p["sigma"]),
             "student_t": lambda: p["mu"] + p["sigma"] * rng.standard_t(p["nu"]),
             "gamma": lambda: rng.gamma(p["alpha"], 1 / p["beta"]) + 1e-6,
-            "beta": lambda: rng.beta(p["alpha"], p["beta"]).clip(1e-4, 1 - 1e-4),
+            "beta": lambda: np.clip(rng.beta(p["alpha"], p["beta"]), 1e-4, 1 - 1e-4),
             "poisson": lambda: rng.poisson(p["lambda"]),
             "binomial": lambda: rng.binomial(p["n"], p["theta"]),
             "neg_binomial_2_log": lambda: rng.negative_binomial(p["phi"], p["phi"] / (p["phi"] + np.exp(p["eta"]))),
@@ -67,8 +67,10 @@ def workloads(dtype: type) -> Iterator[Workload]:
             classes = (5,) if op.startswith("categorical") else ()
             x, beta = normal(rows, columns), normal(columns, *classes) / dtype(2 * np.sqrt(columns))
             trials = {"n": rng.integers(1, 60, rows, np.int32)} if op.startswith("binomial") else {}
-            alpha = {} if "c" in others else {"alpha": np.ones(classes, dtype)}
-            arrays = trials | {"x": x} | alpha | {"beta": beta} | {k: np.array(v, dtype) for k, v in others.items()}
+            alpha: Arrays = {} if "c" in others else {"alpha": np.ones(classes, dtype)}
+            arrays: Arrays = (
+                trials | {"x": x} | alpha | {"beta": beta} | {k: np.array(v, dtype) for k, v in others.items()}
+            )
             return observed(op[:-9], arrays, x @ beta + len(alpha))
 
         return Workload(op, size, draw)

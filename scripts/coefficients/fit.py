@@ -27,6 +27,6 @@ def write(family: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("families", nargs="*", default=sorted(p.stem for p in HERE.glob("families/*.py")))
+    parser.add_argument("families", nargs="*", default=sorted(p.stem for p in HERE.glob("families/[!_]*.py")))
     for name in parser.parse_args().families:
         write(name)

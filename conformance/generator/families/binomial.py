@@ -55,7 +55,7 @@ def bulk(d: Draw, n: Points, eta: Points) -> dict[str, Points]:
 
 
 def below(d: Draw, n: Points) -> Points:
-    return np.minimum(n - 1, np.nextafter(n.astype(d.type), 0))
+    return np.asarray(np.minimum(n - 1, np.nextafter(n.astype(d.type), 0)))
 
 
 def anywhere(d: Draw, n: Points) -> dict[str, Points]:

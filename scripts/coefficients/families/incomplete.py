@@ -33,7 +33,7 @@ def uniform_terms(order: int) -> list[Fraction]:
         slope = u[j - 1] * (1 - 4 * k) ** ((j - 1) % 2) - k * product(u, u, j - 2, range(j - 1))
         u.append(slope / (j + 2) - product(u, u, j, range(1, j)) / 2)
         f.append(-product(u, f, j, range(1, j + 1)))
-    return [[*f[j].coef, *[0] * j][i] for j in range(order + 1) for i in range(j // 2 + 1)]
+    return [Fraction([*f[j].coef, *[0] * j][i]) for j in range(order + 1) for i in range(j // 2 + 1)]
 
 
 def constants() -> Iterator[Constant]:
