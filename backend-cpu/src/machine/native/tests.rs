@@ -191,8 +191,10 @@ impl Processor {
 
 fn compare<F: Scalar>() {
     let steps = steps();
-    let (inputs, outputs) =
-        ([(0, false), (1, false), (2, true)], Vec::from_iter(steps.iter().flat_map(Step::outs).copied()));
+    // What is no output has to be spilled when registers run out.
+    let is_doubled = |step: &&Step| matches!(step, Step::Apply { primitive: Primitive::Add, args, .. } if args[0] == args[1]);
+    let outputs = Vec::from_iter(steps.iter().filter(|step| !is_doubled(step)).flat_map(Step::outs).copied());
+    let inputs = [(0, false), (1, false), (2, true)];
     let [narrow, wide] = [false, true].map(|avx512| {
         let mut builder = Builder(Assembler::new(Target { avx512, f64: size_of::<F>() == 8 }));
         (builder.kernel(&steps, &inputs, &outputs, 1), builder)
@@ -226,7 +228,10 @@ fn compare<F: Scalar>() {
         processor.general[name.number()] = value;
     }
     processor.run::<F>(&wide.1.0.bytes, wide.0.entry);
-    let places: Vec<_> = (0..operands).map(|operand| Place::at(operand * GROUPS)).collect();
+    let mut places = vec![Place::default(); outputs[outputs.len() - 1] as usize + 1];
+    for (operand, &(var, _)) in narrow.0.operands.iter().enumerate() {
+        places[var as usize] = Place::at(operand * GROUPS);
+    }
     narrow.1.finish().run(&narrow.0, &mut file, &places, GROUPS, operands * GROUPS, &mut vec![0]);
 
     assert!(wide.0.scratch > 0, "the test is meant to run out of registers");
@@ -236,7 +241,7 @@ fn compare<F: Scalar>() {
         let both_nan = found.to_f64().is_nan() && expected.to_f64().is_nan();
         assert!(
             both_nan || bytes == bytemuck::bytes_of(&expected),
-            "variable {}: {found:?}, not {expected:?}",
+            "operand {}: {found:?}, not {expected:?}",
             index / (GROUPS * lanes)
         );
     }

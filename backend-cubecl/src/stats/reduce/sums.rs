@@ -201,7 +201,8 @@ impl Source {
                     first.add(part.first);
                     second.add(part.second + gap * (gaps + part.first + part.first));
                 } else {
-                    second.add(gap * gap);
+                    // An infinite element gives NaN, as in NumPy, where a square that overflows gives infinity.
+                    second.add(select(is_finite(part.centre), gap * gap, gap - guard(gap, self.zero)));
                 }
             }
             Terms::Exponentials => {
