@@ -5,9 +5,10 @@ from fractions import Fraction
 
 import mpmath as mp
 import numpy as np
-from families.gamma import remainder
 from fitting import PRECISIONS, Constant, fit, rounded
 from numpy.polynomial import Polynomial
+
+from families.gamma import remainder
 
 TARGET = "core/src/special/incomplete/coefficients.rs"
 ORDERS = (18, 8)
