@@ -31,11 +31,18 @@ impl Tiling {
         } else if transposed {
             (16, 2 * BLOCK / rows.len.min(16))
         } else {
-            let block = if wide { 4 * BLOCK } else { BLOCK };
+            let block = if wide { 16 * BLOCK } else { BLOCK };
             ((block / columns.run.max(256).min(columns.len)).max(1), block)
         };
         let (rows, columns) = (Cuts::new(rows, height), Cuts::new(columns, length));
-        Self { across, rows, columns, blocks_per_span: if across { 8 } else { 16 } }
+        let blocks_per_span = if across {
+            8
+        } else if wide && !transposed {
+            4
+        } else {
+            16
+        };
+        Self { across, rows, columns, blocks_per_span }
     }
 
     pub fn groups(&self) -> usize {

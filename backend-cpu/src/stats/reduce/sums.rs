@@ -113,8 +113,10 @@ fn along<S: Simd, T: Element>(simd: S, row: &[T], centre: f64, term: impl Fn(T, 
     let (vectors, scalars) = row.as_chunks::<4>();
     let (trees, vectors) = vectors.as_chunks::<8>();
     let (mut highs, mut lows) = (f64x4::splat(simd, -0.0), f64x4::splat(simd, 0.0));
-    for x in trees {
-        (0..size_of_val(x)).step_by(64).for_each(|byte| prefetch(x.as_ptr().wrapping_byte_add(2048 + byte)));
+    // Memory delivers four streams at once faster than one.
+    let quarter = trees.len() / 4;
+    for turn in 0..trees.len() {
+        let x = &trees[if turn < 4 * quarter { turn % 4 * quarter + turn / 4 } else { turn }];
         let first = (load!(x[0]) + load!(x[1])) + (load!(x[2]) + load!(x[3]));
         let second = (load!(x[4]) + load!(x[5])) + (load!(x[6]) + load!(x[7]));
         add::<T, _>(&mut highs, &mut lows, first + second);
