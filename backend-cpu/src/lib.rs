@@ -21,10 +21,13 @@ use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, Typed, Vi
 
 pub use glm::PreparedGlm;
 use lanes::with_float;
+use output::attempt;
 pub use simd::InstructionSet;
 use threads::Threads;
 
 /// The processor, as a [`Backend`]. It borrows its inputs, so [`View::from_slice`] needs no upload.
+///
+/// A kernel that is called against its contract fails or panics, and its outputs can then no longer be read.
 #[derive(Clone, Debug)]
 pub struct Cpu {
     instruction_set: InstructionSet,
@@ -88,17 +91,24 @@ impl Backend for Cpu {
     }
 
     fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
-        with_float!(program.dtype(), F => map::run::<F>(self, program, inputs, outputs))
+        attempt(|| with_float!(program.dtype(), F => map::run::<F>(self, program, inputs, outputs)))
+            .or_empty(outputs)
     }
 
     fn glm(&self, job: &GlmJob<'_, Host>, outputs: &mut [Array], d_beta: Option<&mut Array>) -> Result<()> {
-        with_float!(job.program.dtype(), F => glm::run::<F>(self, job, outputs, d_beta));
-        Ok(())
+        attempt(|| {
+            with_float!(job.program.dtype(), F => glm::run::<F>(self, job, outputs, d_beta));
+            Ok(())
+        })
+        .or_empty(outputs)
     }
 
     fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {
-        with_float!(a.dtype(), F => matmul::run::<F>(self, a, b, product));
-        Ok(())
+        attempt(|| {
+            with_float!(a.dtype(), F => matmul::run::<F>(self, a, b, product));
+            Ok(())
+        })
+        .or_empty([product])
     }
 
     fn solve_triangular(
@@ -108,18 +118,19 @@ impl Backend for Cpu {
         b: &View<'_>,
         solution: &mut Array,
     ) -> Result<()> {
-        with_float!(b.dtype(), F => triangular::solve::<F>(self, lower, transposed, b, solution));
-        Ok(())
+        attempt(|| {
+            with_float!(b.dtype(), F => triangular::solve::<F>(self, lower, transposed, b, solution));
+            Ok(())
+        })
+        .or_empty([solution])
     }
 
     fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {
-        stats::reduce(self, reduction, x, axes, output);
-        Ok(())
+        attempt(|| stats::reduce(self, reduction, x, axes, output)).or_empty([output])
     }
 
     fn cumsum(&self, x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) -> Result<()> {
-        stats::cumsum(self, x, axis, reverse, output);
-        Ok(())
+        attempt(|| stats::cumsum(self, x, axis, reverse, output)).or_empty([output])
     }
 
     fn sort(
@@ -127,18 +138,19 @@ impl Backend for Cpu {
         x: &View<'_>,
         axis: usize,
         descending: bool,
-        values: Option<&mut Array>,
-        indices: Option<&mut Array>,
+        mut values: Option<&mut Array>,
+        mut indices: Option<&mut Array>,
     ) -> Result<()> {
-        stats::sort(self, x, axis, descending, values, indices)
+        attempt(|| stats::sort(self, x, axis, descending, values.as_deref_mut(), indices.as_deref_mut()))
+            .or_empty(values.into_iter().chain(indices))
     }
 
     fn select(&self, job: &SelectJob<'_, Host>, picks: &mut Picks<Host>) -> Result<()> {
-        stats::select(self, job, picks)
+        attempt(|| stats::select(self, job, picks))
+            .or_empty([&mut picks.values].into_iter().chain(&mut picks.positions).chain(&mut picks.weights))
     }
 
     fn scatter(&self, job: &ScatterJob<'_, Host>, output: &mut Array) -> Result<()> {
-        stats::scatter(self, job, output);
-        Ok(())
+        attempt(|| stats::scatter(self, job, output)).or_empty([output])
     }
 }

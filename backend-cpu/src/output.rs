@@ -1,5 +1,6 @@
 //! Allocating outputs, and writing to them from several threads.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::{marker::PhantomData, mem::MaybeUninit};
 
 use ogive_core::{Array, DType, Element, Host, Layout, Memory, Result};
@@ -21,6 +22,24 @@ pub(crate) fn prefer_huge_pages(start: *const u8, bytes: usize) {
         unsafe {
             libc::madvise(start.wrapping_add(skip).cast_mut().cast(), bytes - skip, libc::MADV_HUGEPAGE)
         };
+    }
+}
+
+/// How a kernel ended. One that fails or panics may leave parts of its outputs uninitialised.
+#[must_use]
+pub(crate) struct Attempt(std::thread::Result<Result<()>>);
+
+pub(crate) fn attempt(kernel: impl FnOnce() -> Result<()>) -> Attempt {
+    Attempt(catch_unwind(AssertUnwindSafe(kernel)))
+}
+
+impl Attempt {
+    /// Ends as the kernel did. Unless it succeeded, its outputs first lose their memory, so none can be read.
+    pub fn or_empty<'a>(self, outputs: impl IntoIterator<Item = &'a mut Array>) -> Result<()> {
+        if !matches!(self.0, Ok(Ok(()))) {
+            outputs.into_iter().for_each(|output| *output.memory_mut() = Vec::<u8>::new().into());
+        }
+        self.0.unwrap_or_else(|panic| resume_unwind(panic))
     }
 }
 

@@ -7,7 +7,7 @@
 use std::cell::LazyCell;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use ogive_benches::{arguments, options};
+use ogive_benches::{arguments, gpus, options};
 use ogive_core::density::NegBinomial2Log;
 use ogive_core::{Backend, DType, Memory, Op, catalogue};
 use ogive_cpu::Cpu;
@@ -37,12 +37,7 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>) {
 
 fn backends(criterion: &mut Criterion) {
     on(criterion, &Cpu::new());
-    for opened in [ogive_wgpu::open(None), ogive_cuda::open(None)] {
-        match opened {
-            Ok(gpu) => on(criterion, &gpu),
-            Err(error) => eprintln!("skipped: {error}"),
-        }
-    }
+    gpus().for_each(|gpu| on(criterion, &gpu));
 }
 
 fn prepared(criterion: &mut Criterion) {

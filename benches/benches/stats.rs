@@ -8,6 +8,7 @@
 use std::cell::LazyCell;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use ogive_benches::gpus;
 use ogive_core::stats::{Kind, Statistic};
 use ogive_core::{Array, Backend, DType, Element, Memory, View, with_element};
 use ogive_cpu::Cpu;
@@ -59,12 +60,7 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>) {
 
 fn backends(criterion: &mut Criterion) {
     on(criterion, &Cpu::new());
-    for opened in [ogive_wgpu::open(None), ogive_cuda::open(None)] {
-        match opened {
-            Ok(gpu) => on(criterion, &gpu),
-            Err(error) => eprintln!("skipped: {error}"),
-        }
-    }
+    gpus().for_each(|gpu| on(criterion, &gpu));
 }
 
 /// An element from its index and 24 random bits.

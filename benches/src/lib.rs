@@ -1,7 +1,8 @@
-//! The inputs that Ogive's benchmarks share.
+//! The inputs and devices that Ogive's benchmarks share.
 
 use ogive_core::op::Options;
 use ogive_core::{Array, DType, Element, Op, with_element};
+use ogive_wgpu::Gpu;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 /// Everyday arguments of any op of the catalogue, for `len` terms. A GLM gets this many `columns`.
@@ -13,6 +14,12 @@ pub fn arguments(op: &Op, dtype: DType, len: usize, columns: usize) -> Vec<Array
 pub fn options(op: &Op) -> Options {
     let total = Options::default().sum(&[]).wanted(op.parameters());
     if op.kind().is_summed() { total } else { Options::default() }
+}
+
+/// The first device of each GPU backend. One that has none says why.
+pub fn gpus() -> impl Iterator<Item = Gpu> {
+    let opened = [ogive_wgpu::open(None), ogive_cuda::open(None)];
+    opened.into_iter().filter_map(|gpu| gpu.inspect_err(|error| eprintln!("skipped: {error}")).ok())
 }
 
 fn regression(op: &Op, dtype: DType, rows: usize, columns: usize) -> Vec<Array> {

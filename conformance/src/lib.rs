@@ -6,8 +6,6 @@
 //! # let backend = ogive_cpu::Cpu::new();
 //! ogive_conformance::Suite::cpu(&backend).assert();
 //! ```
-//!
-//! A layer above a backend, such as Burn's tensors, implements [`Evaluator`] and runs the [`table`]s.
 
 mod budget;
 mod cases;
@@ -15,15 +13,18 @@ mod check;
 mod checks;
 mod elementary;
 mod error;
-mod evaluator;
+
 mod fence;
 mod outcome;
+mod report;
 mod stats;
 mod suite;
+#[doc(hidden)]
 pub mod table;
 
-pub use budget::Budget;
-pub use elementary::ops;
-pub use evaluator::{Evaluated, Evaluator};
-pub use outcome::{Measure, Outcome, Record, Status, Stop};
-pub use suite::{Report, Suite};
+pub use outcome::{Measure, Outcome, Status};
+use outcome::{Record, Stop};
+pub use report::Report;
+pub use suite::Suite;
+#[doc(hidden)]
+pub use {budget::Budget, elementary::ops};

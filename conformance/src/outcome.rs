@@ -30,6 +30,7 @@ pub struct Outcome {
 /// The verdict on a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Status {
     /// It ran, and found nothing wrong.
     Passed,
@@ -37,6 +38,12 @@ pub enum Status {
     Failed,
     /// The backend lacks the type or the kernel.
     Skipped,
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 /// The worst error of one output over some cases. In JSON, numbers that are not finite are `null`.
@@ -47,7 +54,7 @@ pub struct Measure {
     pub region: String,
     /// `value`, or `d_` and an argument's name.
     pub output: String,
-    /// In the units of a [`Budget`](crate::Budget).
+    /// In epsilons of the type, relative to the true result's size plus the effect of one rounding of each input.
     pub error: f64,
     /// The largest error that passes.
     pub budget: f64,
@@ -67,7 +74,7 @@ pub struct Measure {
 
 impl Measure {
     /// A measure of no cases yet.
-    pub fn new(region: impl Display, output: impl Display, budget: f64) -> Self {
+    pub(crate) fn new(region: impl Display, output: impl Display, budget: f64) -> Self {
         Self {
             region: region.to_string(),
             output: output.to_string(),
@@ -82,7 +89,7 @@ impl Measure {
     }
 
     /// Takes in one case. A NaN error counts as infinite.
-    pub fn observe(&mut self, error: f64, expected: f64, actual: f64, input: impl FnOnce() -> String) {
+    pub(crate) fn observe(&mut self, error: f64, expected: f64, actual: f64, input: impl FnOnce() -> String) {
         let error = if error.is_nan() { f64::INFINITY } else { error };
         if error > self.error || self.input.is_empty() {
             (self.error, self.expected, self.actual, self.input) = (error, expected, actual, input());
@@ -105,11 +112,11 @@ impl Display for Measure {
 }
 
 /// Where a running check puts its measures.
-pub type Record = Vec<Measure>;
+pub(crate) type Record = Vec<Measure>;
 
 /// Why a check ended early.
 #[derive(Clone, Debug)]
-pub enum Stop {
+pub(crate) enum Stop {
     /// It found a fault.
     Failed(String),
     /// It cannot run here.
@@ -137,7 +144,7 @@ impl From<Error> for Stop {
 
 impl Outcome {
     /// Runs a check. It fails if it says so, if it panics, or if a measure is over its budget.
-    pub fn of(
+    pub(crate) fn of(
         op: &str,
         check: &str,
         dtype: DType,
@@ -171,8 +178,7 @@ impl Outcome {
 
 impl Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let status = format!("{:?}", self.status).to_lowercase();
-        write!(f, "{} {}, {}: {status}", self.op, self.dtype, self.check)?;
+        write!(f, "{} {}, {}: {}", self.op, self.dtype, self.check, self.status)?;
         self.reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
     }
 }

@@ -1,15 +1,13 @@
 //! Chooses the checks, and runs them on one backend.
 
-use std::fmt;
 use std::io::Write;
 
-use ogive_core::{Backend, DType, Host, Memory};
+use ogive_core::{Backend, DType, Error, ErrorKind, Host, Memory, Result};
 use regex::Regex;
-use serde::Serialize;
 
 use crate::check::{Check, Context, Settings};
 use crate::fence::Fence;
-use crate::{Budget, Outcome, Status, Stop, checks};
+use crate::{Budget, Outcome, Report, Stop, checks};
 
 /// The whole suite, set up for one backend.
 #[must_use]
@@ -24,13 +22,14 @@ pub struct Suite<'a, M: Memory> {
 }
 
 impl<'a, M: Memory> Suite<'a, M> {
-    /// For a backend with IEEE 754 arithmetic, held to [`Budget::CPU`].
+    /// For a backend with IEEE 754 arithmetic.
     pub fn cpu(backend: &'a dyn Backend<Memory = M>) -> Self {
         let settings = Settings { quick: false, gpu: false, has_peer: false };
         Self { backend, twins: Vec::new(), peer: None, settings, ops: None, names: None, dtypes: Vec::new() }
     }
 
-    /// For a backend that compiles its kernels, held to [`Budget::GPU`].
+    /// For a backend that compiles its kernels. Its error budgets are twice as wide, and it may flush
+    /// subnormal numbers to zero.
     ///
     /// Every op meets its table, but only a few are tried in every variant.
     pub fn gpu(backend: &'a dyn Backend<Memory = M>) -> Self {
@@ -58,12 +57,12 @@ impl<'a, M: Memory> Suite<'a, M> {
     }
 
     /// Keeps the ops whose whole name matches a regular expression.
-    pub fn ops(self, pattern: &str) -> Result<Self, regex::Error> {
+    pub fn ops(self, pattern: &str) -> Result<Self> {
         Ok(Self { ops: Some(whole(pattern)?), ..self })
     }
 
     /// Keeps the checks whose whole name, such as `table`, matches a regular expression.
-    pub fn checks(self, pattern: &str) -> Result<Self, regex::Error> {
+    pub fn checks(self, pattern: &str) -> Result<Self> {
         Ok(Self { names: Some(whole(pattern)?), ..self })
     }
 
@@ -83,6 +82,7 @@ impl<'a, M: Memory> Suite<'a, M> {
     }
 
     /// The op, name and type of each check that [`run`](Self::run) would make.
+    #[doc(hidden)]
     pub fn list(&self) -> Vec<(String, &'static str, DType)> {
         self.chosen().into_iter().map(|check| (check.op, check.name, check.dtype)).collect()
     }
@@ -117,62 +117,8 @@ impl<'a, M: Memory> Suite<'a, M> {
     }
 }
 
-fn whole(pattern: &str) -> Result<Regex, regex::Error> {
+fn whole(pattern: &str) -> Result<Regex> {
     // On its own first, so that an error quotes the pattern as it was typed.
-    Regex::new(pattern)?;
-    Regex::new(&format!("^(?:{pattern})$"))
-}
-
-/// What the suite found on one backend.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Report {
-    /// The backend's name.
-    pub backend: String,
-    /// The hardware and driver.
-    pub device: String,
-    /// Whether this was the quick selection.
-    pub quick: bool,
-    /// One for each check.
-    pub outcomes: Vec<Outcome>,
-}
-
-impl Report {
-    /// The outcomes with this status.
-    pub fn with(&self, status: Status) -> impl Iterator<Item = &Outcome> {
-        self.outcomes.iter().filter(move |outcome| outcome.status == status)
-    }
-
-    /// Whether no check failed, and at least one passed.
-    pub fn passes(&self) -> bool {
-        self.with(Status::Failed).next().is_none() && self.with(Status::Passed).next().is_some()
-    }
-
-    /// The counts, as in `310 passed, 0 failed, 4 skipped`.
-    pub fn counts(&self) -> String {
-        let [passed, failed, skipped] =
-            [Status::Passed, Status::Failed, Status::Skipped].map(|status| self.with(status).count());
-        format!("{passed} passed, {failed} failed, {skipped} skipped")
-    }
-
-    /// Each reason for skipping, with the number of checks that it stopped.
-    pub fn skips(&self) -> Vec<(&str, usize)> {
-        let mut counts = std::collections::BTreeMap::new();
-        for outcome in self.with(Status::Skipped) {
-            let reason = outcome.reason.as_deref().unwrap_or_default();
-            let reason =
-                reason.strip_prefix(&outcome.op).map_or(reason, |rest| rest.trim_start_matches(": "));
-            *counts.entry(reason).or_default() += 1;
-        }
-        counts.into_iter().collect()
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let selection = if self.quick { ", quick selection" } else { "" };
-        write!(f, "{} ({}){selection}: {}", self.backend, self.device, self.counts())?;
-        self.skips().iter().try_for_each(|(reason, count)| write!(f, "\n  skipped {count}: {reason}"))?;
-        self.with(Status::Failed).try_for_each(|outcome| write!(f, "\n  {outcome}"))
-    }
+    let regex = Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
+    regex.map_err(|error| Error::new(ErrorKind::Argument, error))
 }

@@ -48,6 +48,7 @@ impl Error {
     }
 
     /// The same error, with the name of the op in front.
+    #[doc(hidden)]
     #[must_use]
     pub fn within(self, op: &str) -> Self {
         Self::new(self.kind, format_args!("{op}: {}", self.message))

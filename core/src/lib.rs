@@ -3,7 +3,8 @@
 //! Each formula is written once, generic over [`Real`]. An [`Op`] traces it into a [`Program`] that holds the
 //! value, the checks and only the wanted gradients, and a [`Backend`] runs that program over arrays.
 //!
-//! Most users want the `ogive` crate, which re-exports what they need from this one.
+//! Most users want the `ogive` crate, which re-exports what they need from this one. The feature
+//! `catalogue` adds the list of all ops.
 
 mod array;
 mod backend;
@@ -14,12 +15,13 @@ mod error;
 pub mod op;
 mod program;
 pub mod real;
+mod setup;
 pub mod special;
 pub mod stats;
 
-pub use array::{
-    Array, DType, Dims, Element, Host, Layout, Memory, Typed, View, broadcast_shapes, resolve_axes,
-};
+pub use array::{Array, DType, Dims, Element, Host, Layout, Memory, Typed, View};
+#[doc(hidden)]
+pub use array::{broadcast_shapes, resolve_axes};
 pub use backend::{Backend, GlmJob};
 pub use error::{Error, ErrorKind, Result};
 pub use op::Op;
@@ -28,5 +30,5 @@ pub use program::Program;
 pub use program::ir;
 pub use real::{Num, Real};
 
-#[doc(hidden)]
+/// The crate of the Rust types of [`DType::F16`] and [`DType::BF16`].
 pub use half;

@@ -10,7 +10,7 @@ use ogive_core::{Element, Op, Result};
 pub(crate) use sealed::Input;
 use sealed::{Form, Join, List, One, Plain};
 
-/// A plain number: `f32`, `f64` or an integer.
+/// A plain number: `f32`, `f64`, `i32`, `i64`, `u32`, `u64` or `usize`.
 pub trait Number: sealed::Number {}
 
 /// A [`Number`], or a tensor of rank `D` or a reference to one. The tensor may hold floats, integers or booleans.

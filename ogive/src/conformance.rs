@@ -15,7 +15,7 @@ use std::cell::Cell;
 use burn::tensor::{Device, Tensor};
 use ogive_conformance::Suite;
 pub use ogive_conformance::{Measure, Outcome, Report, Status};
-use ogive_core::{Array, Backend, Error, ErrorKind, Memory, Result, View};
+use ogive_core::{Array, Backend, Memory, Result, View};
 use ogive_cpu::Cpu;
 
 use crate::bridge::{Job, Site, untracked};
@@ -62,8 +62,7 @@ impl Job for Check<'_> {
         let cpu = Cpu::new();
         let suite =
             if backend.name() == cpu.name() { Suite::cpu(backend) } else { Suite::gpu(backend).peer(&cpu) };
-        let suite = suite.quick(self.selection.quick).ops(self.selection.ops.as_deref().unwrap_or(".*"));
-        let suite = suite.map_err(|error| Error::new(ErrorKind::Argument, error))?;
+        let suite = suite.quick(self.selection.quick).ops(self.selection.ops.as_deref().unwrap_or(".*"))?;
         self.report.set(Some(suite.run(|_| ())));
         Ok(Vec::new())
     }

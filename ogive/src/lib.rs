@@ -32,6 +32,12 @@
 //! | `wgpu` | Burn's wgpu devices: Vulkan, Metal and DirectX 12 |
 //! | `cuda` | Burn's CUDA devices |
 //! | `conformance` | A check of Ogive's results on any of these devices |
+//!
+//! # Stability
+//!
+//! A program that uses the documented API keeps working in later releases. Items that are hidden from these
+//! pages, and features whose names start with `_`, are internal. The last bits of a result and the wording of
+//! an error may change; match on its [`ErrorKind`].
 
 pub mod argument;
 mod bridge;
@@ -63,8 +69,8 @@ pub mod formula {
 /// [`Op::run`](slices::Op::run) computes any op with its gradients on a [`Cpu`](slices::Cpu), from
 /// [`View`](slices::View)s that borrow their values.
 pub mod slices {
-    pub use ogive_core::op::{ArgSet, Options, Outputs};
-    pub use ogive_core::{Array, DType, Element, Layout, Op, Typed, View, density, stats};
+    pub use ogive_core::op::{Arg, ArgSet, Kind, Options, Outputs, Plan};
+    pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half, stats};
     pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
 }
 

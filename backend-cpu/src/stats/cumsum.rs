@@ -2,25 +2,31 @@
 
 use std::ops::Range;
 
-use ogive_core::{Array, DType, Typed, View};
+use ogive_core::{Array, DType, Result, Typed, View};
 
 use super::access::{Buffers, Source, Target, Tile, Tiling};
 use super::reduce::sums::{self, Sums, plain};
-use super::room;
+use super::{contract, room};
 use crate::sum::{accumulate, total};
 use crate::{Cpu, InstructionSet};
 
 /// With this many groups of rows, the threads are busy without a pass for the totals.
 const MANY_GROUPS: usize = 8;
 
-pub(crate) fn cumsum(cpu: &Cpu, x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) {
+pub(crate) fn cumsum(cpu: &Cpu, x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) -> Result<()> {
+    contract::cumsum(x, axis, output)?;
     let float = output.dtype().is_float();
     // SAFETY: `run` writes every block.
     let (mut source, mut target) = (Source::new(x, &[axis]), unsafe { Target::new(output, &[axis]) });
     if reverse {
         (source, target) = (source.reversed(), target.reversed());
     }
-    if float { run::<Sums>(cpu, &source, &target) } else { run::<Vec<i64>>(cpu, &source, &target) }
+    if float {
+        run::<Sums>(cpu, &source, &target)
+    } else {
+        run::<Vec<i64>>(cpu, &source, &target)
+    }
+    Ok(())
 }
 
 /// The sums so far of a group of rows.

@@ -32,6 +32,7 @@ macro_rules! vectorized {
 }
 
 mod access;
+mod contract;
 mod cumsum;
 mod key;
 mod order;

@@ -1,16 +1,17 @@
 //! The backward pass of sorts and selections.
 
-use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use half::{bf16, f16};
 use ogive_core::stats::kernel::ScatterJob;
-use ogive_core::{Array, DType, Element, Host, Typed};
+use ogive_core::{Array, DType, Element, Host, Result, Typed};
 
-use super::access::{Block, Buffers, Source, Target, Tile, Tiling};
-use super::pieces;
+use super::access::{Block, Buffers, Grid, Source, Target, Tile, Tiling};
+use super::{contract, pieces};
 use crate::Cpu;
 
-pub(crate) fn scatter(cpu: &Cpu, job: &ScatterJob<'_, Host>, output: &mut Array) {
+pub(crate) fn scatter(cpu: &Cpu, job: &ScatterJob<'_, Host>, output: &mut Array) -> Result<()> {
+    contract::scatter(job, output)?;
     let (len, dtype) = (output.len(), output.dtype());
     let threads = super::threads(cpu, len.max(job.values.layout().len().saturating_mul(8)));
     // SAFETY: it is all zeroed first.
@@ -26,32 +27,39 @@ pub(crate) fn scatter(cpu: &Cpu, job: &ScatterJob<'_, Host>, output: &mut Array)
         let spans = if job.distinct { task % parts..task % parts + 1 } else { 0..tiling.spans() };
         for block in tiling.blocks(task / parts, spans) {
             let tiles = (values.tile(DType::F64, &block, first), positions.tile(DType::I64, &block, second));
-            let add = match dtype {
-                DType::F16 => add::<f16>,
-                DType::BF16 => add::<bf16>,
-                DType::F32 => add::<f32>,
-                _ => add::<f64>,
-            };
-            // SAFETY: another task has other rows, or other positions in them.
-            unsafe { add(&target, &block, tiles) };
+            // Plain loads and stores, but atomic, so that a job that is not as `distinct` as it says is no data race.
+            macro_rules! add_as {
+                ($float:ty, $atomic:ty) => {{
+                    // SAFETY: the output has been zeroed, and every task now uses it in this way.
+                    let sums = unsafe { target.shared::<$atomic>() };
+                    for_each_term(target.grid(), &block, tiles, |at, term| {
+                        let sum = Element::to_f64(<$float>::from_bits(sums[at].load(Relaxed))) + term;
+                        sums[at].store(<$float as Element>::from_f64(sum).to_bits(), Relaxed);
+                    })
+                }};
+            }
+            match dtype {
+                DType::F16 => add_as!(f16, AtomicU16),
+                DType::BF16 => add_as!(bf16, AtomicU16),
+                DType::F32 => add_as!(f32, AtomicU32),
+                _ => add_as!(f64, AtomicU64),
+            }
         }
     });
+    Ok(())
 }
 
-/// # Safety
-/// The elements at these positions must have been written, and not be in other use.
-unsafe fn add<T: Element>(
-    target: &Target<'_>,
+/// Passes each term of a block to `visit`, with the place in `grid` that it goes to.
+fn for_each_term(
+    grid: &Grid,
     block: &Block,
     (values, positions): (Tile<'_, f64>, Tile<'_, i64>),
+    visit: impl Fn(usize, f64),
 ) {
     for line in 0..values.lines.len() {
         for (lane, (&value, &position)) in values.line(line).iter().zip(positions.line(line)).enumerate() {
             let row = block.rows.start + if block.across { lane } else { line };
-            let at = target.grid().position(row, position as usize);
-            // SAFETY: passed on to the caller.
-            let sum: &mut T = unsafe { MaybeUninit::assume_init_mut(&mut target.part(at..at + 1)[0]) };
-            *sum = T::from_f64(sum.to_f64() + value);
+            visit(grid.position(row, position as usize), value);
         }
     }
 }

@@ -1,8 +1,9 @@
-//! What is particular to the CPU's statistics: rows that take the long paths, and the memory that they use.
+//! What is particular to the CPU's statistics: the long paths, the memory that they use, and bad calls.
 
 mod accuracy;
 mod long;
 mod memory;
+mod misuse;
 
 use ogive_core::{Array, DType, Element, with_element};
 use rand::rngs::Xoshiro256PlusPlus;

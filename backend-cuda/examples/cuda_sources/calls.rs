@@ -48,7 +48,7 @@ pub fn all() -> Vec<Call> {
     for &op in catalogue::ops().iter().filter(|op| op.kind() == Kind::Density) {
         let mut inputs = arguments(op, DType::F32);
         if inputs.iter().all(|(_, shape)| shape.len() == 1) {
-            inputs[1..].iter_mut().for_each(|(_, shape)| shape.clear());
+            inputs[1..].iter_mut().for_each(|(_, shape)| *shape = Dims::new());
             calls.push(of_op(format!("density.{}-scalars.f32", op.name()), op, inputs, options(op)));
         }
     }
@@ -58,7 +58,7 @@ pub fn all() -> Vec<Call> {
         calls.push(of_op(format!("pattern.convert.{dtype}"), expit, x, Options::default()));
     }
     for dtype in [DType::F32, DType::F64, DType::F16, DType::I32, DType::U64] {
-        calls.extend(catalogue::statistics().iter().filter_map(|&kind| statistic(kind, dtype)));
+        calls.extend(stats::Kind::ALL.iter().filter_map(|&kind| statistic(kind, dtype)));
     }
     calls.extend(routes::all());
     calls

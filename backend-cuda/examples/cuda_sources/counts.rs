@@ -1,7 +1,7 @@
 //! Launches, host reads and scratch memory, which stand in for timings where there is no GPU.
 
 use ogive_core::op::{Kind, Options};
-use ogive_core::{DType, Dims, ErrorKind, catalogue};
+use ogive_core::{DType, Dims, ErrorKind, catalogue, stats};
 use ogive_cubecl::Gpu;
 
 use crate::calls::{self, ROWS};
@@ -43,7 +43,7 @@ fn sums_over_rows_and_columns_and_wide_designs_take_two_launches() {
 #[test]
 fn no_statistic_reads_back() {
     let gpu = Gpu::offline();
-    for &kind in catalogue::statistics() {
+    for &kind in stats::Kind::ALL {
         let log = calls::statistic(kind, DType::F32).unwrap().log(&gpu).unwrap();
         assert!(log.reads == 0 && !log.launches.is_empty(), "{kind:?}");
     }

@@ -1,4 +1,6 @@
 //! The GPU kernels against the host, at the sizes and strides where their plans change.
+//!
+//! What must hold on every backend is in the conformance suite.
 
 mod arithmetic;
 mod glm;

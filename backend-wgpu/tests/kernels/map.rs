@@ -62,13 +62,6 @@ fn stored_total_row_and_column_outputs_come_from_one_call() {
 }
 
 #[test]
-fn any_axes_of_any_rank_can_be_summed() {
-    check(DType::F32, [&[5, 70, 3], &[70, 1], &[5, 1, 3]], &[0], Order::Rows);
-    check(DType::F32, [&[4, 1, 6, 1], &[5, 1, 40], &[4, 5, 1, 1]], &[1, 2], Order::Reversed);
-    check(DType::F32, [&[2, 1, 2, 1, 2, 1, 3], &[3, 1, 3, 1, 3, 1], &[]], &[], Order::Columns);
-}
-
-#[test]
 fn long_walks_hoist_what_depends_on_broadcast_inputs() {
     check(DType::F32, [&[1_700_001], &[], &[]], &[0], Order::Rows);
     for dtype in floats(&gpu!()) {

@@ -1,25 +1,8 @@
-//! Devices, allocation and copies.
+//! Devices and their limits.
 
-use ogive_core::{Backend, DType, ErrorKind, Typed};
+use ogive_core::{Backend, DType, ErrorKind};
 
-use crate::{Order, Sample, gpu};
-
-#[test]
-fn strided_views_come_back_as_they_went() {
-    let gpu = gpu!();
-    for &dtype in DType::ALL.iter().filter(|&&dtype| gpu.supports(dtype)) {
-        for order in [Order::Rows, Order::Columns, Order::Reversed] {
-            let x =
-                Sample::new(&gpu, dtype, (0..1001).map(|i| f64::from(i % 127)).collect(), &[77, 13], order);
-            let part = gpu.download(&x.view().with(|layout| layout.narrowed(0, 41..76))).unwrap();
-            assert_eq!(
-                (part.shape(), &part.view().to_f64()[..]),
-                (&[35, 13][..], &x.values[41 * 13..76 * 13])
-            );
-        }
-        assert!(gpu.download(&gpu.allocate(dtype, &[3, 0]).unwrap().view()).unwrap().is_empty());
-    }
-}
+use crate::gpu;
 
 #[test]
 fn what_a_device_cannot_hold_is_an_error() {

@@ -46,7 +46,7 @@ pub fn page(runs: &[Run], absent: &[String]) -> Markup {
                         tr {
                             th { @if plotted(row.op) { a href={ "#" (row.op) } { (row.op) } } @else { (row.op) } }
                             @for cell in &row.cells {
-                                td class=[cell.status().map(class)] title=[cell.worst()] { (cell) }
+                                td class=[cell.status()] title=[cell.worst()] { (cell) }
                             }
                         }
                     }
@@ -71,14 +71,6 @@ pub fn page(runs: &[Run], absent: &[String]) -> Markup {
     }
 }
 
-fn class(status: Status) -> &'static str {
-    match status {
-        Status::Passed => "passed",
-        Status::Failed => "failed",
-        Status::Skipped => "skipped",
-    }
-}
-
 fn is_table(outcome: &Outcome, op: &str) -> bool {
     outcome.op == op && outcome.measures.iter().any(|measure| !measure.arguments.is_empty())
 }
@@ -96,7 +88,7 @@ fn devices(runs: &[Run], absent: &[String]) -> Markup {
                     tr {
                         th { (run.label()) }
                         td { (report.device) }
-                        td class=(class(verdict(report))) {
+                        td class=(verdict(report)) {
                             (report.counts()) @if report.quick { " (quick selection)" }
                             @for (reason, count) in report.skips() { br; small { (count) " skipped: " (reason) } }
                         }

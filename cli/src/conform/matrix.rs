@@ -70,10 +70,11 @@ impl fmt::Display for Cell<'_> {
         let partly = if self.has(Status::Skipped) { "*" } else { "" };
         match (self.status(), figures) {
             (None, _) => Ok(()),
-            (Some(Status::Skipped), _) => write!(f, "skipped"),
+
             (Some(Status::Failed), Some(figures)) if figures != "exact" => write!(f, "FAILED {figures}"),
             (Some(Status::Failed), _) => write!(f, "FAILED"),
             (Some(Status::Passed), figures) => write!(f, "{}{partly}", figures.as_deref().unwrap_or("ok")),
+            (Some(status), _) => write!(f, "{status}"),
         }
     }
 }

@@ -1,6 +1,5 @@
 use clap::Parser;
-use ogive_conformance::{Measure, Outcome, Suite};
-use ogive_core::DType;
+use ogive_conformance::{Status, Suite};
 use ogive_cpu::Cpu;
 
 use super::{Args, Name, Run, html, run, terminal};
@@ -19,11 +18,13 @@ fn conform(options: &[&str]) -> anyhow::Result<()> {
 fn failed_run() -> Run {
     let mut report = Suite::cpu(&Cpu::serial()).ops("lgamma").unwrap().checks("table").unwrap().run(|_| ());
     report.device = "<script>".into();
-    report.outcomes.push(Outcome::of("lgamma", "long sums", DType::F32, |record| {
-        record.push(Measure::new("everyday", "value", 8.0));
-        record[0].observe(100.0, 1.5, 2.5, || "x = 3".into());
-        Ok(())
-    }));
+    let mut outcome = report.outcomes.iter().find(|outcome| outcome.dtype == "f32").unwrap().clone();
+    let worst = &mut outcome.measures[0];
+    (worst.error, worst.budget, worst.expected, worst.actual) = (100.0, 8.0, 1.5, 2.5);
+    worst.input = "x = 3".into();
+    outcome.reason = Some(worst.to_string());
+    (outcome.check, outcome.status) = ("long sums".into(), Status::Failed);
+    report.outcomes.push(outcome);
     Run { name: Name::Cpu, device: 0, reports: vec![report] }
 }
 

@@ -108,8 +108,7 @@ impl Backend for Scalar {
     }
 
     fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {
-        stats::reduce(reduction, x, axes, output);
-        Ok(())
+        stats::reduce(reduction, x, axes, output)
     }
 
     fn cumsum(&self, x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob, split_rows};
-use ogive_core::{Array, Element, Host, Layout, Typed, View, with_element};
+use ogive_core::{Array, Element, Error, ErrorKind, Host, Layout, Result, Typed, View, with_element};
 
 use super::{Sum, store, total};
 
@@ -63,7 +63,7 @@ fn argsort(x: &View<'_>, axes: &[usize], descending: bool) -> Vec<Vec<usize>> {
 }
 
 /// Integers are added as f64 here, so their sums are exact only up to 2^53.
-pub fn reduce(reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) {
+pub fn reduce(reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {
     use Reduction::*;
     let rows = read_f64(x, axes);
     let mean = |row: &[f64]| total(row.iter().copied()) / row.len() as f64;
@@ -93,14 +93,17 @@ pub fn reduce(reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut A
             let first =
                 each.zip(orders).map(|(row, order)| row.iter().position(|x| x.is_nan()).unwrap_or(order[0]));
             if matches!(reduction, ArgMin | ArgMax) {
-                return store(output, first.map(|column| column as f64));
+                store(output, first.map(|column| column as f64));
+                return Ok(());
             }
             with_element!(x.dtype(), T => {
                 let picks = read::<T>(x, axes).into_iter().zip(first).map(|(row, column)| row[column]);
                 output.values_mut::<T>().iter_mut().zip(picks).for_each(|(to, pick)| *to = pick);
             });
         }
+        _ => return Err(Error::new(ErrorKind::Unsupported, format!("there is no kernel for {reduction:?}"))),
     }
+    Ok(())
 }
 
 pub fn cumsum(x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) {

@@ -19,8 +19,19 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     settings.floats().iter().flat_map(both).collect()
 }
 
+/// Each case with a number that picks its orders in memory. Unless `quick`, a small case comes in every order.
+fn in_orders<const N: usize>(
+    settings: Settings,
+    cases: impl Iterator<Item = [usize; N]>,
+) -> impl Iterator<Item = (usize, [usize; N])> {
+    cases.enumerate().flat_map(move |(first, case)| {
+        let once = settings.quick || case.iter().product::<usize>() > 100_000;
+        (first..first + if once { 1 } else { Order::ALL.len() }).map(move |number| (number, case))
+    })
+}
+
 /// The batch of `a`, then M, K and N. `b` has a batch of 1 or, for an odd K, that of `a`.
-const PRODUCTS: [[usize; 4]; 10] = [
+const PRODUCTS: [[usize; 4]; 16] = [
     [1, 1, 1, 1],
     [1, 5, 3, 7],
     [3, 17, 16, 15],
@@ -29,6 +40,12 @@ const PRODUCTS: [[usize; 4]; 10] = [
     [1, 300, 5, 1],
     [1, 2, 3000, 2],
     [1, 65, 67, 66],
+    [7, 3, 4, 2],
+    [1, 300, 50, 1],
+    [1, 40, 1, 30],
+    [1, 70, 9, 3],
+    [2, 65, 20, 130],
+    [2, 20, 3000, 10],
     [1, 2, 200_000, 2],
     [70_000, 1, 2, 1],
 ];
@@ -36,7 +53,7 @@ const PRODUCTS: [[usize; 4]; 10] = [
 fn products<M: Memory>(context: &Context<'_, M>, dtype: DType, record: &mut Record) -> Result<(), Stop> {
     let random = &mut Random::new();
     let cases = PRODUCTS.into_iter().take(if context.settings.quick { 7 } else { PRODUCTS.len() });
-    for (number, [batch, m, k, n]) in cases.enumerate() {
+    for (number, [batch, m, k, n]) in in_orders(context.settings, cases) {
         let b_batch = if k % 2 == 1 { batch } else { 1 };
         // Terms of one sign, whose rounding errors pile up in a long running sum.
         let low = if k > 1000 { 0.5 } else { -1.0 };
@@ -70,13 +87,13 @@ fn products<M: Memory>(context: &Context<'_, M>, dtype: DType, record: &mut Reco
 }
 
 /// The number of right-hand sides, the number of matrices, and their size.
-const SYSTEMS: [[usize; 3]; 7] =
-    [[1, 1, 1], [9, 9, 2], [70, 1, 5], [3, 3, 17], [5, 1, 33], [2, 1, 400], [70_000, 1, 2]];
+const SYSTEMS: [[usize; 3]; 8] =
+    [[1, 1, 1], [9, 9, 2], [70, 1, 5], [3, 3, 17], [5, 1, 33], [40, 1, 37], [2, 1, 400], [70_000, 1, 2]];
 
 fn solves<M: Memory>(context: &Context<'_, M>, dtype: DType, record: &mut Record) -> Result<(), Stop> {
     let (backend, random) = (context.backend, &mut Random::new());
     let cases = SYSTEMS.into_iter().take(if context.settings.quick { 5 } else { SYSTEMS.len() });
-    for (number, [rows, matrices, size]) in cases.enumerate() {
+    for (number, [rows, matrices, size]) in in_orders(context.settings, cases) {
         let entry = |index: usize| match (index / size % size).cmp(&(index % size)) {
             std::cmp::Ordering::Less => f64::NAN,
             std::cmp::Ordering::Equal => random.even(1.0, 2.0),

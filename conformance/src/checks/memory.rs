@@ -42,6 +42,15 @@ fn copies<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType) -> Result<
             array.shape()
         );
     }
+    for order in Order::ALL {
+        let numbers = random.numbers(dtype, &[77, 13], 0.0, 120.0).ordered(order);
+        let resident = numbers.upload(backend)?;
+        let part = Numbers::download(backend, &resident.view().with(|layout| layout.narrowed(0, 41..76)))?;
+        ensure!(
+            part.shape == [35, 13] && part.values == numbers.values[41 * 13..76 * 13],
+            "a download changed some rows of {numbers}"
+        );
+    }
     for shape in [&[usize::MAX / 2 + 1][..], &[usize::MAX / 2, 4]] {
         let kind = backend.allocate(dtype, shape).err().map(|error| error.kind());
         ensure!(

@@ -19,7 +19,7 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     for (index, &op) in ops().iter().enumerate().filter(|(_, op)| table::file(op).is_some()) {
         for dtype in table::DTYPES.into_iter().filter(|&dtype| chosen(index, op, dtype)) {
             checks.push(Check::new(op.name(), "table", dtype, move |context, record| {
-                Table::of(op, dtype)?.judge(&context.bare, op, context.budget, record)
+                Table::of(op, dtype)?.judge(context.bare, op, context.budget, record)
             }));
         }
     }

@@ -1,7 +1,7 @@
 //! Bad calls are refused in words that name the cause.
 
 use ogive_core::stats::{Kind, Statistic};
-use ogive_core::{DType, Memory, catalogue};
+use ogive_core::{DType, Memory};
 
 use crate::cases::Numbers;
 use crate::check::{Check, Settings, ensure};
@@ -25,7 +25,7 @@ pub(super) fn checks<M: Memory>(_: Settings) -> Vec<Check<M>> {
             Ok(())
         })
     };
-    catalogue::statistics().iter().map(check).collect()
+    Kind::ALL.iter().map(check).collect()
 }
 
 fn refusals(kind: Kind) -> Vec<(Statistic, [usize; 2], &'static str)> {

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::sync::LazyLock;
 
 use ogive_core::stats::Kind;
-use ogive_core::{DType, Memory, catalogue};
+use ogive_core::{DType, Memory};
 use serde::Deserialize;
 
 use super::case::{Case, Spec};
@@ -45,7 +45,7 @@ fn read() -> Result<Table, Box<dyn Error>> {
 }
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
-    catalogue::statistics()
+    Kind::ALL
         .iter()
         .flat_map(|&kind| settings.floats().iter().map(move |&dtype| check(kind, dtype)))
         .collect()

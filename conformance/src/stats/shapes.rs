@@ -1,7 +1,7 @@
 //! Every statistic and its gradient against the reference, on seeded inputs of many shapes and layouts.
 
 use ogive_core::stats::{Kind, Method};
-use ogive_core::{DType, Memory, catalogue, resolve_axes};
+use ogive_core::{DType, Memory, resolve_axes};
 
 use super::case::{Case, Spec};
 use super::inputs::Pattern;
@@ -19,7 +19,7 @@ type Shape = (Vec<usize>, Vec<isize>);
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     let mut checks = Vec::new();
     let few = settings.quick && settings.gpu;
-    for &kind in catalogue::statistics() {
+    for &kind in Kind::ALL {
         let representative = REPRESENTATIVES.contains(&kind);
         for &dtype in DType::ALL {
             let mut add = |name, shapes: Vec<Shape>| checks.push(check(kind, name, dtype, shapes));

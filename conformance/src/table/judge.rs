@@ -1,16 +1,17 @@
 //! Runs a table's points, and measures the errors.
 
 use ogive_core::op::{ArgSet, Options};
-use ogive_core::{Array, DType, Op, Typed};
+use ogive_core::{Array, Backend, DType, Memory, Op, Typed};
 
 use super::{Expected, Kind, Region, Table};
 use crate::error::{Truth, limits};
-use crate::{Budget, Evaluator, Measure, Record, Stop};
+use crate::{Budget, Measure, Record, Stop};
 
 impl Table {
-    pub fn judge(
+    /// Runs the table once for the value alone, and once with every gradient.
+    pub fn judge<M: Memory>(
         &self,
-        evaluator: &dyn Evaluator,
+        backend: &dyn Backend<Memory = M>,
         op: &'static Op,
         budget: Budget,
         record: &mut Record,
@@ -24,10 +25,13 @@ impl Table {
         }
         for regions in self.regions.chunk_by(|a, b| a.shapes == b.shapes) {
             let args = self.arguments(op, regions)?;
+            let upload =
+                |arg: &Option<Array>| arg.as_ref().map(|arg| backend.upload(&arg.view())).transpose();
+            let args = args.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
             let views: Vec<_> = args.iter().map(|arg| arg.as_ref().map(Array::view)).collect();
-            let plain = evaluator.evaluate(op, &views, &Options::default())?;
+            let plain = op.run(backend, &views, None, &Options::default())?;
             let options = Options::default().wanted(wanted.iter().copied().collect::<ArgSet>());
-            let full = evaluator.evaluate(op, &views, &options)?;
+            let full = op.run(backend, &views, None, &options)?;
 
             for (output, name) in self.outputs.iter().enumerate() {
                 let arrays = match output {
@@ -35,11 +39,11 @@ impl Table {
                     _ => vec![full.gradients.get(wanted[output - 1]).and_then(Option::as_ref)],
                 };
                 let len: usize = regions.iter().map(|region| region.expected[output].len()).sum();
-                let numbers = |array: Option<&Array>| {
+                let numbers = |array: Option<&Array<M>>| -> Result<_, Stop> {
                     let array = array.filter(|array| array.len() == len && array.dtype() == self.dtype);
                     let fault =
                         || Stop::Failed(format!("{name} is not {len} numbers of type {}", self.dtype));
-                    array.map(|array| array.view().to_f64()).ok_or_else(fault)
+                    Ok(backend.download(&array.ok_or_else(fault)?.view())?.view().to_f64())
                 };
                 let results = arrays.into_iter().map(numbers).collect::<Result<Vec<_>, _>>()?;
                 let mut start = 0;

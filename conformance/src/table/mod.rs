@@ -8,42 +8,34 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use include_dir::{Dir, include_dir};
-use ogive_core::{DType, Op};
+use ogive_core::{Backend, DType, Memory, Op};
 use serde::Deserialize;
 
-#[doc(hidden)]
 pub use sample::everyday;
 
 use crate::error::Truth;
-use crate::{Budget, Evaluator, Outcome, Stop};
+use crate::{Budget, Outcome, Stop};
 
 static TABLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tables");
 
 /// The types that tables are made for.
-pub const DTYPES: [DType; 2] = [DType::F64, DType::F32];
+pub(crate) const DTYPES: [DType; 2] = [DType::F64, DType::F32];
 
 /// The built-in table of an op, as an `.npz` file. A GLM has none: it is held to its density.
-pub fn file(op: &Op) -> Option<&'static [u8]> {
+pub(crate) fn file(op: &Op) -> Option<&'static [u8]> {
     TABLES.get_file(format!("{}.npz", op.name())).map(|file| file.contents())
 }
 
-/// Runs the built-in table of `op`, once for the value alone and once with every gradient.
-pub fn check(evaluator: &dyn Evaluator, op: &'static Op, dtype: DType, budget: Budget) -> Outcome {
-    Outcome::of(op.name(), "table", dtype, |record| {
-        Table::of(op, dtype)?.judge(evaluator, op, budget, record)
-    })
-}
-
-/// As [`check`], with another file from the generator.
-pub fn check_file(
-    evaluator: &dyn Evaluator,
+/// Holds `op` to a file from the generator, in place of its built-in table.
+pub fn check_file<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
     op: &'static Op,
     dtype: DType,
     budget: Budget,
     file: &[u8],
 ) -> Outcome {
     Outcome::of(op.name(), "table", dtype, |record| {
-        Table::read(file, dtype)?.judge(evaluator, op, budget, record)
+        Table::read(file, dtype)?.judge(backend, op, budget, record)
     })
 }
 

@@ -26,6 +26,8 @@ fn wgpu_conforms() {
     let note = match ogive_wgpu::open(None) {
         Ok(gpu) => {
             Suite::gpu(&gpu).quick(true).peer(&Cpu::serial()).assert();
+            let patterns = Suite::gpu(&gpu).ops("map|matmul|solve_triangular").unwrap();
+            patterns.checks("shapes|reference|residual").unwrap().assert();
             "wgpu ran the quick selection; `ogive conform --backend wgpu` runs every op".into()
         }
         Err(error) if ogive_wgpu::devices().is_empty() => format!("SKIPPED, not passed: {error}"),

@@ -1,18 +1,23 @@
 use std::collections::BTreeSet;
 
-use ogive_conformance::{Suite, ops, table};
-use ogive_core::Op;
+use ogive_conformance::{Suite, ops};
+use ogive_core::{DType, Op};
 use ogive_cpu::Cpu;
 
 #[test]
 fn every_op_has_cases_in_both_types() {
     let cpu = Cpu::serial();
     for suite in [Suite::cpu(&cpu), Suite::gpu(&cpu)] {
-        let checked: BTreeSet<_> = suite.list().into_iter().map(|(op, _, dtype)| (op, dtype)).collect();
-        let covered = |name: &str| table::DTYPES.iter().all(|&dtype| checked.contains(&(name.into(), dtype)));
+        let checks = suite.list();
+        let checked: BTreeSet<_> = checks.iter().map(|(op, _, dtype)| (op.as_str(), *dtype)).collect();
+        let covered =
+            |op: &Op| [DType::F64, DType::F32].iter().all(|&dtype| checked.contains(&(op.name(), dtype)));
         // A GLM is held to its density, and so has no table of its own.
-        let has_table = |op: &Op| op.name().contains("_glm_") || table::file(op).is_some();
-        let lacking: Vec<_> = ops().iter().filter(|op| !(covered(op.name()) && has_table(op))).collect();
+        let has_table = |op: &Op| {
+            op.name().contains("_glm_")
+                || checks.iter().any(|check| check.0 == op.name() && check.1 == "table")
+        };
+        let lacking: Vec<_> = ops().iter().filter(|op| !(covered(op) && has_table(op))).collect();
         assert!(lacking.is_empty(), "add a table to conformance/generator/families for {lacking:?}");
     }
 }

@@ -1,127 +1,13 @@
 //! The suite can fail: a good backend with a planted fault does not pass.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use ogive_conformance::{Report, Status, Suite};
-use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Host, Program, Result, Typed, View};
 use ogive_cpu::Cpu;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Fault {
-    None,
-    HundredEpsilons,
-    /// The same error, in the GLM kernel alone.
-    GlmApart,
-    WrongGradient,
-    SwallowedNan,
-    /// The last term of a long sum is left out.
-    DroppedTerm,
-    UnwrittenTail,
-    WritePastTheEnd,
-    /// One bit depends on how often the backend has been called.
-    Unrepeatable,
-    Panic,
-    NoKernel,
-}
-
-struct Faulty {
-    cpu: Cpu,
-    fault: Fault,
-    odd_call: AtomicBool,
-}
-
-impl Faulty {
-    /// Runs a kernel on f32 outputs, and spoils them.
-    fn spoil(&self, outputs: &mut [Array], kernel: impl FnOnce(&mut [Array]) -> Result<()>) -> Result<()> {
-        let before = outputs.first_mut().and_then(|output| output.values_mut::<f32>().last().copied());
-        kernel(outputs)?;
-        let odd_call = self.odd_call.fetch_not(Ordering::Relaxed);
-        for (index, output) in outputs.iter_mut().enumerate() {
-            let len = output.len();
-            let memory = output.memory_mut().values_mut::<f32>();
-            let values = memory[..len].iter_mut();
-            match (self.fault, index) {
-                (Fault::HundredEpsilons, 0) => values.for_each(|x| *x *= 1.0 + 100.0 * f32::EPSILON),
-                (Fault::WrongGradient, 2) => values.for_each(|x| *x *= 1.05),
-                (Fault::SwallowedNan, _) => values.filter(|x| x.is_nan()).for_each(|x| *x = 0.0),
-                (Fault::UnwrittenTail, 0) if len > 64 => memory[len - 1] = before.unwrap(),
-                (Fault::WritePastTheEnd, 0) if memory.len() > len => memory[len] = 0.0,
-                (Fault::Unrepeatable, 0) if odd_call => memory[0] = memory[0].next_up(),
-                (Fault::Panic, _) => panic!("planted"),
-                (Fault::NoKernel, _) => return Err(Error::new(ErrorKind::Unsupported, "no such kernel")),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Backend for Faulty {
-    type Memory = Host;
-
-    fn name(&self) -> &str {
-        "faulty"
-    }
-
-    fn device(&self) -> String {
-        self.cpu.device()
-    }
-
-    fn supports(&self, dtype: DType) -> bool {
-        matches!(dtype, DType::F32 | DType::I32)
-    }
-
-    fn allocate(&self, dtype: DType, shape: &[usize]) -> Result<Array> {
-        self.cpu.allocate(dtype, shape)
-    }
-
-    fn upload(&self, array: &View<'_>) -> Result<Array> {
-        self.cpu.upload(array)
-    }
-
-    fn download(&self, array: &View<'_>) -> Result<Array> {
-        self.cpu.download(array)
-    }
-
-    fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
-        self.spoil(outputs, |outputs| self.cpu.map(program, inputs, outputs))?;
-        if let (Fault::DroppedTerm, &[len @ (257..)], 1) = (self.fault, inputs[0].shape(), outputs[0].len()) {
-            let short: Vec<_> =
-                inputs.iter().map(|x| x.with(|layout| layout.narrowed(0, 0..len - 1))).collect();
-            let mut totals =
-                outputs.iter().map(|_| self.allocate(DType::F32, &[1])).collect::<Result<Vec<_>>>()?;
-            self.cpu.map(program, &short, &mut totals)?;
-            outputs[0].values_mut::<f32>().copy_from_slice(totals[0].values());
-        }
-        Ok(())
-    }
-
-    fn glm(&self, job: &GlmJob<'_, Host>, outputs: &mut [Array], d_beta: Option<&mut Array>) -> Result<()> {
-        self.spoil(outputs, |outputs| self.cpu.glm(job, outputs, d_beta))?;
-        if self.fault == Fault::GlmApart {
-            outputs[0].values_mut::<f32>()[0] *= 1.0 + 100.0 * f32::EPSILON;
-        }
-        Ok(())
-    }
-
-    fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {
-        self.spoil(std::slice::from_mut(product), |product| self.cpu.matmul(a, b, &mut product[0]))
-    }
-
-    fn solve_triangular(
-        &self,
-        lower: &View<'_>,
-        transposed: bool,
-        b: &View<'_>,
-        z: &mut Array,
-    ) -> Result<()> {
-        self.spoil(std::slice::from_mut(z), |z| self.cpu.solve_triangular(lower, transposed, b, &mut z[0]))
-    }
-}
+use crate::faulty::{Fault, Faulty};
 
 fn run(fault: Fault, op: &str, check: &str) -> Report {
-    let backend = Faulty { cpu: Cpu::serial(), fault, odd_call: AtomicBool::new(false) };
-    let suite = Suite::cpu(&backend).quick(true).peer(&backend.cpu);
+    let (backend, peer) = (Faulty::new(fault), Cpu::serial());
+    let suite = Suite::cpu(&backend).quick(true).peer(&peer);
     suite.ops(op).unwrap().checks(check).unwrap().run(|_| ())
 }
 
@@ -167,6 +53,7 @@ fn a_swallowed_nan_is_caught() {
 fn a_dropped_tail_element_is_caught() {
     catches(Fault::DroppedTerm, &[("map", "lengths")], "total");
     catches(Fault::UnwrittenTail, &[("map", "lengths"), ("matmul", ".*")], "did not write");
+    catches(Fault::DroppedTail, &["sum", "var", "logsumexp", "quantile"].map(|op| (op, "lengths")), "value");
 }
 
 #[test]
@@ -181,6 +68,18 @@ fn a_write_past_an_output_is_caught() {
 #[test]
 fn bits_that_change_between_runs_are_caught() {
     catches(Fault::Unrepeatable, &[("neg_binomial_2_log_lpmf", "same bits")], "then");
+}
+
+#[test]
+fn an_unstable_sort_is_caught() {
+    catches(Fault::UnstableSort, &[("argsort", "table"), ("argsort", "shapes")], "value");
+    catches(Fault::UnstableSort, &[("sort", "lengths")], "indices");
+    catches(Fault::UnstableSort, &[("topk", "gradient")], "d_x");
+}
+
+#[test]
+fn a_misplaced_gradient_is_caught() {
+    catches(Fault::MisplacedGradient, &["sort", "quantile"].map(|op| (op, "gradient")), "d_x");
 }
 
 #[test]

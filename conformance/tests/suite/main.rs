@@ -3,4 +3,4 @@
 mod backends;
 mod coverage;
 mod faults;
-mod stats_faults;
+mod faulty;

@@ -77,8 +77,8 @@ impl fmt::Display for DType {
     }
 }
 
-/// A Rust type that arrays can hold.
-pub trait Element: bytemuck::Pod + PartialOrd + fmt::Debug + Send + Sync + sealed::Sealed {
+/// A Rust type that arrays can hold: one for each [`DType`]. This trait is sealed.
+pub trait Element: Copy + PartialOrd + fmt::Debug + Send + Sync + 'static + sealed::Sealed {
     /// This type as a value.
     const DTYPE: DType;
     /// The nearest f64.
@@ -88,7 +88,7 @@ pub trait Element: bytemuck::Pod + PartialOrd + fmt::Debug + Send + Sync + seale
 }
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: bytemuck::Pod {}
 }
 
 macro_rules! elements {

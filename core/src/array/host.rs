@@ -23,7 +23,7 @@ impl<T: Element> Values for Vec<T> {
 }
 
 impl Host {
-    /// Room for `len` elements, which nothing has written yet.
+    /// Room for `len` elements. It reads as empty until [`values_mut`](Self::values_mut) or a kernel fills it.
     pub fn reserve(dtype: DType, len: usize) -> Result<Self> {
         with_element!(dtype, T => {
             let mut values = Vec::<T>::new();
@@ -54,6 +54,7 @@ impl Host {
     ///
     /// # Safety
     /// Every one of them must be written before the memory is next read.
+    #[doc(hidden)]
     pub unsafe fn overwrite<T: Element>(&mut self, len: usize) -> &mut [MaybeUninit<T>] {
         let values = self.vec::<T>();
         assert!(len <= values.capacity(), "the memory is too small");

@@ -1,15 +1,19 @@
 //! Arrays in any backend's memory: owned and dense, or borrowed and strided.
 
+mod dims;
 mod dtype;
 mod host;
 mod layout;
+mod shape;
 
 use std::fmt;
 
+pub use dims::Dims;
 pub use dtype::{DType, Element};
 pub use host::Host;
-pub(crate) use layout::count;
-pub use layout::{Dims, Layout, broadcast_shapes, resolve_axes};
+pub use layout::Layout;
+pub(crate) use shape::count;
+pub use shape::{broadcast_shapes, resolve_axes};
 
 use crate::{Result, error::fail, with_element};
 
@@ -23,12 +27,24 @@ pub trait Memory: Send + Sync + 'static {
     fn size(data: &Self::Data) -> usize;
 }
 
-/// Anything with an element type and a shape, which is all that planning a call needs.
-pub trait Typed {
+/// An element type and a shape, which is all that planning a call needs.
+///
+/// This trait is sealed: it serves an [`Array`], a [`View`] and a `(DType, Dims)`.
+pub trait Typed: sealed::Sealed {
     /// The type of the elements.
     fn dtype(&self) -> DType;
     /// The length of each axis.
     fn shape(&self) -> &[usize];
+}
+
+mod sealed {
+    use super::{Array, DType, Dims, Memory, View};
+
+    pub trait Sealed {}
+
+    impl Sealed for (DType, Dims) {}
+    impl<M> Sealed for Array<M> {}
+    impl<M: Memory> Sealed for View<'_, M> {}
 }
 
 impl Typed for (DType, Dims) {

@@ -39,8 +39,3 @@ fn with_cdf<D: Cdf<N>, const N: usize>() -> Vec<&'static Op> {
 fn with_inverse<D: InverseCdf<N>, const N: usize>() -> Vec<&'static Op> {
     [with_cdf::<D, N>(), vec![Op::icdf::<D, N>()]].concat()
 }
-
-/// Every reduction and order statistic.
-pub fn statistics() -> &'static [crate::stats::Kind] {
-    crate::stats::Kind::ALL
-}

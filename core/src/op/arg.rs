@@ -180,7 +180,7 @@ impl ArgSet {
     }
 
     /// For each of the first `N` arguments, whether it is among them.
-    pub fn flags<const N: usize>(self) -> [bool; N] {
+    pub(crate) fn flags<const N: usize>(self) -> [bool; N] {
         std::array::from_fn(|index| self.contains(index))
     }
 }

@@ -3,8 +3,9 @@
 use super::pointwise::Pass;
 use super::{Arg, Function, Op, Options, Plan};
 use crate::real::{Num, Real};
-use crate::{Array, Backend, DType, Dims, Element, Layout, Memory, Result, Typed, View};
-use crate::{broadcast_shapes, error::fail, with_element};
+pub(super) use crate::setup::numbers;
+use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View};
+use crate::{broadcast_shapes, error::fail, setup};
 
 /// Refuses types that the backend lacks, and an upstream gradient of the wrong shape.
 pub(super) fn admit<M: Memory>(
@@ -13,25 +14,8 @@ pub(super) fn admit<M: Memory>(
     args: &[Option<View<'_, M>>],
     upstream: Option<&View<'_, M>>,
 ) -> Result<()> {
-    let mut dtypes = args.iter().flatten().chain(upstream).map(Typed::dtype).chain([plan.dtype]);
-    if let Some(dtype) = dtypes.find(|&dtype| !backend.supports(dtype)) {
-        fail!(Unsupported, "the {} device {} has no {dtype}", backend.name(), backend.device());
-    }
-    if let Some(shape) = upstream.map(Typed::shape)
-        && broadcast_shapes(&[("the value", &plan.shape), ("upstream", shape)])? != plan.shape
-    {
-        fail!(Shape, "upstream has shape {shape:?}, but the value has {:?}", plan.shape);
-    }
-    Ok(())
-}
-
-/// Numbers from the host, in a float type.
-pub(super) fn numbers<M: Memory>(
-    backend: &dyn Backend<Memory = M>,
-    dtype: DType,
-    values: impl Iterator<Item = f64>,
-) -> Result<Array<M>> {
-    with_element!(dtype, T => backend.upload(&values.map(<T as Element>::from_f64).collect::<Vec<_>>()[..].into()))
+    setup::require(backend, args.iter().flatten().chain(upstream).map(Typed::dtype).chain([plan.dtype]))?;
+    upstream.map_or(Ok(()), |upstream| setup::check_upstream(upstream.shape(), &plan.shape))
 }
 
 pub(super) fn zeros<M: Memory>(
@@ -39,7 +23,7 @@ pub(super) fn zeros<M: Memory>(
     dtype: DType,
     shape: &[usize],
 ) -> Result<Array<M>> {
-    with_element!(dtype, T => backend.upload(&View::scalar(&<T as Element>::from_f64(0.0)).broadcast_to(shape)))
+    setup::filled(backend, 0.0, dtype, shape)
 }
 
 struct Identity;

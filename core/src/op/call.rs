@@ -1,7 +1,7 @@
 //! What goes into a call of an op, and what comes out.
 
 use super::{Arg, ArgSet};
-use crate::{Array, DType, Dims, Result, Typed, error::fail};
+use crate::{Array, DType, Dims, Host, Result, Typed, error::fail};
 
 /// What to compute. The default is the pointwise value, unchecked, with no gradient.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -66,7 +66,7 @@ pub struct Plan {
 /// The results of a call.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Outputs<M> {
+pub struct Outputs<M = Host> {
     /// The value, unless it was skipped.
     pub value: Option<Array<M>>,
     /// For each argument, if it was wanted, the gradient of the sum of the value times the upstream gradient.

@@ -10,7 +10,7 @@ pub(super) fn plan<T: Typed>(formula: &Formula, args: &[Option<T>], options: &Op
     let terms = broadcast_shapes(&shapes)?;
     let (mut shape, mut dtype) = (terms.clone(), common_type(args));
     if let Some(axes) = &options.sum {
-        resolve_axes(axes, terms.len())?.into_iter().for_each(|axis| shape[axis] = 1);
+        resolve_axes(axes, terms.len())?.iter().for_each(|&axis| shape[axis] = 1);
         dtype = dtype.computed_in();
     }
     Ok(Plan { dtype, shape, terms })

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use super::{Num, Operand, Real};
+use super::{Num, Operand, Real, sealed::Sealed};
 
 /// The result of comparing [`Num`]s. Combine masks with `&`, `|` and `!`.
 #[derive(Clone, Copy)]
@@ -43,8 +43,8 @@ impl<R: Real> Not for Mask<R> {
     }
 }
 
-/// What a branch returns and a loop carries: one [`Num`], or an array or vector of them.
-pub trait Values<R>: Clone {
+/// What a branch returns and a loop carries: one [`Num`], or an array or vector of them. This trait is sealed.
+pub trait Values<R>: Clone + Sealed {
     /// The numbers.
     fn items(&mut self) -> &mut [Num<R>];
 }

@@ -28,6 +28,17 @@ pub(crate) use fit::{Polynomial, Rational};
 pub use num::{Num, Operand};
 pub use scalar::Float;
 
+mod sealed {
+    use super::Num;
+
+    pub trait Sealed {}
+
+    impl Sealed for f64 {}
+    impl<R> Sealed for Num<R> {}
+    impl<R, const N: usize> Sealed for [Num<R>; N] {}
+    impl<R> Sealed for Vec<Num<R>> {}
+}
+
 /// The primitives of a floating-point type: a number, a SIMD vector, or a value in recorded code.
 ///
 /// Only backends call or implement these; formulas use [`Num`]. Arithmetic follows IEEE 754 and is never

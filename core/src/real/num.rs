@@ -2,14 +2,14 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::{Mask, Real};
+use super::{Mask, Real, sealed::Sealed};
 
 /// A number in a formula. It mixes with `f64` literals, as in `1.0 - x`.
 #[derive(Clone, Copy, Debug)]
 pub struct Num<R>(pub R);
 
-/// A [`Num`] or an `f64` literal.
-pub trait Operand<R: Real>: Copy {
+/// A [`Num`] or an `f64` literal. This trait is sealed.
+pub trait Operand<R: Real>: Copy + Sealed {
     /// This operand in the type of `like`.
     fn like(self, like: Num<R>) -> Num<R>;
 }

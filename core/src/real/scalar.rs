@@ -3,7 +3,7 @@
 use super::{Real, Values};
 use crate::Element;
 
-/// `f32` or `f64`: the types that formulas compute in.
+/// `f32` or `f64`: the types that formulas compute in. This trait is sealed.
 pub trait Float: Real<Mask = bool> + Element {}
 
 /// Without the instruction, a fused product is a call into a library.

@@ -2,7 +2,7 @@
 
 use super::kernel::{Picks, Reduction, ScatterJob};
 use super::{Kind, Statistic, formulas, run::Call};
-use crate::{Array, Backend, Dims, Layout, Memory, Result, Typed, View, broadcast_shapes, error::fail};
+use crate::{Array, Backend, Dims, Layout, Memory, Result, Typed, View, error::fail, setup};
 
 impl Statistic {
     /// The gradient in `x` of the sum of the value times `upstream`, which broadcasts to the value's shape.
@@ -31,12 +31,10 @@ impl<M: Memory> Call<'_, M> {
         if !dtype.is_float() {
             fail!(Argument, "x has the type {dtype}, so it has no gradient");
         }
-        if broadcast_shapes(&[("the value", &plan.shape), ("upstream", upstream.shape())])? != plan.shape {
-            fail!(Shape, "upstream has shape {:?}, but the value has {:?}", upstream.shape(), plan.shape);
-        }
-        self.admit([dtype, upstream.dtype()])?;
+        setup::check_upstream(upstream.shape(), &plan.shape)?;
+        setup::require(*backend, [dtype, upstream.dtype()])?;
         if x.layout().is_empty() || plan.shape.contains(&0) {
-            return self.constant(0.0, dtype, shape);
+            return setup::filled(*backend, 0.0, dtype, shape);
         }
         let cast = (upstream.dtype() != dtype)
             .then(|| formulas::COPY.run(*backend, std::slice::from_ref(upstream), dtype, upstream.shape()))
@@ -75,7 +73,7 @@ impl<M: Memory> Call<'_, M> {
     }
 
     fn number(&self, count: usize) -> Result<Array<M>> {
-        self.constant(count as f64, self.x.dtype().computed_in(), &[])
+        setup::filled(self.backend, count as f64, self.x.dtype().computed_in(), &[])
     }
 
     fn spread_gradient(&self, upstream: View<'_, M>) -> Result<Array<M>> {
@@ -96,7 +94,7 @@ impl<M: Memory> Call<'_, M> {
     fn pick_gradient(&self, upstream: View<'_, M>) -> Result<Array<M>> {
         let Self { statistic, plan, backend, x } = self;
         statistic.check_indices(plan.length)?;
-        self.admit([statistic.index_type])?;
+        setup::require(*backend, [statistic.index_type])?;
         match statistic.kind {
             Kind::Min | Kind::Max => {
                 let reduction =

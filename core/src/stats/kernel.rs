@@ -3,14 +3,19 @@
 //! `axes` are always in rising order. A *row* is the set of elements that differ only along `axes`, and an
 //! element's *position* is its row-major index within its row. Positions are written as i32 or i64, and fit.
 
-pub use super::rank::{LIMBS, Rank, RankRule, Word, WordOp};
+#[doc(hidden)]
+pub use super::rank::{LIMBS, Word, WordOp};
+pub use super::rank::{Rank, RankRule};
 use crate::{Array, Dims, Layout, Memory, View};
 
 /// What [`Backend::reduce`](crate::Backend::reduce) computes for each row.
 ///
 /// Float results have any float type, and are computed in at least the
 /// [`computed_in`](crate::DType::computed_in) type of the output. The input has any type.
+///
+/// A backend answers a reduction that it does not know with [`Unsupported`](crate::ErrorKind::Unsupported).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Reduction {
     /// The sum. That of integers has an integer type of 32 or 64 bits, no narrower than theirs, and wraps.
     Sum,

@@ -2,12 +2,12 @@
 
 use super::kernel::{Picks, Reduction, SelectJob};
 use super::{Kind, Plan, Statistic, formulas};
-use crate::{Array, Backend, DType, Dims, Element, Memory, Result, Typed, View, error::fail, with_element};
+use crate::{Array, Backend, DType, Dims, Host, Memory, Result, Typed, View, setup};
 
 /// The results of a [`Statistic`].
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Outputs<M> {
+pub struct Outputs<M = Host> {
     /// The statistic. For `argmin`, `argmax` and `argsort` it holds the indices.
     pub value: Array<M>,
     /// The indices of `sort` or `topk`, if they were asked for.
@@ -33,11 +33,11 @@ pub(super) struct Call<'a, M: Memory> {
 impl<M: Memory> Call<'_, M> {
     fn forward(&self) -> Result<Outputs<M>> {
         let Self { statistic, plan, backend, x } = self;
-        self.admit([x.dtype(), plan.dtype].into_iter().chain(plan.indices))?;
+        setup::require(*backend, [x.dtype(), plan.dtype].into_iter().chain(plan.indices))?;
         let mut indices = plan.indices.map(|dtype| backend.allocate(dtype, &plan.shape)).transpose()?;
         let value = if x.layout().is_empty() || plan.shape.contains(&0) {
             let identity = if statistic.kind == Kind::LogSumExp { f64::NEG_INFINITY } else { 0.0 };
-            self.constant(identity, plan.dtype, &plan.shape)?
+            setup::filled(*backend, identity, plan.dtype, &plan.shape)?
         } else if let Some(reduction) = statistic.reduction() {
             self.reduce(reduction, plan.dtype)?
         } else if statistic.kind.keeps_axis() {
@@ -97,26 +97,10 @@ impl<M: Memory> Call<'_, M> {
         [count].into_iter().chain(self.plan.rows.iter().copied()).collect()
     }
 
-    pub fn admit(&self, dtypes: impl IntoIterator<Item = DType>) -> Result<()> {
-        if let Some(dtype) = dtypes.into_iter().find(|&dtype| !self.backend.supports(dtype)) {
-            fail!(Unsupported, "the {} device {} has no {dtype}", self.backend.name(), self.backend.device());
-        }
-        Ok(())
-    }
-
-    pub fn constant(&self, value: f64, dtype: DType, shape: &[usize]) -> Result<Array<M>> {
-        with_element!(dtype, T => {
-            self.backend.upload(&View::scalar(&<T as Element>::from_f64(value)).broadcast_to(shape))
-        })
-    }
-
     /// Uploads values along the first of `rank` axes.
     pub fn column(&self, values: &[f64], dtype: DType, rank: usize) -> Result<Array<M>> {
         let mut shape = Dims::from_elem(1, rank);
         shape[0] = values.len();
-        with_element!(dtype, T => {
-            let values: Vec<_> = values.iter().map(|&value| <T as Element>::from_f64(value)).collect();
-            self.backend.upload(&View::from_slice(&values, &shape)?)
-        })
+        Ok(setup::numbers(self.backend, dtype, values.iter().copied())?.reshaped(&shape))
     }
 }

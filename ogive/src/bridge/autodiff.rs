@@ -26,7 +26,7 @@ pub(crate) fn is_tracked(tensor: &DispatchTensor) -> bool {
     let DispatchTensorKind::Autodiff(inner) = &tensor.kind else { return false };
     match &**inner {
         DispatchTensorKind::Flex(tensor) => tensor.as_autodiff().is_tracked(),
-        #[cfg(feature = "gpu")]
+        #[cfg(feature = "_gpu")]
         DispatchTensorKind::Cube(tensor) => tensor.as_autodiff().is_tracked(),
         _ => false,
     }

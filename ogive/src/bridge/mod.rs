@@ -11,7 +11,7 @@ macro_rules! with_backend {
                 type $B = burn::backend::Flex;
                 $body
             }
-            #[cfg(feature = "gpu")]
+            #[cfg(feature = "_gpu")]
             $crate::bridge::site::Runtime::Cube => {
                 type $B = burn::backend::Cube;
                 $body
@@ -21,11 +21,12 @@ macro_rules! with_backend {
 }
 
 mod autodiff;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_gpu")]
 mod cube;
 mod flex;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "_gpu")]
 mod fusion;
+mod refusal;
 mod site;
 mod types;
 

@@ -4,6 +4,8 @@ use burn::backend::{DispatchAutodiffContext, DispatchDevice, DispatchTensor, Ten
 use burn::tensor::{Device, DeviceSettings};
 use ogive_core::{Error, ErrorKind, Result};
 
+use super::refusal::refusal;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Site {
     pub(super) runtime: Runtime,
@@ -15,7 +17,7 @@ pub(crate) struct Site {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Runtime {
     Flex,
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "_gpu")]
     Cube,
 }
 
@@ -51,15 +53,6 @@ fn runtime(device: &DispatchDevice) -> Result<Runtime> {
         DispatchDevice::Cube(burn::backend::CubeDevice::Wgpu(_)) => Ok(Runtime::Cube),
         #[cfg(feature = "cuda")]
         DispatchDevice::Cube(burn::backend::CubeDevice::Cuda(_)) => Ok(Runtime::Cube),
-        _ => Err(Error::new(ErrorKind::Unsupported, refusal(&format!("{device:?}")))),
-    }
-}
-
-/// Without its feature a device's variant cannot be named here, so its printed form tells which it is.
-fn refusal(device: &str) -> String {
-    let features = [("Cube(Wgpu", "wgpu"), ("Cube(Cuda", "cuda")];
-    match features.iter().find(|(start, _)| device.starts_with(start)) {
-        Some((_, feature)) => format!("the device {device} needs the `{feature}` feature of the ogive crate"),
-        None => format!("Ogive runs on Flex, wgpu and CUDA devices, but not on {device}"),
+        _ => Err(refusal(device)),
     }
 }

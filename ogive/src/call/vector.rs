@@ -35,7 +35,7 @@ pub(crate) fn evaluate_vectors(
     }
     if let Some(dims) = &options.sum {
         let dims = resolve_axes(dims, rank).map_err(|error| error.within(op.name()))?;
-        let axes: Vec<_> = dims.into_iter().filter(|&dim| dim < rank - 1).map(|dim| dim as isize).collect();
+        let axes: Vec<_> = dims.iter().filter(|&&dim| dim < rank - 1).map(|&dim| dim as isize).collect();
         options.sum = (!axes.is_empty()).then_some(axes);
     }
     let value = super::evaluate(op, args, options, flatten)?;

@@ -5,6 +5,8 @@ mod catalogue;
 mod common;
 #[cfg(feature = "conformance")]
 mod conformance;
+#[cfg(feature = "_gpu")]
+mod devices;
 mod errors;
 mod gradients;
 mod outside;

@@ -60,6 +60,17 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// All the elements, as atomic integers of their size.
+    ///
+    /// # Safety
+    /// They must have been written, and be in no other kind of use.
+    pub unsafe fn shared<A>(&self) -> &'a [A] {
+        let start = self.start.cast::<A>();
+        assert!(size_of::<A>() == self.size && start.is_aligned());
+        // SAFETY: the size and alignment were checked, and the rest is passed on to the caller.
+        unsafe { std::slice::from_raw_parts(start, self.len) }
+    }
+
     /// # Safety
     /// The elements at these positions must not be in other use.
     pub unsafe fn zero(&self, range: Range<usize>) {

@@ -8,15 +8,22 @@ pub(super) mod sums;
 use std::marker::PhantomData;
 
 use ogive_core::stats::kernel::Reduction;
-use ogive_core::{Array, DType, Typed, View};
+use ogive_core::{Array, DType, Error, ErrorKind, Result, Typed, View};
 
 use super::access::{Block, Buffers, Source, Target, Tiling};
 use crate::{Cpu, threads::Threads};
 use extremes::Extreme;
 use moments::{IntegerSum, Spread};
 
-pub(crate) fn reduce(cpu: &Cpu, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) {
+pub(crate) fn reduce(
+    cpu: &Cpu,
+    reduction: Reduction,
+    x: &View<'_>,
+    axes: &[usize],
+    output: &mut Array,
+) -> Result<()> {
     use Reduction::*;
+    super::contract::reduce(x, axes, output)?;
     let (set, dtype) = (cpu.instruction_set, output.dtype());
     let positions = matches!(reduction, ArgMin | ArgMax);
     let source = if positions { Source::new(x, axes) } else { Source::unordered(x, axes) };
@@ -43,9 +50,18 @@ pub(crate) fn reduce(cpu: &Cpu, reduction: Reduction, x: &View<'_>, axes: &[usiz
         (Var { .. } | Std { .. }, false) => job.run(&Spread::<f64>(set, PhantomData)),
         (LogSumExp, true) => job.run(&logsumexp::LogSumExp::<f32>(set, PhantomData)),
         (LogSumExp, false) => job.run(&logsumexp::LogSumExp::<f64>(set, PhantomData)),
-        _ if x.dtype().size() == 8 => job.run(&Extreme::<i64>::new(x, least, positions, set)),
-        _ => job.run(&Extreme::<i32>::new(x, least, positions, set)),
+        (Min | Max | ArgMin | ArgMax, _) => match x.dtype().size() {
+            8 => job.run(&Extreme::<i64>::new(x, least, positions, set)),
+            _ => job.run(&Extreme::<i32>::new(x, least, positions, set)),
+        },
+        _ => {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("there is no CPU kernel for {reduction:?}"),
+            ));
+        }
     }
+    Ok(())
 }
 
 trait Reducer: Sync {

@@ -11,21 +11,22 @@ use super::access::{Block, Buffers, Source, Target};
 use super::key::Key;
 use super::order::Wanted;
 use super::order::lanes::{Network, SHORT};
-use super::room;
 use super::rows::{LONG, Rows};
 use super::sort::{self, packed::ArgSorter};
+use super::{contract, room};
 use crate::{Cpu, output::allocate};
 use bands::nans;
 use locate::{FEW_PICKS, locate, locate_long};
 use ranks::{Cache, Ranks};
 
 pub(crate) fn select(cpu: &Cpu, job: &SelectJob<'_, Host>, picks: &mut Picks<Host>) -> Result<()> {
+    contract::select(job, picks)?;
     let source = if picks.positions.is_some() {
         Source::new(&job.x, job.axes)
     } else {
         Source::unordered(&job.x, job.axes)
     };
-    // SAFETY: every row is written, or else there is an error and the outputs are dropped.
+    // SAFETY: every row is written, or else there is an error and the outputs are emptied.
     let target = |array| unsafe { Target::new(array, &[0]) };
     let outputs = Outputs {
         job,

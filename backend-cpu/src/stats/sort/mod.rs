@@ -9,8 +9,8 @@ use super::access::{Block, Buffers, Source, Target};
 use super::key::Key;
 use super::order::Wanted;
 use super::order::lanes::{Network, SHORT};
-use super::room;
 use super::rows::{LONG, Rows};
+use super::{contract, room};
 use crate::Cpu;
 use packed::ArgSorter;
 
@@ -22,10 +22,10 @@ pub(crate) fn sort(
     values: Option<&mut Array>,
     indices: Option<&mut Array>,
 ) -> Result<()> {
-    let Some(count) = values.as_ref().or(indices.as_ref()).map(|output| output.shape()[axis]) else {
+    let Some(count) = contract::sort(x, axis, [values.as_deref(), indices.as_deref()])? else {
         return Ok(());
     };
-    // SAFETY: every row is written, or else there is an error and the outputs are dropped.
+    // SAFETY: every row is written, or else there is an error and the outputs are emptied.
     let [values, indices] = [values, indices].map(|output| Some(unsafe { Target::new(output?, &[axis]) }));
     let (outputs, source) = (Outputs { values, indices, count }, Source::new(x, &[axis]));
     match x.dtype().size() {

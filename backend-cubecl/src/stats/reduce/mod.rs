@@ -8,7 +8,7 @@ mod team;
 mod total;
 
 use ogive_core::stats::kernel::Reduction;
-use ogive_core::{Array, Result, View};
+use ogive_core::{Array, Error, ErrorKind, Result, View};
 
 use super::rows::RowLayout;
 use crate::{Buffer, Gpu};
@@ -37,6 +37,9 @@ pub(crate) fn reduce(
         }
         Reduction::ArgMin | Reduction::ArgMax => {
             extreme::find(gpu, x, rows, reduction == Reduction::ArgMax, None, Some(output))
+        }
+        _ => {
+            Err(Error::new(ErrorKind::Unsupported, format_args!("there is no GPU kernel for {reduction:?}")))
         }
     }
 }

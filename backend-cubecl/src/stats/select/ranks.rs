@@ -110,10 +110,11 @@ impl Ranks {
 fn evaluate(q: &Sequence<u32>, count: u32, #[comptime] rule: RankRule) -> (u32, u32, A) {
     intrinsic!(|scope| {
         let limbs: Vec<_> = q.iter_cloned().map(|limb| Recorded(scope, limb)).collect();
-        let rank = rule.evaluate(std::array::from_fn(|limb| limbs[limb]), Recorded(scope, count));
+        let (near, far, weight) =
+            rule.evaluate(std::array::from_fn(|limb| limbs[limb]), Recorded(scope, count));
         let zero = A::__expand_cast_from::<u32>(scope, 0u32.into());
-        let weight = rank.weight.iter().fold(zero, |sum, limb| shift_in::expand(scope, sum, limb.1));
-        (rank.near.1, rank.far.1, weight)
+        let weight = weight.iter().fold(zero, |sum, limb| shift_in::expand(scope, sum, limb.1));
+        (near.1, far.1, weight)
     })
 }
 

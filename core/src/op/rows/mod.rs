@@ -152,7 +152,7 @@ impl Family {
         let terms = broadcast_shapes(&leading.collect::<Vec<_>>())?;
         let mut shape = terms.clone();
         if let Some(axes) = &options.sum {
-            resolve_axes(axes, terms.len())?.into_iter().for_each(|axis| shape[axis] = 1);
+            resolve_axes(axes, terms.len())?.iter().for_each(|&axis| shape[axis] = 1);
         }
         Ok(Plan { dtype: common_type(args).computed_in(), shape, terms })
     }

@@ -27,13 +27,13 @@ pub struct RankRule {
 /// The quantile is `near + weight * (far - near)`. A method that picks an element has `far == near`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Rank<I = usize, F = f64> {
+pub struct Rank {
     /// The nearer element.
-    pub near: I,
+    pub near: usize,
     /// The same element or a neighbour.
-    pub far: I,
+    pub far: usize,
     /// From 0 to 1/2.
-    pub weight: F,
+    pub weight: f64,
 }
 
 impl RankRule {
@@ -45,12 +45,13 @@ impl RankRule {
     /// The ranks of quantile `q` among `count` values, of which there is at least one.
     #[inline]
     pub fn rank(self, q: f64, count: usize) -> Rank {
-        let Rank { near, far, weight } = self.evaluate(Self::encode(q).map(u64::from), count as u64);
+        let (near, far, weight) = self.evaluate(Self::encode(q).map(u64::from), count as u64);
         let weight = weight.iter().fold(0.0, |sum, &limb| (sum + limb as f64) / 65536.0);
         Rank { near: near as usize, far: far as usize, weight }
     }
 
     /// `q` as [`evaluate`](Self::evaluate) takes it: in limbs of 16 bits, rounded up to a multiple of 2^-128.
+    #[doc(hidden)]
     #[inline]
     pub fn encode(q: f64) -> [u32; LIMBS] {
         let fraction = (q.fract() * 2_f64.powi(128)).ceil() as u128;
@@ -61,8 +62,10 @@ impl RankRule {
 
     /// [`rank`](Self::rank) in any [`Word`], with no branch, for a `count` from 1 to the largest word but one.
     ///
-    /// The weight comes in limbs, and is `limbs.fold(0.0, |sum, limb| (sum + limb) / 65536.0)`.
-    pub fn evaluate<W: Word>(self, q: [W; LIMBS], count: W) -> Rank<W, [W; FRACTION]> {
+    /// It gives the near rank, the far one and the weight, which comes in limbs and
+    /// is `limbs.fold(0.0, |sum, limb| (sum + limb) / 65536.0)`.
+    #[doc(hidden)]
+    pub fn evaluate<W: Word>(self, q: [W; LIMBS], count: W) -> (W, W, [W; FRACTION]) {
         let count = Int(count);
         let position = self.position(&q, count);
         let (whole, fraction) = (position.whole(), position.fraction());
@@ -87,7 +90,7 @@ impl RankRule {
             let clamped = (whole.min(count) + step).min(count);
             (clamped - clamped.any()).0
         };
-        Rank { near: index(near), far: index(far), weight: weight.map(|limb| limb.0) }
+        (index(near), index(far), weight.map(|limb| limb.0))
     }
 
     /// Where the quantile lies, counting from 1: `((scale (n - 1) + extra) q + shift) / divisor`.

@@ -24,10 +24,9 @@ proptest! {
         for &method in Method::ALL {
             for (q, count) in [(q, count), (1.0, u32::MAX - 1)] {
                 let q = RankRule::encode(if percent { q * 100.0 } else { q });
-                let narrow = rule(method, percent).evaluate(q, count);
+                let (near, far, weight) = rule(method, percent).evaluate(q, count);
                 let wide = rule(method, percent).evaluate(q.map(u64::from), count.into());
-                let widened = (narrow.near.into(), narrow.far.into(), narrow.weight.map(u64::from));
-                prop_assert_eq!(widened, (wide.near, wide.far, wide.weight));
+                prop_assert_eq!((u64::from(near), u64::from(far), weight.map(u64::from)), wide);
             }
         }
     }
