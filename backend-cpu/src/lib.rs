@@ -17,7 +17,7 @@ mod threads;
 mod triangular;
 
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
-use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, Typed, View};
+use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View};
 
 pub use glm::PreparedGlm;
 use lanes::with_float;
@@ -96,11 +96,21 @@ impl Backend for Cpu {
     }
 
     fn glm(&self, job: &GlmJob<'_, Host>, outputs: &mut [Array], d_beta: Option<&mut Array>) -> Result<()> {
+        self.rows(&job.as_rows(), outputs, d_beta).map(drop)
+    }
+
+    fn rows(
+        &self,
+        job: &RowJob<'_, Host>,
+        outputs: &mut [Array],
+        mut d_beta: Option<&mut Array>,
+    ) -> Result<bool> {
         attempt(|| {
-            with_float!(job.program.dtype(), F => glm::run::<F>(self, job, outputs, d_beta));
+            with_float!(job.program.dtype(), F => glm::run::<F>(self, job, outputs, d_beta.as_deref_mut()));
             Ok(())
         })
-        .or_empty(outputs)
+        .or_empty(outputs.iter_mut().chain(d_beta))?;
+        Ok(true)
     }
 
     fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {

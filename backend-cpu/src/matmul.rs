@@ -1,5 +1,7 @@
 //! Matrix products, by the `gemm` crate on tiles of a fixed size.
 
+use std::ops::Range;
+
 use ogive_core::{Array, Layout, Typed, View};
 
 use crate::Cpu;
@@ -11,6 +13,9 @@ use crate::sum::Sum;
 const TILE: usize = 256;
 /// The most terms that are added plainly; the results of such stretches are added with compensation.
 const DEPTH: usize = 256;
+/// A product with fewer tiles, such as a GLM's gradient, is shared out along its depth too, in slabs of so many terms.
+const MANY_TILES: usize = 32;
+const SLAB: usize = 16 * DEPTH;
 
 pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mut Array) {
     let rank = a.shape().len();
@@ -32,12 +37,16 @@ pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mu
     // SAFETY: the tiles cover the product.
     let sink = unsafe { Sink::<F>::new(product) };
 
-    cpu.threads.for_each(0..tiles.len(), <(Vec<F>, Vec<Sum>)>::default, |(part, sums), tile| {
+    let place = |tile: usize| {
         let (matrix, top, left) = (tile / (down * across), tile / across % down * TILE, tile % across * TILE);
-        let (height, width) = (TILE.min(rows - top), TILE.min(columns - left));
+        [matrix, top, left, TILE.min(rows - top), TILE.min(columns - left)]
+    };
+    // Leaves the product over the `terms` in `sums`, or in `part` if it is all of one stretch.
+    let multiply = |tile: usize, terms: Range<usize>, part: &mut Vec<F>, sums: &mut Vec<Sum>| {
+        let [matrix, top, left, height, width] = place(tile);
         part.resize(height * width, F::zeroed());
         sums.clear();
-        for start in (0..depth).step_by(DEPTH) {
+        for start in terms.step_by(DEPTH) {
             let a = a
                 .as_ptr()
                 .wrapping_add(a_batch.position(matrix))
@@ -63,11 +72,33 @@ pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mu
                 sums.iter_mut().zip(&*part).for_each(|(sum, &term)| sum.add(term));
             }
         }
-        part.iter_mut().zip(&*sums).for_each(|(to, sum)| *to = F::from_f64(sum.total()));
+    };
+    let write = |tile: usize, part: &mut Vec<F>, sums: &[Sum]| {
+        let [matrix, top, left, height, width] = place(tile);
+        part.resize(height * width, F::zeroed());
+        part.iter_mut().zip(sums).for_each(|(to, sum)| *to = F::from_f64(sum.total()));
         for (row, values) in part.chunks_exact(width).enumerate() {
-            // SAFETY: tiles do not overlap.
+            // SAFETY: tiles do not overlap, and each is written once.
             unsafe { sink.part((matrix * rows + top + row) * columns + left, width) }
                 .write_copy_of_slice(values);
         }
+    };
+
+    if tiles.len() >= MANY_TILES || depth <= SLAB {
+        return cpu.threads.for_each(0..tiles.len(), <(Vec<F>, Vec<Sum>)>::default, |(part, sums), tile| {
+            multiply(tile, 0..depth, part, sums);
+            write(tile, part, sums);
+        });
+    }
+    let count = depth.div_ceil(SLAB);
+    let mut slabs = vec![Vec::new(); tiles.len() * count];
+    cpu.threads.for_each(slabs.iter_mut().enumerate(), Vec::new, |part, (index, sums)| {
+        let start = index % count * SLAB;
+        multiply(index / count, start..depth.min(start + SLAB), part, sums);
     });
+    for (tile, slabs) in slabs.chunks_exact_mut(count).enumerate() {
+        let (totals, others) = slabs.split_first_mut().expect("there are several");
+        others.iter().for_each(|sums| totals.iter_mut().zip(sums).for_each(|(total, &sum)| total.merge(sum)));
+        write(tile, &mut Vec::new(), totals);
+    }
 }

@@ -21,7 +21,7 @@ use std::{fmt, sync::Arc};
 use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::{Client, DeviceProperties};
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
-use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, View};
+use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, RowJob, View};
 
 pub use cubecl;
 use formula::Formula;
@@ -134,6 +134,15 @@ impl Backend for Gpu {
         d_beta: Option<&mut Array<Buffer>>,
     ) -> Result<()> {
         glm::run(self, job, outputs, d_beta.as_deref())
+    }
+
+    fn rows(
+        &self,
+        job: &RowJob<'_, Buffer>,
+        outputs: &mut [Array<Buffer>],
+        d_beta: Option<&mut Array<Buffer>>,
+    ) -> Result<bool> {
+        glm::fused(self, job, outputs, d_beta.as_deref())
     }
 
     fn matmul(&self, a: &View<'_, Buffer>, b: &View<'_, Buffer>, product: &mut Array<Buffer>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
-    Array, Backend, DType, Error, ErrorKind, GlmJob, Layout, Memory, Program, Result, Typed, View,
+    Array, Backend, DType, Error, ErrorKind, GlmJob, Layout, Memory, Program, Result, RowJob, Typed, View,
 };
 
 /// Elements past the end of each output: more than the widest vector or workgroup.
@@ -109,6 +109,16 @@ impl<M: Memory> Backend for Fence<'_, M> {
     ) -> Result<()> {
         self.0.glm(job, outputs, d_beta.as_deref_mut())?;
         self.inspect("glm", outputs.iter().chain(d_beta.as_deref()))
+    }
+
+    fn rows(
+        &self,
+        job: &RowJob<'_, M>,
+        outputs: &mut [Array<M>],
+        mut d_beta: Option<&mut Array<M>>,
+    ) -> Result<bool> {
+        let ran = self.0.rows(job, outputs, d_beta.as_deref_mut())?;
+        self.inspect("rows", outputs.iter().chain(d_beta.as_deref()).filter(|_| ran)).map(|()| ran)
     }
 
     fn matmul(&self, a: &View<'_, M>, b: &View<'_, M>, product: &mut Array<M>) -> Result<()> {

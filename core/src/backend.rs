@@ -63,6 +63,23 @@ pub trait Backend: Send + Sync {
         d_beta: Option<&mut Array<Self::Memory>>,
     ) -> Result<()>;
 
+    /// The row pattern: `glm` with a short row of numbers in place of each single one, and perhaps no design.
+    ///
+    /// The program takes the G products of a row of `x` by `beta`, then the row of each input. It gives the row
+    /// of each output, whose shape is `[N, L]`, or `[1, L]` for a sum; then, with `d_beta` of shape `[K, G]`,
+    /// the G slopes.
+    ///
+    /// A backend may return false and do nothing. The op is then composed from the other patterns.
+    fn rows(
+        &self,
+        job: &RowJob<'_, Self::Memory>,
+        outputs: &mut [Array<Self::Memory>],
+        d_beta: Option<&mut Array<Self::Memory>>,
+    ) -> Result<bool> {
+        let _ = (job, outputs, d_beta);
+        Ok(false)
+    }
+
     /// Multiplies `a`, of shape `[.., M, K]`, by `b`, of shape `[.., K, N]`, into `[.., M, N]`.
     ///
     /// All three have the same leading axes, and are all f32 or all f64. Long sums are as accurate as `map`'s.
@@ -161,5 +178,29 @@ pub struct GlmJob<'a, M: Memory> {
     /// The coefficients, of shape `[K]` and of the program's type.
     pub beta: View<'a, M>,
     /// The program's inputs after the first, each of shape `[N]` and of any type.
+    pub inputs: Vec<View<'a, M>>,
+}
+
+impl<'a, M: Memory> GlmJob<'a, M> {
+    /// The same job with rows of one number, for a backend that has one kernel for both patterns.
+    pub fn as_rows(&self) -> RowJob<'a, M> {
+        let column = |vector: &View<'a, M>| vector.with(|layout| layout.with_new_axis(1));
+        RowJob {
+            program: self.program,
+            design: Some([self.x.clone(), column(&self.beta)]),
+            inputs: self.inputs.iter().map(column).collect(),
+        }
+    }
+}
+
+/// The inputs of [`Backend::rows`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RowJob<'a, M: Memory> {
+    /// What to compute for each row.
+    pub program: &'static Program,
+    /// `x`, of shape `[N, K]`, and `beta`, of shape `[K, G]`, both of the program's type.
+    pub design: Option<[View<'a, M>; 2]>,
+    /// At least one, each of any type and of shape `[N, L]` with its own L.
     pub inputs: Vec<View<'a, M>>,
 }

@@ -22,7 +22,7 @@ pub mod stats;
 pub use array::{Array, DType, Dims, Element, Host, Layout, Memory, Typed, View};
 #[doc(hidden)]
 pub use array::{broadcast_shapes, resolve_axes};
-pub use backend::{Backend, GlmJob};
+pub use backend::{Backend, GlmJob, RowJob};
 pub use error::{Error, ErrorKind, Result};
 pub use op::Op;
 pub use program::Program;

@@ -9,6 +9,8 @@ use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar, Vector};
 use crate::simd::{prefetch, with_simd};
 
+/// Up to this many columns, a row is too short for SIMD, and a column-major copy that is used often is faster.
+pub(super) const NARROW: usize = 32;
 /// Rows that are multiplied together, so that they share each load of beta or of the gradient.
 const ROWS: usize = 4;
 /// How many bytes past the rows at hand to prefetch: what memory delivers within its latency.
@@ -19,7 +21,10 @@ pub(super) struct Design<'a, F> {
     offset: usize,
     strides: [isize; 2],
     rows: usize,
+    columns: usize,
+    /// One column of coefficients after another.
     beta: &'a [F],
+    predictors: usize,
 }
 
 /// Some rows, as lines of consecutive elements that are `step` apart.
@@ -28,13 +33,18 @@ pub(super) struct Block<'a, F> {
     step: usize,
     /// Whether a line is a row and not a column.
     by_rows: bool,
-    beta: &'a [F],
 }
 
 impl<'a, F: Scalar> Design<'a, F> {
-    pub fn new(x: &View<'a>, beta: &'a [F]) -> Self {
+    pub fn new(x: &View<'a>, beta: &'a [F], predictors: usize) -> Self {
         let strides = [x.layout().strides()[0], x.layout().strides()[1]];
-        Self { values: x.storage(), offset: x.layout().offset(), strides, rows: x.shape()[0], beta }
+        let (rows, columns) = (x.shape()[0], x.shape()[1]);
+        Self { values: x.storage(), offset: x.layout().offset(), strides, rows, columns, beta, predictors }
+    }
+
+    /// For rows that have no predictor.
+    pub fn none(rows: usize) -> Self {
+        Self { values: &[], offset: 0, strides: [0; 2], rows, columns: 0, beta: &[], predictors: 0 }
     }
 
     pub fn rows(&self) -> usize {
@@ -42,12 +52,20 @@ impl<'a, F: Scalar> Design<'a, F> {
     }
 
     pub fn columns(&self) -> usize {
-        self.beta.len()
+        self.columns
+    }
+
+    pub fn predictors(&self) -> usize {
+        self.predictors
+    }
+
+    pub fn beta(&self, predictor: usize) -> &[F] {
+        &self.beta[predictor * self.columns..][..self.columns]
     }
 
     /// Borrows the rows if their order suits SIMD, and otherwise makes a column-major `copy` of them.
     pub fn block<'b>(&'b self, rows: Range<usize>, copy: &'b mut Vec<F>) -> Block<'b, F> {
-        let ([down, across], beta) = (self.strides, self.beta);
+        let ([down, across], columns) = (self.strides, self.columns);
         let at = |row: usize, column: usize| {
             self.offset.wrapping_add_signed(row as isize * down + column as isize * across)
         };
@@ -55,29 +73,29 @@ impl<'a, F: Scalar> Design<'a, F> {
             values: &self.values[at(rows.start, 0)..],
             step: step as usize,
             by_rows,
-            beta,
         };
-        if down == 1 && across >= 0 && !beta.is_empty() {
+        if down == 1 && across >= 0 && columns > 0 {
             return lines(across, false);
         }
-        if across == 1 && down >= 0 && size_of_val(beta) >= 32 {
+        let worth_a_copy = columns * size_of::<F>() < 32 || self.predictors > 2 && columns <= NARROW;
+        if across == 1 && down >= 0 && !worth_a_copy {
             return lines(down, true);
         }
-        copy.resize(rows.len() * beta.len(), F::zeroed());
+        copy.resize(rows.len() * columns, F::zeroed());
         for (column, line) in copy.chunks_exact_mut(rows.len()).enumerate() {
             line.iter_mut().zip(rows.clone()).for_each(|(to, row)| *to = self.values[at(row, column)]);
         }
-        Block { values: copy, step: rows.len(), by_rows: false, beta }
+        Block { values: copy, step: rows.len(), by_rows: false }
     }
 }
 
 impl<F: Scalar> Block<'_, F> {
     /// Sets `product` to the block times beta.
-    pub fn times_beta(&self, instruction_set: InstructionSet, product: &mut [F]) {
+    pub fn times(&self, instruction_set: InstructionSet, beta: &[F], product: &mut [F]) {
         if self.by_rows {
-            self.dots(instruction_set, self.beta, product);
+            self.dots(instruction_set, beta, product);
         } else {
-            self.combination(instruction_set, self.beta, product);
+            self.combination(instruction_set, beta, product);
         }
     }
 

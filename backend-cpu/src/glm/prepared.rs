@@ -8,14 +8,12 @@ use ogive_core::real::Float;
 use ogive_core::{Array, DType, Error, ErrorKind, Layout, Op, Result, Typed, View};
 use smallvec::SmallVec;
 
+use super::design::NARROW;
 use super::{Design, Rows, Worker};
 use crate::lanes::Scalar;
 use crate::machine::Role;
 use crate::sum::Sum;
 use crate::{Cpu, map};
-
-/// Up to this many columns, a row is too short for SIMD and a column-major copy is faster.
-const NARROW: usize = 32;
 
 /// A GLM's log-likelihood as a function of a slice of parameters. See [`Cpu::prepare_glm`].
 pub struct PreparedGlm<'a, F> {
@@ -153,8 +151,14 @@ impl<'a, F: Scalar> Prepared<'a, F> {
         let counts = |&index: &usize| data[index].as_ref().filter(|_| op.args()[index].is_discrete());
         let largest = others.iter().flat_map(counts).flat_map(View::to_f64).fold(0.0, f64::max);
         let table_len = map::table_len(2 * rows).min((largest as usize).saturating_add(1));
-        let mut worker =
-            Worker::new(cpu, program, &roles, others.iter().map(|index| counts(index).is_some()), table_len);
+        let mut worker = Worker::new(
+            cpu,
+            program,
+            1,
+            &roles,
+            others.iter().map(|index| counts(index).is_some()),
+            table_len,
+        );
         worker.evaluator.reserve();
         let columns = (width <= NARROW).then(|| x.with(Layout::transposed).to_array()).transpose()?;
         let mut prepared =
@@ -184,9 +188,9 @@ impl<'a, F: Scalar> Prepared<'a, F> {
             .columns
             .as_ref()
             .map_or_else(|| self.x().clone(), |columns| columns.view().with(Layout::transposed));
-        let stored = &[None; 12][..=numbers.len()];
+        let stored = &[const { None }; 12][..=numbers.len()];
         let rows = Rows {
-            design: Design::new(&x, &parameters[beta.clone()]),
+            design: Design::new(&x, &parameters[beta.clone()], 1),
             inputs: &self.inputs,
             stored,
             slope: true,

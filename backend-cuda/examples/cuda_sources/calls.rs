@@ -9,7 +9,8 @@ use ogive_cubecl::{Buffer, Gpu, Log};
 
 /// Enough rows for the plans that large arrays get.
 pub const ROWS: usize = 4_000_000;
-const COLUMNS: usize = 10;
+/// Of a design, and of the row that one term takes.
+const COLUMNS: usize = 5;
 
 type Run = Box<dyn Fn(&Gpu, &[Array<Buffer>]) -> Result<()>>;
 
@@ -115,6 +116,13 @@ fn patterns(dtype: DType) -> Vec<Call> {
     for k in [200, 2000, 5000] {
         let inputs = typed(&[&[100_000], &[100_000, k], &[], &[k], &[]]);
         calls.push(of_op(name(&format!("glm-{k}-columns")), glm, inputs, options(glm)));
+    }
+    // Long rows are not unrolled.
+    for &op in catalogue::ops().iter().filter(|op| op.kind() == Kind::Rows) {
+        let mut inputs = arguments(op, dtype);
+        let lengths = inputs.iter_mut().flat_map(|(_, shape)| shape.iter_mut());
+        lengths.for_each(|length| *length = if *length == ROWS { 9000 } else { 50 });
+        calls.push(of_op(name(&format!("long-{}", op.name())), op, inputs, options(op)));
     }
     for [m, k, n] in [[9000, 200, 100], [9000, 200, 8], [8, 90_000, 100], [8, 90_000, 8], [9000, 200, 1]] {
         calls.push(Call::new(

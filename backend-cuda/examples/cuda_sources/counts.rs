@@ -17,12 +17,7 @@ fn an_op_with_its_gradients_takes_one_launch_and_one_more_for_its_sums() {
             Kind::Function | Kind::InverseCdf => 1,
             // The total of a cdf is a product: the exponential of a sum, which also scales each gradient.
             Kind::Cdf if op.name().ends_with("_cdf") => 3 + usize::from(has_gradient),
-            Kind::Density | Kind::Glm | Kind::Cdf => 2,
-            // Row densities are several maps, around products and triangular solves.
-            _ => {
-                assert!(log.launches.len() <= 12, "{op:?}: {} launches", log.launches.len());
-                continue;
-            }
+            _ => 2,
         };
         assert_eq!(log.launches.len(), launches, "{op:?}");
         // Beside its results, a vector for each argument at most, it needs less than a megabyte.

@@ -1,8 +1,8 @@
 //! A formula with its type erased, and the programs that wrap it in checks, weights and gradients.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError};
 
+use super::programs::Programs;
 use super::{Arg, ArgSet, Density, Function, Rule};
 use crate::program::Traced;
 use crate::real::{Mask, branch, select};
@@ -20,7 +20,7 @@ pub(super) struct Formula {
     /// `None` for a function, which has no checks.
     rules: Option<Rules>,
     weights: Weights,
-    programs: RwLock<HashMap<Variant, &'static Program>>,
+    programs: Programs<Variant>,
 }
 
 /// What the weights, which are the last argument, do to the value.
@@ -74,7 +74,7 @@ impl Formula {
         const { assert!(N > 0, "a function needs an argument") };
         let value: Value = Box::new(|args, _| F::value(first(args)));
         let (name, args) = (F::NAME.into(), F::ARGS.into());
-        Self { name, args, value, rules: None, weights: Weights::None, programs: RwLock::default() }
+        Self { name, args, value, rules: None, weights: Weights::None, programs: Programs::default() }
     }
 
     pub fn density<D: Density<N>, const N: usize>() -> Self {
@@ -95,7 +95,14 @@ impl Formula {
     ) -> Self {
         let args = [args, &[Arg::WEIGHTS]].concat();
         let (value, rules): (Value, Rules) = (Box::new(value), Box::new(rules));
-        Self { name, args, value, rules: Some(rules), weights: Weights::Factor, programs: RwLock::default() }
+        Self {
+            name,
+            args,
+            value,
+            rules: Some(rules),
+            weights: Weights::Factor,
+            programs: Programs::default(),
+        }
     }
 
     /// A [`checked`](Self::checked) formula whose weights do something else.
@@ -122,13 +129,9 @@ impl Formula {
     }
 
     pub fn program(&self, variant: Variant) -> &'static Program {
-        let known = self.programs.read().unwrap_or_else(PoisonError::into_inner).get(&variant).copied();
-        known.unwrap_or_else(|| {
+        self.programs.get(&variant, || {
             let inputs = variant.given.iter().count() + usize::from(variant.upstream);
-            let program =
-                Program::trace(&self.name, variant.dtype, inputs, |inputs| self.trace(variant, inputs));
-            let mut programs = self.programs.write().unwrap_or_else(PoisonError::into_inner);
-            programs.entry(variant).or_insert_with(|| Box::leak(program.into()))
+            Program::trace(&self.name, variant.dtype, inputs, |inputs| self.trace(variant, inputs))
         })
     }
 
@@ -181,7 +184,7 @@ impl Formula {
             let partial = |&index: &usize| {
                 if is_weight(index) {
                     let partial = if is_power { Num(value.0.derivative(index)) } else { value.detach() };
-                    return zero_where(masked & !partial.is_finite(), partial);
+                    return weight_partial(weight, partial);
                 }
                 let partial = Num(value.0.derivative(index));
                 // A function reports its own domain, by NaN.
@@ -191,7 +194,6 @@ impl Formula {
         };
         let results =
             branch(valid, compute, || vec![zero_where(masked, like.lit(f64::NAN)); 1 + gradients.len()]);
-        let scaled = |factor: X, x: X| zero_where(factor.eq(0.0), factor * x);
         let (value, weight) = if is_power {
             (select(masked, 1.0, results[0]), select(masked, 0.0, 1.0))
         } else {
@@ -206,4 +208,14 @@ impl Formula {
 
 fn zero_where(mask: Mask<Traced>, x: X) -> X {
     select(mask, 0.0, x)
+}
+
+/// A product that is exactly 0 where the factor is.
+pub(super) fn scaled(factor: X, x: X) -> X {
+    zero_where(factor.eq(0.0), factor * x)
+}
+
+/// A masked element may hold anything, so its weight's gradient is 0 unless it is finite.
+pub(super) fn weight_partial(weight: X, partial: X) -> X {
+    zero_where(weight.eq(0.0) & !partial.is_finite(), partial)
 }

@@ -10,6 +10,7 @@ mod glm;
 mod linear;
 mod pointwise;
 mod prepared;
+mod programs;
 mod rows;
 mod traits;
 

@@ -34,6 +34,11 @@ impl Function<5> for Rival {
     }
 }
 
+/// The log chance of the outcome's class and the chance of any other, from the log `odds` against it.
+pub fn outcome<R: Real>(odds: Num<R>) -> [Num<R>; 2] {
+    [-log1p_exp(odds), expit(odds)]
+}
+
 pub struct Term;
 
 impl Density<8> for Term {
@@ -51,8 +56,9 @@ impl Density<8> for Term {
 
     fn log_density<R: Real>([y, product, alpha, index, _, chosen, rivals, offset]: [Num<R>; 8]) -> Num<R> {
         let (logit, odds) = (product + alpha + offset, rivals - chosen);
-        let value = branch(y.eq(index), || -log1p_exp(odds), || y.lit(0.0));
-        value.with_partials([logit], || [expit(odds) * select(y.eq(index), 1.0, -(logit - rivals).exp())])
+        let value = branch(y.eq(index), || outcome(odds)[0], || y.lit(0.0));
+        value
+            .with_partials([logit], || [outcome(odds)[1] * select(y.eq(index), 1.0, -(logit - rivals).exp())])
     }
 
     fn rules<R: Real>([y, product, alpha, _, classes, _, _, offset]: [Num<R>; 8]) -> Vec<Rule<R>> {

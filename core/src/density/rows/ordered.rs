@@ -15,6 +15,16 @@ pub const Y: Arg = Arg::data("y", Domain::COUNT);
 pub const ETA: Arg = Arg::parameter("eta", Domain::FINITE);
 pub const CUTS: Arg = Arg::parameter("c", Domain::FINITE);
 
+/// The log chance of not passing a cut point that `eta` is `beyond` by so much, and minus its slope.
+pub fn side<R: Real>(beyond: Num<R>) -> [Num<R>; 2] {
+    [-log1p_exp(beyond), expit(beyond)]
+}
+
+/// The term of the `gap` between a class's two cut points, and its slope.
+pub fn width<R: Real>(gap: Num<R>) -> [Num<R>; 2] {
+    [log1m_exp(-gap), 1.0 / gap.exp_m1()]
+}
+
 pub struct Term;
 
 impl Density<8> for Term {
@@ -33,13 +43,11 @@ impl Density<8> for Term {
     fn log_density<R: Real>([y, eta, cut, below, above, index, cuts, offset]: [Num<R>; 8]) -> Num<R> {
         let (upper, eta) = (y.eq(index), eta + offset);
         let beside = || {
-            let (inner, gap) = (y.gt(0.0) & y.lt(cuts), select(upper, below, above));
-            let (sign, distance) = (select(upper, 1.0, -1.0), select(upper, eta - cut, cut - eta));
-            let value = select(inner & upper, log1m_exp(-gap), 0.0) - log1p_exp(distance);
-            value.with_partials([eta, cut], || {
-                let pull = sign * expit(distance);
-                [-pull, pull + select(inner, sign / gap.exp_m1(), 0.0)]
-            })
+            let (inner, sign) = (y.gt(0.0) & y.lt(cuts), select(upper, 1.0, -1.0));
+            let [side, pull] = side(sign * (eta - cut));
+            let [width, push] = width(select(upper, below, above));
+            (select(inner & upper, width, 0.0) + side)
+                .with_partials([eta, cut], || [-sign * pull, sign * (pull + select(inner, push, 0.0))])
         };
         branch(upper | y.eq(index + 1.0), beside, || y.lit(0.0))
     }

@@ -1,9 +1,11 @@
-//! The steps of `categorical_logit_glm_lpmf`.
+//! `categorical_logit_glm_lpmf`, in steps and unrolled.
 
-use super::{Call, with_rows_of};
-use crate::density::rows::categorical::{Chosen, Rival, Term};
+use super::call::{Call, with_rows_of};
+use super::unrolled::{Row, Unrolled, sum};
+use crate::density::rows::categorical::{Chosen, Rival, Term, outcome};
 use crate::op::linear::Linear;
-use crate::op::{Op, Outputs};
+use crate::op::{Density, Function, Op, Outputs};
+use crate::real::select;
 use crate::stats::{Kind, Statistic};
 use crate::{Memory, Result};
 
@@ -35,4 +37,24 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     outputs.gradients[1] = d_x;
     outputs.gradients.splice(3..7, [d_beta]);
     Ok(outputs)
+}
+
+pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
+    let (y, classes) = (row.at(0, 0), 0..row.len());
+    let logits: Vec<_> =
+        classes.clone().map(|i| [y, y.lit(i as f64), row.at(1, i), row.at(2, i), row.at(4, i)]).collect();
+    let chosen = sum(logits.iter().copied().map(Chosen::value));
+    let rivals: Vec<_> = logits.iter().copied().map(Rival::value).collect();
+    let best = rivals.iter().copied().reduce(|a, b| a.max(b)).expect("a row is not empty");
+    // The outcome's own class gets a plain argument, as an infinite one would leave the fast path of exp.
+    let share = |i: usize| select(y.eq(i as f64), 0.0, select(y.eq(i as f64), 0.0, rivals[i] - best).exp());
+    let total = sum(classes.clone().map(share));
+    let [value, others] = outcome(best - chosen + total.ln());
+    let scale = -others / total;
+    let slopes: Vec<_> = classes.map(|i| select(y.eq(i as f64), others, scale * share(i))).collect();
+    let rules = logits.iter().flat_map(|&[y, index, product, alpha, offset]| {
+        Term::rules([y, product, alpha, index, y.lit(row.len() as f64), chosen, best, offset])
+    });
+    let partials = vec![Vec::new(), slopes.clone(), slopes.clone(), Vec::new(), slopes];
+    Unrolled { value, partials, rules: rules.collect() }
 }

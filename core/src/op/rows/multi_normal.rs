@@ -1,9 +1,11 @@
-//! The steps of `multi_normal_cholesky_lpdf`.
+//! `multi_normal_cholesky_lpdf`, in steps and unrolled.
 
-use super::{Call, lifted};
+use super::call::{Call, lifted};
+use super::unrolled::{Row, Unrolled, sum};
 use crate::density::rows::multi_normal::{Diagonal, FactorSlope, LocationSlope, Residual, Term};
 use crate::op::arrays::{self, Cast};
-use crate::op::{Op, Outputs, diagnose};
+use crate::op::formula::X;
+use crate::op::{Density, Op, Outputs, diagnose};
 use crate::{Array, Memory, Result, Typed, View};
 
 pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
@@ -58,4 +60,33 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
         gradients[2] = Some(call.apply(Op::function::<FactorSlope, _>(), inputs, factor.shape())?);
     }
     Ok(Outputs { value, gradients })
+}
+
+pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
+    let (len, zero) = (row.len(), row.at(0, 0).lit(0.0));
+    let factor = |i: usize, j: usize| row.at(2, i * len + j);
+    let entries = || (0..len).flat_map(|i| (0..len).map(move |j| (i, j)));
+    let mut rules: Vec<_> = entries()
+        .flat_map(|(i, j)| Diagonal::rules([factor(i, j), zero.lit(i as f64), zero.lit(j as f64)]))
+        .collect();
+
+    let mut z: Vec<X> = Vec::new();
+    for i in 0..len {
+        let residual = row.at(0, i) - row.at(1, i);
+        z.push((0..i).fold(residual, |rest, j| (-factor(i, j)).mul_add(z[j], rest)) / factor(i, i));
+    }
+    let terms: Vec<_> =
+        (0..len).map(|i| row.term::<Term, _>([z[i], factor(i, i)], [&[0, 1, 2], &[2]], &mut rules)).collect();
+    let mut pull = vec![zero; len];
+    for j in (0..len).rev() {
+        pull[j] =
+            (j + 1..len).fold(terms[j][1], |rest, i| (-factor(i, j)).mul_add(pull[i], rest)) / factor(j, j);
+    }
+    let d_factor = entries().map(|(i, j)| match i.cmp(&j) {
+        std::cmp::Ordering::Less => zero,
+        std::cmp::Ordering::Equal => (-pull[i]).mul_add(z[j], terms[i][2]),
+        std::cmp::Ordering::Greater => -pull[i] * z[j],
+    });
+    let partials = vec![pull.clone(), pull.iter().map(|&pull| -pull).collect(), d_factor.collect()];
+    Unrolled { value: sum(terms.iter().map(|term| term[0])), partials, rules }
 }

@@ -1,10 +1,13 @@
-//! The steps of `ordered_logistic_lpmf` and its GLM.
+//! `ordered_logistic_lpmf` and its GLM, in steps and unrolled.
 
-use super::{Call, Input, lifted};
-use crate::density::rows::ordered::Term;
+use super::call::{Call, Input, lifted};
+use super::unrolled::{Row, Unrolled};
+use crate::density::rows::ordered::{Term, side, width};
 use crate::op::arrays::{self, Cast};
+use crate::op::formula::X;
 use crate::op::linear::Linear;
-use crate::op::{Op, Outputs};
+use crate::op::{Density, Op, Outputs};
+use crate::real::select;
 use crate::{Layout, Memory, Result, Typed};
 
 pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
@@ -55,4 +58,42 @@ fn terms<M: Memory>(
     let inputs =
         [&[(call.arg(0), &[0][..]), eta, (Some(c.clone()), &cuts)], &derived[..], &[offset]].concat();
     call.sum(Op::density::<Term, _>(), &inputs, || Ok(()))
+}
+
+pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
+    between(row.at(0, 0), row.at(1, 0), &row.along(2))
+}
+
+pub(super) fn unrolled_glm(row: &Row<'_>) -> Unrolled {
+    let mut term = between(row.at(0, 0), row.at(1, 0) + row.at(4, 0), &row.along(3));
+    term.partials.insert(2, Vec::new());
+    term.partials.push(term.partials[1].clone());
+    term
+}
+
+/// Picks the two cut points around `y`. The terms of the gaps come first, as rows usually share them.
+fn between(y: X, eta: X, cuts: &[X]) -> Unrolled {
+    let (len, zero, is) = (cuts.len(), y.lit(0.0), |class: usize| y.eq(class as f64));
+    let gap = |class: usize| if class == 0 { zero } else { cuts[class] - cuts[class - 1] };
+    let (mut around, mut inner) = ([zero; 2], [zero; 2]);
+    for (index, &cut) in cuts.iter().enumerate() {
+        around = [select(is(index + 1), cut, around[0]), select(is(index), cut, around[1])];
+        if index > 0 {
+            let own = width(gap(index));
+            inner = [0, 1].map(|part| select(is(index), own[part], inner[part]));
+        }
+    }
+    // Each end class lacks one side.
+    let [[below, up], [above, down]] = [(0, around[0] - eta), (len, eta - around[1])]
+        .map(|(end, beyond)| side(beyond).map(|part| select(is(end), 0.0, part)));
+    let [width, push] = inner;
+    let d_cut = |index| select(is(index), down + push, select(is(index + 1), -(up + push), 0.0));
+    let rules = |index: usize| {
+        Term::rules([y, eta, cuts[index], gap(index), zero, y.lit(index as f64), y.lit(len as f64), zero])
+    };
+    Unrolled {
+        value: below + above + width,
+        partials: vec![Vec::new(), vec![up - down], (0..len).map(d_cut).collect()],
+        rules: (0..len).flat_map(rules).collect(),
+    }
 }

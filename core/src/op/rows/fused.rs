@@ -1,0 +1,111 @@
+//! Runs short rows through the row pattern, in one pass.
+
+use super::unrolled::Variant;
+use super::{Call, Family};
+use crate::op::Outputs;
+use crate::op::call::{given, required};
+use crate::op::linear::Linear;
+use crate::{Array, Layout, Memory, Result, RowJob, Typed, View};
+
+/// The longest row to unroll. Past it a program outgrows the registers, and takes a GPU long to compile.
+fn longest(family: Family) -> usize {
+    match family {
+        Family::Dirichlet | Family::MultiNormal => 8,
+        Family::Ordered | Family::OrderedGlm | Family::CategoricalGlm => 32,
+    }
+}
+
+/// `None` if the call does not fit the pattern, or has met a bad value, which the steps can explain.
+pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
+    let Some(Shapes { variant, inputs, outputs }) = Shapes::of(call) else { return Ok(None) };
+    let (backend, design) = (call.backend, call.family.design());
+    let linear =
+        design.map(|[x, beta]| Linear::new(backend, &call.required(x), &call.required(beta), call.dtype));
+    let linear = linear.transpose()?;
+    let job = RowJob { program: variant.program(), design: linear.as_ref().map(Linear::matrices), inputs };
+    let allocate = |shape: &[usize]| backend.allocate(call.dtype, shape);
+    let mut arrays = outputs.iter().map(|shape| allocate(shape)).collect::<Result<Vec<_>>>()?;
+    let d_beta = job.design.as_ref().filter(|_| variant.slopes).map(|[_, beta]| allocate(beta.shape()));
+    let mut d_beta = d_beta.transpose()?;
+    if !backend.rows(&job, &mut arrays, d_beta.as_mut())?
+        || call.options.checked
+            && backend.download(&arrays[variant.values - 1].view())?.view().get(0).is_nan()
+    {
+        return Ok(None);
+    }
+
+    let mut wanted = arrays.split_off(variant.values).into_iter();
+    let mut gradients: Vec<Option<Array<M>>> =
+        (0..variant.args.len()).map(|index| variant.wanted.contains(index).then(|| wanted.next())?).collect();
+    if let Some(([x, beta], linear)) = design.zip(linear.as_ref()) {
+        gradients[beta] = d_beta;
+        if let Some(slope) = gradients[x].take() {
+            [gradients[x], _] = linear.gradients(slope, [true, false], call.masks())?;
+        }
+    }
+    Ok(Some(Outputs { value: arrays.into_iter().next().filter(|_| !call.options.skip_value), gradients }))
+}
+
+/// A call in the terms of the row pattern.
+struct Shapes<'a, M: Memory> {
+    variant: Variant,
+    inputs: Vec<View<'a, M>>,
+    outputs: Vec<[usize; 2]>,
+}
+
+impl<'a, M: Memory> Shapes<'a, M> {
+    fn of(call: &Call<'a, M>) -> Option<Self> {
+        let Call { family, options, len, dtype, .. } = *call;
+        let (terms, size) = (&call.plan.terms, |shape: &[usize]| shape.iter().product::<usize>());
+        let rows = size(terms);
+        if rows == 0 || len > longest(family) {
+            return None;
+        }
+        let mut outputs = Vec::from_iter((!options.skip_value).then(|| [size(&call.plan.shape), 1]));
+        // The total is NaN if any row breaks a rule.
+        if options.checked && outputs != [[1, 1]] {
+            outputs.push([1, 1]);
+        }
+        let values = outputs.len();
+
+        let [x, beta] = family.design().map_or([None; 2], |design| design.map(Some));
+        let (mut args, mut inputs) = (vec![None; family.args().len()], Vec::new());
+        for (index, arg) in given(call.args).filter(|&(index, _)| Some(index) != beta) {
+            let leading = arg.shape().len().saturating_sub(family.args()[index].1);
+            let height = size(&arg.shape()[..leading]);
+            let (dtype, width) = if Some(index) == x {
+                if height != rows || arg.layout().is_empty() {
+                    return None;
+                }
+                (dtype, size(&required(call.args, beta?).shape()[1..]))
+            } else {
+                inputs.push(as_matrix(arg, terms, leading)?);
+                (arg.dtype(), size(&arg.shape()[leading..]))
+            };
+            args[index] = Some((dtype, width));
+            outputs.extend(call.wants(index).then_some([height, width]));
+        }
+        if let Some(upstream) = call.upstream {
+            inputs.push(as_matrix(upstream, terms, upstream.shape().len())?);
+        }
+        let slopes = beta.is_some_and(|beta| call.wants(beta));
+        let wanted = options.wanted.iter().filter(|&index| Some(index) != beta).collect();
+        let (upstream, propto) = (call.upstream.is_some(), options.propto);
+        let variant = Variant { family, dtype, len, args, upstream, propto, values, wanted, slopes };
+        let fits = outputs.iter().all(|&[height, _]| height == 1 || height == rows);
+        (fits && (slopes || !outputs.is_empty())).then_some(Self { variant, inputs, outputs })
+    }
+}
+
+/// An array with its `leading` axes broadcast to `terms` as one axis, and the rest as another, if strides can do that.
+fn as_matrix<'a, M: Memory>(array: &View<'a, M>, terms: &[usize], leading: usize) -> Option<View<'a, M>> {
+    let (layout, axes) = (array.layout(), Vec::from_iter(0..array.shape().len()));
+    let joined = |layout: Layout| {
+        let mut layouts = [layout];
+        Layout::coalesce(&mut layouts);
+        (layouts[0].shape().len() == 1).then(|| (layouts[0].shape()[0], layouts[0].strides()[0]))
+    };
+    let (rows, down) = joined(layout.with_axes(&axes[..leading]).broadcast_to(terms))?;
+    let (width, across) = joined(layout.with_axes(&axes[leading..]))?;
+    Some(array.with(|_| Layout::new(&[rows, width], &[down, across], layout.offset())))
+}

@@ -1,0 +1,140 @@
+//! The program of a whole row: its checks, its term, and the wanted gradients in each of its numbers.
+
+use std::sync::LazyLock;
+
+use super::{Family, categorical, dirichlet, multi_normal, ordered};
+use crate::op::formula::{X, log_density, scaled, weight_partial};
+use crate::op::programs::Programs;
+use crate::op::{ArgSet, Density, Rule};
+use crate::program::Traced;
+use crate::real::{Mask, select};
+use crate::{DType, Num, Program};
+
+/// Everything that changes the program. It is one for [`Backend::rows`](crate::Backend::rows), whose inputs are
+/// the given arguments but the design, then any upstream gradient.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    pub family: Family,
+    pub dtype: DType,
+    pub len: usize,
+    /// For each given argument, its type and its numbers in a row. `x` stands for `x beta`, and `beta` has none.
+    pub args: Vec<Option<(DType, usize)>>,
+    pub upstream: bool,
+    pub propto: Option<ArgSet>,
+    /// The outputs are the value this many times, then the `wanted` gradients, then with `slopes` that in `x beta`.
+    pub values: usize,
+    pub wanted: ArgSet,
+    pub slopes: bool,
+}
+
+/// The numbers of one row, for a family's formula.
+pub(super) struct Row<'a> {
+    variant: &'a Variant,
+    args: Vec<Vec<X>>,
+    /// The parameters, if terms may be dropped.
+    propto: Option<ArgSet>,
+}
+
+/// What a family makes of a [`Row`].
+pub(super) struct Unrolled {
+    pub value: X,
+    /// For each argument up to the last that has a gradient, the partials along the row.
+    pub partials: Vec<Vec<X>>,
+    /// What must hold beside the arguments' domains.
+    pub rules: Vec<Rule<Traced>>,
+}
+
+impl Row<'_> {
+    pub fn len(&self) -> usize {
+        self.variant.len
+    }
+
+    /// An argument's number at a position. An argument with one number has it everywhere.
+    pub fn at(&self, arg: usize, position: usize) -> X {
+        self.args[arg][position % self.args[arg].len()]
+    }
+
+    /// An argument's numbers along the row.
+    pub fn along(&self, arg: usize) -> Vec<X> {
+        (0..self.len()).map(|position| self.at(arg, position)).collect()
+    }
+
+    pub fn dtype(&self, arg: usize) -> DType {
+        self.variant.args[arg].map_or(self.variant.dtype, |(dtype, _)| dtype)
+    }
+
+    /// One of the terms that long rows are summed from, with its partials in its first two inputs. Those depend on
+    /// the op's arguments in `sources`.
+    pub fn term<D: Density<N>, const N: usize>(
+        &self,
+        mut inputs: [X; N],
+        sources: [&[usize]; 2],
+        rules: &mut Vec<Rule<Traced>>,
+    ) -> [X; 3] {
+        let domains =
+            D::ARGS.iter().zip(inputs).map(|(arg, x)| Rule::new(0, "", arg.domain().holds(x, false)));
+        rules.extend(domains.chain(D::rules(inputs)));
+        let flags = |set: ArgSet| {
+            std::array::from_fn(|i| {
+                sources.get(i).is_some_and(|args| args.iter().any(|&arg| set.contains(arg)))
+            })
+        };
+        (0..2).for_each(|index| inputs[index].0 = inputs[index].0.tracked(index));
+        let value = log_density::<D, N>(inputs, self.propto.map(flags));
+        [value.detach(), Num(value.0.derivative(0)), Num(value.0.derivative(1))]
+    }
+}
+
+pub(super) fn sum(terms: impl IntoIterator<Item = X>) -> X {
+    terms.into_iter().reduce(|sum, term| sum + term).expect("a row is not empty")
+}
+
+impl Variant {
+    pub fn program(&self) -> &'static Program {
+        static PROGRAMS: LazyLock<Programs<Variant>> = LazyLock::new(Programs::default);
+        PROGRAMS.get(self, || {
+            let inputs = self.args.iter().flatten().map(|&(_, width)| width).sum::<usize>();
+            let inputs = inputs + usize::from(self.upstream);
+            Program::trace(self.family.name(), self.dtype, inputs, |inputs| self.trace(inputs))
+        })
+    }
+
+    fn trace(&self, inputs: &[X]) -> Vec<X> {
+        let (specs, like, mut rest) = (self.family.args(), inputs[0], inputs.iter().copied());
+        let x = self.family.design().map(|[x, _]| x);
+        let mut args: Vec<_> = specs.iter().map(|(spec, _)| vec![like.lit(spec.default())]).collect();
+        let mut holds: Vec<Mask<Traced>> = Vec::new();
+        for index in x.into_iter().chain((0..specs.len()).filter(|&index| Some(index) != x)) {
+            let Some((dtype, width)) = self.args[index] else { continue };
+            args[index] = rest.by_ref().take(width).collect();
+            holds.extend(args[index].iter().map(|&x| specs[index].0.domain().holds(x, !dtype.is_float())));
+        }
+        let last = specs.len() - 1;
+        let (weight, upstream) = (args[last][0], rest.next().unwrap_or(like.lit(1.0)));
+        // No term is constant in its weight.
+        let propto = self.propto.filter(|parameters| !parameters.contains(last));
+
+        let row = Row { variant: self, args, propto };
+        let Unrolled { value, partials, rules } = match self.family {
+            Family::Dirichlet => dirichlet::unrolled(&row),
+            Family::MultiNormal => multi_normal::unrolled(&row),
+            Family::Ordered => ordered::unrolled(&row),
+            Family::OrderedGlm => ordered::unrolled_glm(&row),
+            Family::CategoricalGlm => categorical::unrolled(&row),
+        };
+        let holds = holds.into_iter().chain(rules.iter().map(|rule| rule.holds));
+        let verdict = select(holds.reduce(|a, b| a & b).expect("there is an argument"), 1.0, f64::NAN);
+        let checked = |x: X| verdict * if propto.is_some_and(ArgSet::is_empty) { like.lit(0.0) } else { x };
+
+        let gradient = |index: usize| {
+            if index == last {
+                return vec![scaled(upstream, weight_partial(weight, checked(value)))];
+            }
+            let along = partials[index].clone();
+            let own = if row.args[index].len() == 1 { vec![sum(along)] } else { along };
+            own.into_iter().map(|partial| scaled(scaled(weight, upstream), checked(partial))).collect()
+        };
+        let gradients = self.wanted.iter().chain(x.filter(|_| self.slopes)).flat_map(gradient);
+        std::iter::repeat_n(scaled(weight, checked(value)), self.values).chain(gradients).collect()
+    }
+}
