@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
-    Array, Backend, DType, Error, ErrorKind, GlmJob, Host, Layout, Program, Result, Typed, View,
+    Array, Backend, DType, Error, ErrorKind, GlmJob, Host, Layout, Program, Result, RowJob, Typed, View,
 };
 use ogive_cpu::Cpu;
 
@@ -14,6 +14,8 @@ pub enum Fault {
     HundredEpsilons,
     /// The same error, in the GLM kernel alone.
     GlmApart,
+    /// And in the kernel for short rows alone.
+    RowsApart,
     WrongGradient,
     SwallowedNan,
     /// The last term of a long sum is left out.
@@ -120,6 +122,19 @@ impl Backend for Faulty {
             outputs[0].values_mut::<f32>()[0] *= 1.0 + 100.0 * f32::EPSILON;
         }
         Ok(())
+    }
+
+    fn rows(
+        &self,
+        job: &RowJob<'_, Host>,
+        outputs: &mut [Array],
+        d_beta: Option<&mut Array>,
+    ) -> Result<bool> {
+        self.spoil(outputs, |outputs| self.cpu.rows(job, outputs, d_beta).map(drop))?;
+        if self.fault == Fault::RowsApart {
+            outputs[0].values_mut::<f32>()[0] *= 1.0 + 100.0 * f32::EPSILON;
+        }
+        Ok(true)
     }
 
     fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {
