@@ -14,6 +14,9 @@ from table import Edges, Real, Region, Table, inf
 INTERVAL, INTERVAL_ARGS = "linterval", ("lower", "upper")
 INVERSE, INVERSE_ARG = "icdf", "p"
 
+Replace = Callable[..., Sequence[float] | None]
+"""Gives the arguments that take the place of an outcome, or None to drop it."""
+
 
 @dataclass
 class Distribution:
@@ -43,25 +46,26 @@ class Distribution:
         self.last = mpf(0)
 
     def tables(self) -> Iterator[Table]:
-        yield from self.table("lpmf" if self.discrete else "lpdf", self.log_density, ["y"], self.regions)
+        yield from self.table("lpmf" if self.discrete else "lpdf", self.log_density, ["y"])
         if self.tails is None:
             return
-        yield from self.table("cdf", lambda *args: self.both(*args)[0], ["y"], self.regions)
-        yield from self.table("lcdf", lambda *args: log_first(*self.both(*args)), ["y"], self.regions)
-        yield from self.table("lccdf", lambda *args: log_first(*self.both(*args)[::-1]), ["y"], self.regions)
-        yield from self.table(INTERVAL, self.log_interval, INTERVAL_ARGS, self.derived(INTERVAL_ARGS, self.interval))
+        yield from self.table("cdf", lambda *args: self.both(*args)[0], ["y"])
+        yield from self.table("lcdf", lambda *args: log_first(*self.both(*args)), ["y"])
+        yield from self.table("lccdf", lambda *args: log_first(*self.both(*args)[::-1]), ["y"])
+        yield from self.table(INTERVAL, self.log_interval, INTERVAL_ARGS, self.interval)
         if not self.discrete:
-            yield from self.table(INVERSE, self.inverse, [INVERSE_ARG], self.derived([INVERSE_ARG], self.probability))
+            yield from self.table(INVERSE, self.inverse, [INVERSE_ARG], self.probability)
 
     def table(
-        self, suffix: str, formula: Callable[..., Real], leading: Sequence[str], regions: Sequence[Region]
+        self, suffix: str, formula: Callable[..., Real], leading: Sequence[str], replace: Replace | None = None
     ) -> Iterator[Table]:
         if suffix not in self.without:
             reference: Any = functools.partial(formula)
             reference.__signature__ = inspect.Signature(
                 [*(self.outcome.replace(name=name) for name in leading), *self.parameters]
             )
-            regions = [*regions, *self.more_regions.get(suffix, ())]
+            regions = [*self.regions, *self.more_regions.get(suffix, ())]
+            regions = [self.derived(region, leading, replace) if replace else region for region in regions]
             yield Table(f"{self.name}_{suffix}", reference, regions, self.edges.get(suffix, ()), seed_name=self.name)
 
     def both(self, *args: Real) -> Any:
@@ -89,12 +93,14 @@ class Distribution:
                 return y
         return mp.nan
 
-    def derived(self, names: Sequence[str], replace: Callable[..., Sequence[float] | None]) -> list[Region]:
-        """The shared regions, with each outcome replaced by other arguments, or dropped."""
+    def derived(self, region: Region, names: Sequence[str], replace: Replace) -> Region:
+        """The region with any outcomes that it gives replaced by other arguments, or dropped."""
         kinds = [self.outcome, *self.parameters]
 
-        def sample(region: Region, draw: Draw) -> dict[str, Any]:
+        def sample(draw: Draw) -> Mapping[str, Any]:
             drawn, rows = region.sample(draw), []
+            if "y" not in drawn:
+                return drawn
             for point in np.broadcast(*(draw.rounded(drawn[kind.name.rstrip("_")]) for kind in kinds)):
                 args = [int(x) if kind.annotation is int else mpf(x) for x, kind in zip(point, kinds, strict=True)]
                 with mp.workprec(128 + max(abs(mp.frexp(x)[1]) for x in args)):
@@ -103,7 +109,7 @@ class Distribution:
             all_names = [*names, *(parameter.name.rstrip("_") for parameter in self.parameters)]
             return dict(zip(all_names, np.reshape(rows, (-1, len(all_names))).T, strict=True))
 
-        return [Region(region.name, functools.partial(sample, region)) for region in self.regions]
+        return Region(region.name, sample)
 
     def interval(self, draw: Draw, y: Real, *parameters: Real) -> Sequence[float] | None:
         """From `y` up, by between a sliver and several times the distance over which the smaller tail changes."""
@@ -115,10 +121,11 @@ class Distribution:
         return (float(y), upper) if y < upper < min(high, draw.max) else None
 
     def probability(self, draw: Draw, y: Real, *parameters: Real) -> Sequence[float] | None:
-        """The cdf at `y`, unless rounding it moves its inverse too far for `y` to serve as a start."""
+        """The cdf at `y`, unless a rounding or a difference moves its inverse too far for `y` to serve as a start."""
         exact, (low, high) = self.both(y, *parameters)[0], self.support(*parameters)
         p = float(draw.rounded(float(exact)))
-        if not draw.min <= p < 1 or abs(p - exact) > mp.exp(self.log_density(y, *parameters)) * min(y - low, high - y):
+        moved = max(abs(p - exact), p * draw.step)
+        if not draw.min <= p < 1 or moved > mp.exp(self.log_density(y, *parameters)) * min(y - low, high - y):
             return None
         self.solutions[p, *map(float, parameters)] = y
         return (p,)

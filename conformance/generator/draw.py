@@ -25,6 +25,8 @@ class Draw:
         self.big = self.by_type(1e12, 1e6)
         # exp(-ln_range) is still normal, as is a normal tail `depth` deviations out.
         self.ln_range, self.depth = self.by_type(700, 85), self.by_type(36, 12)
+        # A forward difference is off by its relative step times the gradient's sensitivity, so this is small enough.
+        self.step = self.by_type(2.0**-72, 2.0**-40)
 
     def by_type(self, for_f64: float, for_f32: float) -> float:
         return for_f64 if self.wide else for_f32

@@ -23,8 +23,7 @@ def truths(table: Table, point: Sequence[Any], draw: Draw) -> list[Truth]:
     whole = table.whole
     real = [i for i, name in enumerate(names) if name not in whole]
     start = [mpf(x) if i in real else int(x) for i, x in enumerate(numbers)]
-    # A forward difference is off by the step times the gradient's sensitivity, so this step is small enough.
-    step = mpf(2) ** (-72 if draw.wide else -40)
+    step = mpf(draw.step)
     sizes = {i: mpf(max(abs(numbers[i]), 1 if names[i] in table.logarithms else 0)) for i in real}
     # An argument of 0 has no size of its own, and may be added to any of the others.
     smallest = min([1, *filter(None, sizes.values())])
