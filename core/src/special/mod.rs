@@ -47,8 +47,8 @@ pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
 pub use tails::Tails;
 pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
-pub(crate) use betainc::{incomplete_beta, inverse_incomplete_beta};
+pub(crate) use betainc::BetaLaw;
 pub(crate) use erf::normal_tails;
 pub(crate) use gamma::{Stirling, digamma_difference, digamma_excess_difference, ln_rising};
-pub(crate) use gammainc::{incomplete_gamma, inverse_incomplete_gamma};
+pub(crate) use gammainc::GammaLaw;
 pub(crate) use incomplete::{ln_factorial, remainder_difference};

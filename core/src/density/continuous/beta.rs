@@ -4,7 +4,7 @@ use super::shared::{kept, power, power_at_zero, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
-use crate::special::{Stirling, Tails, incomplete_beta, inverse_incomplete_beta, ln_rising};
+use crate::special::{BetaLaw, Stirling, Tails, ln_rising};
 
 /// The beta distribution on `[0, 1]`, with shapes `alpha` and `beta`.
 #[derive(Clone, Copy, Debug)]
@@ -60,12 +60,12 @@ impl Density<3> for Beta {
 
 impl Cdf<3> for Beta {
     fn tails<R: Real>([y, a, b]: [Num<R>; 3]) -> Tails<R> {
-        incomplete_beta(a, b, y, 1.0 - y)
+        BetaLaw::new(a, b).tails(y)
     }
 }
 
 impl InverseCdf<3> for Beta {
     fn inverse_cdf<R: Real>([p, a, b]: [Num<R>; 3]) -> Num<R> {
-        inverse_incomplete_beta(a, b, p, 1.0 - p)[0]
+        BetaLaw::new(a, b).quantile(p)
     }
 }

@@ -2,7 +2,7 @@ use super::Beta;
 use super::shared::kept;
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
-use crate::special::{Tails, lgamma};
+use crate::special::{BetaLaw, Tails, lgamma};
 
 /// The beta distribution with mean `mu`, whose shapes sum to `kappa`.
 #[derive(Clone, Copy, Debug)]
@@ -29,14 +29,14 @@ impl Density<3> for BetaProportion {
 }
 
 impl Cdf<3> for BetaProportion {
-    fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
-        Beta::tails(shapes(args))
+    fn tails<R: Real>([y, mu, kappa]: [Num<R>; 3]) -> Tails<R> {
+        BetaLaw::with_mean(mu, kappa).tails(y)
     }
 }
 
 impl InverseCdf<3> for BetaProportion {
-    fn inverse_cdf<R: Real>(args: [Num<R>; 3]) -> Num<R> {
-        Beta::inverse_cdf(shapes(args))
+    fn inverse_cdf<R: Real>([p, mu, kappa]: [Num<R>; 3]) -> Num<R> {
+        BetaLaw::with_mean(mu, kappa).quantile(p)
     }
 }
 

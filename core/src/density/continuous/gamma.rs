@@ -4,7 +4,7 @@ use super::shared::{gamma, kept, ln_product, power, power_at_zero, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
 use crate::special::saddle::ln_ratio;
-use crate::special::{Tails, lgamma};
+use crate::special::{GammaLaw, Tails, lgamma};
 
 const Y: Arg = Arg::data("y", Domain::NON_NEGATIVE);
 
@@ -40,13 +40,13 @@ impl Density<3> for Gamma {
 
 impl Cdf<3> for Gamma {
     fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
-        gamma::tails(alpha, beta * y, || ln_product(beta, y))
+        gamma::tails(GammaLaw::new(alpha), beta * y, || ln_product(beta, y))
     }
 }
 
 impl InverseCdf<3> for Gamma {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
-        let [first, second] = gamma::quantile(alpha, p, 1.0 - p);
+        let [first, second] = gamma::quantile(GammaLaw::new(alpha), p, 1.0 - p);
         first / beta * second
     }
 }

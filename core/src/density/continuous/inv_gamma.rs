@@ -3,7 +3,7 @@ use super::shared::{at_an_end, finite, gamma, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
 use crate::special::saddle::ln_ratio;
-use crate::special::{Tails, lgamma};
+use crate::special::{GammaLaw, Tails, lgamma};
 
 const Y: Arg = Arg::data("y", Domain::NON_NEGATIVE_OR_INFINITE);
 const NU: Arg = Arg::parameter("nu", Domain::POSITIVE);
@@ -39,13 +39,13 @@ impl Density<3> for InvGamma {
 impl Cdf<3> for InvGamma {
     fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
         let x = (beta / y).with_partials([y, beta], || [finite(-beta / y / y), finite(1.0 / y)]);
-        gamma::tails(alpha, x, || ln_ratio(beta, y)).swapped()
+        gamma::tails(GammaLaw::new(alpha), x, || ln_ratio(beta, y)).swapped()
     }
 }
 
 impl InverseCdf<3> for InvGamma {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
-        quantile(p, alpha, [beta, p.lit(1.0)])
+        quantile(p, GammaLaw::new(alpha), [beta, p.lit(1.0)])
     }
 }
 
@@ -102,20 +102,20 @@ impl Density<3> for ScaledInvChiSquare {
 }
 
 impl Cdf<3> for ScaledInvChiSquare {
-    fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
-        gamma::tails(0.5 * args[1], scaled(args), || ln_scaled(args)).swapped()
+    fn tails<R: Real>(args @ [y, nu, s]: [Num<R>; 3]) -> Tails<R> {
+        gamma::tails(GammaLaw::tied(0.5 * nu), scaled([y, nu.detach(), s]), || ln_scaled(args)).swapped()
     }
 }
 
 impl InverseCdf<3> for ScaledInvChiSquare {
     fn inverse_cdf<R: Real>([p, nu, s]: [Num<R>; 3]) -> Num<R> {
-        quantile(p, 0.5 * nu, [0.5 * nu * s, s])
+        quantile(p, GammaLaw::tied(0.5 * nu), [0.5 * nu.detach() * s, s])
     }
 }
 
 /// The quantile for the scale `a b`. Its gradient goes through logarithms, where no step overflows.
-fn quantile<R: Real>(p: Num<R>, alpha: Num<R>, [a, b]: [Num<R>; 2]) -> Num<R> {
-    let [first, second] = gamma::quantile(alpha, 1.0 - p, p);
+fn quantile<R: Real>(p: Num<R>, law: GammaLaw<R>, [a, b]: [Num<R>; 2]) -> Num<R> {
+    let [first, second] = gamma::quantile(law, 1.0 - p, p);
     let y = (a / first * (b / second)).detach();
     y.with_gradient_of(|| y * ((a.ln() + b.ln()) - (first.ln() + second.ln())))
 }

@@ -1,7 +1,7 @@
 use super::shared::{Chance, remote, trials};
 use crate::op::{Arg, Cdf, Density, Domain, Rule};
 use crate::real::{Num, Real};
-use crate::special::{Tails, incomplete_beta};
+use crate::special::{BetaLaw, Tails};
 
 /// The successes in `n` trials, each with the chance `theta`.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ impl Density<3> for Binomial {
 impl Cdf<3> for Binomial {
     fn tails<R: Real>([y, n, theta]: [Num<R>; 3]) -> Tails<R> {
         let (a, b) = (y + 1.0, n - y);
-        remote::of_beta(incomplete_beta(a, b, theta, 1.0 - theta).swapped(), a, b, theta)
+        remote::of_beta(BetaLaw::new(a, b).tails(theta).swapped(), a, b, theta)
     }
 
     fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {

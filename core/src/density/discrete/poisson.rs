@@ -2,7 +2,7 @@ use super::shared::{peak, remote, times};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::Deviance;
-use crate::special::{Tails, incomplete_gamma};
+use crate::special::{GammaLaw, Tails};
 
 /// The Poisson distribution with mean `lambda`.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ impl Density<2> for Poisson {
 
 impl Cdf<2> for Poisson {
     fn tails<R: Real>([y, lambda]: [Num<R>; 2]) -> Tails<R> {
-        remote::of_gamma(incomplete_gamma(y + 1.0, lambda).swapped(), y + 1.0, lambda)
+        remote::of_gamma(GammaLaw::new(y + 1.0).tails(lambda).swapped(), y + 1.0, lambda)
     }
 }
 

@@ -1,7 +1,7 @@
 use super::shared::{peak, tails::shrunk, times};
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
-use crate::special::{Tails, incomplete_gamma};
+use crate::special::{GammaLaw, Tails};
 
 /// The Poisson distribution with mean `exp(eta)`.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ impl Cdf<2> for PoissonLog {
         let floor = y.by_precision(-600.0, -60.0);
         let tame = eta.max(floor);
         let mean = tame.exp().with_partials([tame], || [tame.exp().min(y.max_finite())]);
-        let tails = incomplete_gamma(y + 1.0, mean);
+        let tails = GammaLaw::new(y + 1.0).tails(mean);
         Tails::branch(eta.ge(floor), || tails, || shrunk(tails, (y + 1.0) * (eta - floor))).swapped()
     }
 }

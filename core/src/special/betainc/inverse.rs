@@ -1,64 +1,60 @@
 //! The inverse of the incomplete beta function.
 
+use super::BetaLaw;
 use super::lower::{Lower, size};
 use crate::real::{Mask, Num, Real, branch, select};
-use crate::special::incomplete::{Point, Quantile, Tail, Variable};
+use crate::special::incomplete::{Growth, Point, Quantile, Tail, Variable};
 
 function!(Betaincinv, betaincinv(a, b, p));
 
 /// The `x` at which [`betainc`](super::betainc) is `p`, for `a, b >= 0` and `p` in `[0, 1]`.
 pub fn betaincinv<R: Real>(a: Num<R>, b: Num<R>, p: Num<R>) -> Num<R> {
-    inverse_incomplete_beta(a, b, p, 1.0 - p)[0]
+    BetaLaw::new(a, b).quantile(p)
 }
 
-/// `[x, 1 - x]`, each accurate, where the lower tail is `p` and the upper tail is `one_minus_p`.
-///
-/// Only the smaller of the two tails is used.
-pub(crate) fn inverse_incomplete_beta<R: Real>(
-    a: Num<R>,
-    b: Num<R>,
-    p: Num<R>,
-    one_minus_p: Num<R>,
-) -> [Num<R>; 2] {
-    let q = one_minus_p;
-    let inside = || Quantile::new(p, q).solve(&Beta { a, b });
-    let edge = || {
-        let has_limit = (a + b).gt(0.0) & a.min(b).is_finite();
-        let valid = a.ge(0.0) & b.ge(0.0) & p.ge(0.0) & q.ge(0.0) & has_limit;
-        let at_one = q.eq(0.0) | (p.gt(0.0) & a.gt(b));
-        let (near, far) = (select(at_one, b, a), select(at_one, a, b));
-        let slope =
-            select(p.min(q).eq(0.0) & near.ge(1.0), select(near.eq(1.0), 1.0 / far, f64::INFINITY), 0.0);
-        let x = select(valid, select(at_one, 1.0, 0.0), f64::NAN).with_partials([p], || [slope]);
-        [x, 1.0 - x]
-    };
-    branch(a.gt(0.0) & b.gt(0.0) & a.max(b).is_finite() & p.gt(0.0) & q.gt(0.0), inside, edge)
+impl<R: Real> BetaLaw<R> {
+    /// The `x` whose lower tail is `p`.
+    pub fn quantile(self, p: Num<R>) -> Num<R> {
+        let ([a, b], q) = (self.shapes, 1.0 - p);
+        let inside = || Quantile::new(p, q).solve(&self);
+        let edge = || {
+            let has_limit = (a + b).gt(0.0) & a.min(b).is_finite();
+            let valid = a.ge(0.0) & b.ge(0.0) & p.ge(0.0) & q.ge(0.0) & has_limit;
+            let at_one = q.eq(0.0) | (p.gt(0.0) & a.gt(b));
+            let (near, far) = (select(at_one, b, a), select(at_one, a, b));
+            let slope =
+                select(p.min(q).eq(0.0) & near.ge(1.0), select(near.eq(1.0), 1.0 / far, f64::INFINITY), 0.0);
+            select(valid, select(at_one, 1.0, 0.0), f64::NAN).with_partials([p], || [slope])
+        };
+        branch(a.gt(0.0) & b.gt(0.0) & a.max(b).is_finite() & p.gt(0.0) & q.gt(0.0), inside, edge)
+    }
 }
 
-struct Beta<R> {
-    a: Num<R>,
-    b: Num<R>,
-}
-
-impl<R: Real> Variable<R> for Beta<R> {
+impl<R: Real> Variable<R> for BetaLaw<R> {
     fn moved([x, y]: Point<R>, step: Num<R>) -> Point<R> {
         let (factor, falls) = ((-step.abs()).exp(), step.lt(0.0));
         shares(select(falls, x * factor, x), select(falls, y, y * factor))
     }
 
     fn centre(&self, padding: Num<R>) -> Point<R> {
+        let [a, b] = self.shapes;
         // The sum of two large shapes could overflow.
-        let scale = select(self.a.min(self.b).gt(1.0), 0.125, 1.0);
-        shares(scale * (self.a + padding), scale * (self.b + padding))
+        let scale = select(a.min(b).gt(1.0), 0.125, 1.0);
+        shares(scale * (a + padding), scale * (b + padding))
     }
 
     fn size_and_skew(&self) -> [Num<R>; 2] {
-        let [p, q] = self.centre(self.a.lit(0.0));
-        [size(self.a, self.b), q - p]
+        let [a, b] = self.shapes;
+        let [p, q] = self.centre(a.lit(0.0));
+        [size(a, b), q - p]
+    }
+
+    fn growth(&self) -> Growth<R> {
+        self.growth
     }
 
     fn tail(&self, point: Point<R>) -> (Tail<R>, Mask<R>, Num<R>) {
-        let (lower, is_upper) = Lower::of(self.a, self.b, point);
+        let (lower, is_upper) = Lower::of(self.shapes, self.growth, point);
         (lower.tail(), is_upper, select(is_upper, -lower.gap, lower.gap))
     }
 }

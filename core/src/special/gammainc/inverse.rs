@@ -1,45 +1,50 @@
 //! The inverse of the incomplete gamma function.
 
-use super::{is_upper, tail};
+use super::{GammaLaw, is_upper};
 use crate::real::{Mask, Num, Real, branch, select};
-use crate::special::incomplete::{Point, Quantile, Tail, Variable};
+use crate::special::incomplete::{Growth, Point, Quantile, Tail, Variable};
 
 function!(Gammaincinv, gammaincinv(a, p));
 
 /// The `x` at which [`gammainc`](super::gammainc) is `p`, for `a >= 0` and `p` in `[0, 1]`.
 pub fn gammaincinv<R: Real>(a: Num<R>, p: Num<R>) -> Num<R> {
-    inverse_incomplete_gamma(a, p, 1.0 - p)
+    GammaLaw::new(a).quantile(p, 1.0 - p)
 }
 
-/// The `x` whose lower tail is `p` and whose upper tail is `one_minus_p`. Only the smaller of the two is used.
-pub(crate) fn inverse_incomplete_gamma<R: Real>(a: Num<R>, p: Num<R>, one_minus_p: Num<R>) -> Num<R> {
-    let inside = || Quantile::new(p, one_minus_p).solve(&Gamma(a))[0];
-    let edge = || {
-        let valid = a.ge(0.0) & p.ge(0.0) & one_minus_p.ge(0.0);
-        let far = one_minus_p.eq(0.0) | (p.gt(0.0) & a.gt(0.0));
-        let slope_at_zero = select(a.gt(1.0), f64::INFINITY, select(a.eq(1.0), 1.0, 0.0));
-        let slope = select(one_minus_p.eq(0.0), f64::INFINITY, select(p.eq(0.0), slope_at_zero, 0.0));
-        select(valid, select(far, f64::INFINITY, 0.0), f64::NAN).with_partials([p], || [slope])
-    };
-    branch(a.gt(0.0) & a.is_finite() & p.gt(0.0) & one_minus_p.gt(0.0), inside, edge)
+impl<R: Real> GammaLaw<R> {
+    /// The `x` whose lower tail is `p` and whose upper tail is `one_minus_p`. Only the smaller of the two is used.
+    pub fn quantile(self, p: Num<R>, one_minus_p: Num<R>) -> Num<R> {
+        let a = self.shape;
+        let inside = || Quantile::new(p, one_minus_p).solve(&self);
+        let edge = || {
+            let valid = a.ge(0.0) & p.ge(0.0) & one_minus_p.ge(0.0);
+            let far = one_minus_p.eq(0.0) | (p.gt(0.0) & a.gt(0.0));
+            let slope_at_zero = select(a.gt(1.0), f64::INFINITY, select(a.eq(1.0), 1.0, 0.0));
+            let slope = select(one_minus_p.eq(0.0), f64::INFINITY, select(p.eq(0.0), slope_at_zero, 0.0));
+            select(valid, select(far, f64::INFINITY, 0.0), f64::NAN).with_partials([p], || [slope])
+        };
+        branch(a.gt(0.0) & a.is_finite() & p.gt(0.0) & one_minus_p.gt(0.0), inside, edge)
+    }
 }
 
-struct Gamma<R>(Num<R>);
-
-impl<R: Real> Variable<R> for Gamma<R> {
+impl<R: Real> Variable<R> for GammaLaw<R> {
     fn moved([x, _]: Point<R>, step: Num<R>) -> Point<R> {
         [x * step.exp(), x.lit(1.0)]
     }
 
     fn centre(&self, padding: Num<R>) -> Point<R> {
-        [self.0 + padding, padding.lit(1.0)]
+        [self.parts().0 + padding, padding.lit(1.0)]
     }
 
     fn size_and_skew(&self) -> [Num<R>; 2] {
-        [self.0, self.0.lit(1.0)]
+        [self.parts().0, self.shape.lit(1.0)]
+    }
+
+    fn growth(&self) -> Growth<R> {
+        self.parts().1
     }
 
     fn tail(&self, [x, _]: Point<R>) -> (Tail<R>, Mask<R>, Num<R>) {
-        (tail(self.0, x), is_upper(self.0, x), self.0 - x)
+        (GammaLaw::tail(*self, x), is_upper(self.shape, x), self.shape - x)
     }
 }

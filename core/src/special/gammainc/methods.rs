@@ -52,8 +52,8 @@ pub fn suits_uniform<R: Real>(a: Num<R>, deviance: Num<R>) -> Mask<R> {
     a.ge(a.by_precision(64.0, 32.0)) & deviance.lt(0.1 * a)
 }
 
-/// The upper or the lower tail, by DLMF 8.12.
-pub fn uniform<R: Real>(a: Num<R>, x: Num<R>, deviance: Num<R>, is_upper: Mask<R>) -> Tail<R> {
+/// The upper or the lower tail, by DLMF 8.12. `gap` is `a - x`.
+pub fn uniform<R: Real>(a: Num<R>, gap: Num<R>, deviance: Num<R>, is_upper: Mask<R>) -> Tail<R> {
     let skew = select(is_upper, -1.0, 1.0);
-    Uniform { size: a, skew, balance: a.lit(0.0), gap: skew * (a - x), deviance }.tail(a.by_precision(18, 8))
+    Uniform { size: a, skew, balance: a.lit(0.0), gap: skew * gap, deviance }.tail(a.by_precision(18, 8))
 }

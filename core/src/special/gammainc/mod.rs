@@ -3,13 +3,12 @@
 mod inverse;
 mod methods;
 
-pub(crate) use inverse::inverse_incomplete_gamma;
 pub use inverse::{Gammaincinv, gammaincinv};
 
 use std::f64::consts::TAU;
 
 use super::Tails;
-use super::incomplete::{Tail, TailWithDensity, remainder};
+use super::incomplete::{Growth, Tail, TailWithDensity, remainder};
 use super::saddle::Deviance;
 use crate::real::{Mask, Num, Real, select};
 
@@ -20,59 +19,95 @@ function!(LogGammaincc, log_gammaincc(a, x));
 
 /// The regularised lower incomplete gamma function `P(a, x)`, for `a, x >= 0`.
 pub fn gammainc<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
-    incomplete_gamma(a, x).lower
+    GammaLaw::new(a).tails(x).lower
 }
 
 /// `1 - gammainc(a, x)`, accurate where it is small.
 pub fn gammaincc<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
-    incomplete_gamma(a, x).upper
+    GammaLaw::new(a).tails(x).upper
 }
 
 /// The logarithm of [`gammainc`], right even where that underflows or rounds to 1.
 pub fn log_gammainc<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
-    incomplete_gamma(a, x).ln_lower
+    GammaLaw::new(a).tails(x).ln_lower
 }
 
 /// The logarithm of [`gammaincc`], right even where that underflows or rounds to 1.
 pub fn log_gammaincc<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
-    incomplete_gamma(a, x).ln_upper
+    GammaLaw::new(a).tails(x).ln_upper
 }
 
-/// Both tails at `x` of the gamma distribution with shape `a` and rate 1.
-pub(crate) fn incomplete_gamma<R: Real>(a: Num<R>, x: Num<R>) -> Tails<R> {
-    let (is_upper, fixed) = (is_upper(a, x), x.detach());
-    let inside = || tail(a, fixed).with_density(fixed);
-    let edge = || {
-        let valid = a.ge(0.0) & x.ge(0.0) & !a.eq(x);
-        let density = select(x.eq(0.0) & a.le(1.0), select(a.eq(1.0), 1.0, f64::INFINITY), 0.0);
-        TailWithDensity::empty(valid, density, select(is_upper, 1.0, f64::INFINITY))
-    };
-    let is_inside = a.ge(0.0) & x.gt(0.0) & a.max(x).le(x.max_finite());
-    TailWithDensity::branch(is_inside, inside, edge).tails(is_upper, x)
+/// A gamma distribution with rate 1.
+#[derive(Clone, Copy)]
+pub(crate) struct GammaLaw<R> {
+    pub shape: Num<R>,
+    /// Whether a point moves in proportion to the shape, besides having a gradient of its own.
+    pub is_tied: bool,
+}
+
+impl<R: Real> GammaLaw<R> {
+    pub fn new(shape: Num<R>) -> Self {
+        Self { shape, is_tied: false }
+    }
+
+    /// For points that are a multiple of the shape. The gradient of a point, whether it is given or is a quantile,
+    /// is that of the multiple, times the shape.
+    pub fn tied(shape: Num<R>) -> Self {
+        Self { shape, is_tied: true }
+    }
+
+    /// The shape with any gradient that is not the growth's, and the growth.
+    fn parts(self) -> (Num<R>, Growth<R>) {
+        if self.is_tied {
+            (self.shape.detach(), Growth::with(self.shape))
+        } else {
+            (self.shape, Growth::NONE)
+        }
+    }
+
+    /// Both tails at `x`.
+    pub fn tails(self, x: Num<R>) -> Tails<R> {
+        let a = self.shape;
+        let (is_upper, fixed) = (is_upper(a, x), x.detach());
+        let inside = || self.tail(fixed).with_density(fixed);
+        let edge = || {
+            let valid = a.ge(0.0) & x.ge(0.0) & !a.eq(x);
+            let density = select(x.eq(0.0) & a.le(1.0), select(a.eq(1.0), 1.0, f64::INFINITY), 0.0);
+            TailWithDensity::empty(valid, density, select(is_upper, 1.0, f64::INFINITY))
+        };
+        let is_inside = a.ge(0.0) & x.gt(0.0) & a.max(x).le(x.max_finite());
+        TailWithDensity::branch(is_inside, inside, edge).tails(is_upper, x)
+    }
+
+    /// The map of the domain, for a finite `a >= 0` and a finite constant `x > 0`.
+    fn tail(self, x: Num<R>) -> Tail<R> {
+        let (a, (own, growth)) = (self.shape, self.parts());
+        let (is_upper, is_small) = (is_upper(a, x), a.lt(1.0));
+        // Away from the uniform expansion, the slopes in the shape and in the point hardly cancel.
+        let following = |tail: Tail<R>| tail.moved(growth, select(is_upper, -1.0, 1.0));
+        let by_saddle_point = || {
+            // Gamma(a) = Gamma(a + 1) / a keeps a small shape out of the exponent.
+            let raised = select(is_small, a + 1.0, a);
+            let deviance = deviance(raised, x);
+            let uniform = || {
+                let deviance = if self.is_tied { growth.of(deviance.detach()) } else { deviance };
+                methods::uniform(a, growth.of(own - x), deviance, is_upper)
+            };
+            let convergent = || {
+                let (height, divisor) =
+                    (raised.sqrt() * select(is_small, a, 1.0), select(is_small, x, 1.0) * TAU.sqrt());
+                let exponent = -(deviance + remainder(raised));
+                following(Tail::quotient(height, exponent, methods::hazard(a, x, is_upper), divisor))
+            };
+            Tail::branch(methods::suits_uniform(a, deviance), uniform, convergent)
+        };
+        Tail::branch(is_small & !is_upper, || following(methods::small_shape(a, x)), by_saddle_point)
+    }
 }
 
 /// Whether the upper tail is the one computed. Short of here it is large enough to come from a subtraction.
 fn is_upper<R: Real>(a: Num<R>, x: Num<R>) -> Mask<R> {
     (x - a.max(0.5)).gt(1.0)
-}
-
-/// The map of the domain, for a finite `a >= 0` and a finite constant `x > 0`.
-fn tail<R: Real>(a: Num<R>, x: Num<R>) -> Tail<R> {
-    let (is_upper, is_small) = (is_upper(a, x), a.lt(1.0));
-    let by_saddle_point = || {
-        // Gamma(a) = Gamma(a + 1) / a keeps a small shape out of the exponent.
-        let raised = select(is_small, a + 1.0, a);
-        let deviance = deviance(raised, x);
-        let uniform = || methods::uniform(a, x, deviance, is_upper);
-        let convergent = || {
-            let (height, divisor) =
-                (raised.sqrt() * select(is_small, a, 1.0), select(is_small, x, 1.0) * TAU.sqrt());
-            let exponent = -(deviance + remainder(raised));
-            Tail::quotient(height, exponent, methods::hazard(a, x, is_upper), divisor)
-        };
-        Tail::branch(methods::suits_uniform(a, deviance), uniform, convergent)
-    };
-    Tail::branch(is_small & !is_upper, || methods::small_shape(a, x), by_saddle_point)
 }
 
 /// `a ln(a / x) + x - a`. The largest shapes are scaled down, as a GPU may flush their reciprocals to 0.

@@ -8,12 +8,14 @@
 
 mod coefficients;
 mod fraction;
+mod growth;
 mod quantile;
 mod small_shape;
 mod tail;
 mod uniform;
 
 pub(super) use fraction::{continued_fraction, scale_for};
+pub(super) use growth::Growth;
 pub(super) use quantile::{Point, Quantile, Variable};
 pub(crate) use small_shape::{ln_factorial, remainder_difference};
 pub(super) use small_shape::{power_series, remainder};

@@ -3,7 +3,7 @@
 //! Steps are taken in `w`, where the logarithm of each tail is concave. They are applied as factors, since `w`
 //! itself holds too few digits of `x`.
 
-use super::Tail;
+use super::{Growth, Tail};
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
 use crate::special::ndtri;
 
@@ -21,6 +21,8 @@ pub trait Variable<R: Real> {
     fn centre(&self, padding: Num<R>) -> Point<R>;
     /// The size and the skew, as in [`Uniform`](super::Uniform).
     fn size_and_skew(&self) -> [Num<R>; 2];
+    /// Its gradient is in the tail alone. For gamma, that makes the gradient of a root that of `x / a`, times `a`.
+    fn growth(&self) -> Growth<R>;
     /// The tail that is computed directly, whether it is the upper one, and the slope in `w` of the kernel's log.
     fn tail(&self, point: Point<R>) -> (Tail<R>, Mask<R>, Num<R>);
 }
@@ -52,13 +54,14 @@ impl<R: Real> Quantile<R> {
         select(self.is_upper, -x, x)
     }
 
-    pub fn solve<V: Variable<R>>(&self, variable: &V) -> Point<R> {
+    pub fn solve<V: Variable<R>>(&self, variable: &V) -> Num<R> {
         let [size, skew] = variable.size_and_skew();
+        let size = variable.growth().of(size);
         let z = self.signed(ndtri(self.target));
         // The Cornish-Fisher expansion. It is exact before the spread of `w` nears the spacing of numbers.
         let normal = || {
             let step = z / size.sqrt() - (skew * z.mul_add(z, 2.0) / 6.0) / size;
-            V::moved(variable.centre(z.lit(0.0)), step)
+            V::moved(variable.centre(z.lit(0.0)), step)[0]
         };
         let iterated = || {
             // Wilson and Hilferty's cube root, with small shapes raised so that it stays moderate.
@@ -123,17 +126,18 @@ impl<R: Real> Quantile<R> {
     }
 
     /// By the implicit function rule.
-    fn with_gradients(&self, variable: &impl Variable<R>, [x, y]: Point<R>) -> Point<R> {
-        let moving = x.with_gradient_of(|| {
+    fn with_gradients(&self, variable: &impl Variable<R>, [x, y]: Point<R>) -> Num<R> {
+        x.with_gradient_of(|| {
             let inside = || {
                 let Residual { excess, slope, bend, drift } = self.residual(variable, [x, y]);
-                // The slope at the root itself, which for large shapes differs from that at the nearest number.
+                // The slopes at the root itself, which for large shapes differ from those at the nearest number.
+                // Its distance from the centre falls with the square root of the size.
+                let drift = variable.growth().at_rate(drift, self.signed(0.5 * excess / slope));
                 let slope = slope - bend * excess;
                 let rate = self.signed(x * y / slope / self.target).detach();
                 rate.mul_add(self.target, x * y * drift)
             };
             branch((x * y).gt(0.0), inside, || x)
-        });
-        [moving, y.with_gradient_of(|| -moving)]
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! The tail that a method computes directly, and how both tails and their gradients follow from it.
 
+use super::Growth;
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::Tails;
 
@@ -31,6 +32,16 @@ impl<R: Real> Tail<R> {
         let numbers = |tail: Self| [tail.value, tail.complement.detach(), tail.ln, tail.hazard.detach()];
         let [value, complement, ln, hazard] = branch(mask, || numbers(then()), || numbers(otherwise()));
         Self { value, complement, ln, hazard }
+    }
+
+    /// Adds the gradient from a `w` that moves with the log of the growth. `sign` is that of the tail's slope in `w`.
+    pub fn moved(self, growth: Growth<R>, sign: Num<R>) -> Self {
+        let rate = sign * self.hazard;
+        Self {
+            value: growth.at_rate(self.value, self.value * rate),
+            ln: growth.at_rate(self.ln, rate),
+            ..self
+        }
     }
 
     /// Adds the slopes in `x`, given `dx / dw`.

@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 use super::{vanishing_exp, with_deep_slopes};
 use crate::real::{Num, Real, branch};
 use crate::special::saddle::{Deviance, ln_ratio};
-use crate::special::{Stirling, Tails, digamma, incomplete_gamma, inverse_incomplete_gamma, lgamma};
+use crate::special::{GammaLaw, Stirling, Tails, digamma, lgamma};
 
 /// `ln(x^alpha e^-x / (Gamma(alpha) y))` and its slope in `alpha` at a fixed `x`, with no gradient.
 ///
@@ -35,23 +35,25 @@ pub fn height<R: Real>(alpha: Num<R>) -> Num<R> {
     (alpha * (1.0 / TAU)).sqrt()
 }
 
-/// The tails of `x`.
-pub fn tails<R: Real>(alpha: Num<R>, x: Num<R>, ln_x: impl FnOnce() -> Num<R>) -> Tails<R> {
+/// The tails of `x`. The gradient of `ln_x` is the whole one, even for a tied law.
+pub fn tails<R: Real>(law: GammaLaw<R>, x: Num<R>, ln_x: impl FnOnce() -> Num<R>) -> Tails<R> {
     let leading_term = || {
-        let ln_lower = alpha * ln_x() - ln_factorial(alpha);
+        let ln_lower = law.shape * ln_x() - ln_factorial(law.shape);
         let lower = vanishing_exp(ln_lower);
         let upper = (-ln_lower.exp_m1()).with_gradient_of(|| -lower);
         Tails::new([lower, upper], [ln_lower, (-lower).ln_1p_parts(upper)[0]])
     };
-    with_deep_slopes(Tails::branch(x.lt(x.epsilon() / 4.0), leading_term, || incomplete_gamma(alpha, x)))
+    with_deep_slopes(Tails::branch(x.lt(x.epsilon() / 4.0), leading_term, || law.tails(x)))
 }
 
 /// Two factors of the `x` whose tails are `lower` and `upper`. They are in range long after it has underflowed.
-pub fn quantile<R: Real>(alpha: Num<R>, lower: Num<R>, upper: Num<R>) -> [Num<R>; 2] {
+pub fn quantile<R: Real>(law: GammaLaw<R>, lower: Num<R>, upper: Num<R>) -> [Num<R>; 2] {
+    let alpha = law.shape;
     let ln_lower = branch(lower.le(upper), || lower.ln(), || (-upper).ln_1p());
     let ln_x = (ln_lower + ln_factorial(alpha)) / alpha;
+    let ln_x = if law.is_tied { ln_x.with_gradient_of(|| ln_x - alpha.ln()) } else { ln_x };
     let leading_term = || [vanishing_exp(0.5 * ln_x); 2];
-    let solved = || [inverse_incomplete_gamma(alpha, lower, upper), alpha.lit(1.0)];
+    let solved = || [law.quantile(lower, upper), alpha.lit(1.0)];
     branch(ln_x.lt((alpha.epsilon() / 4.0).ln()), leading_term, solved)
 }
 

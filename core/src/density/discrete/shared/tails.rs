@@ -5,7 +5,7 @@
 
 use super::{remote, tail_of_factors};
 use crate::real::{Num, Real, select};
-use crate::special::{Tails, incomplete_beta};
+use crate::special::{BetaLaw, Tails};
 
 /// The tails once the lower one is multiplied by `exp(ln_factor)`, which is at most 1.
 pub fn shrunk<R: Real>(tails: Tails<R>, ln_factor: Num<R>) -> Tails<R> {
@@ -25,8 +25,8 @@ pub fn by_odds<R: Real>(y: Num<R>, failures: Num<R>, odds: Num<R>, ln_odds: Num<
     let tame = odds.max(floor).min(1.0 / floor).detach();
     let (within, low) = (tame.eq(odds), odds.lt(1.0));
     let q = 1.0 / (1.0 + tame);
-    let p = (tame * q).with_partials([select(within, ln_odds, 0.0)], || [tame * q * q]);
-    let tails = incomplete_beta(y + 1.0, failures, p, q.with_gradient_of(|| -p)).swapped();
+    let logit = select(within, ln_odds, 0.0);
+    let tails = BetaLaw::new(y + 1.0, failures).tails_by_logit([tame * q, q], logit).swapped();
     let beyond = || {
         let ln_factor = select(low, y + 1.0, -failures) * (ln_odds - tame.ln());
         shrunk(tails.swapped_where(low), ln_factor).swapped_where(low)
