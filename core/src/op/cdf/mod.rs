@@ -1,7 +1,6 @@
 //! The ops that follow from a [`Cdf`] and an [`InverseCdf`].
 
 mod interval;
-mod narrow;
 mod product;
 mod support;
 

@@ -85,6 +85,11 @@ impl Cdf<4> for StudentT {
         let tails = Tails::from_lower(smaller, ln.with_gradient_of(|| ln + along(y.lit(1.0))));
         with_deep_slopes(tails).swapped_where(!gap.lt(0.0))
     }
+
+    /// For a small `nu`, the peak is so sharp that an integral must treat it as a kink.
+    fn kink<R: Real>([_, _, mu, _]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(mu)
+    }
 }
 
 impl InverseCdf<4> for StudentT {
