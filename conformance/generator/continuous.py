@@ -32,10 +32,7 @@ def tables_of(family: Distribution, example: Sequence[float], bad: Sequence[Sequ
         shared = [*stated.get(suffix, ()), *(Edge(args, nan, **dict.fromkeys(names, nan)) for args in invalid)]
         own = family.edges.get(suffix, ())
         assert not callable(own)
-        regions = [
-            moderate(region, table) if suffix == "linterval" else region for region in map(thinned, table.regions)
-        ]
-        yield dataclasses.replace(table, regions=regions, edges=[*own, *shared])
+        yield dataclasses.replace(table, regions=[*map(thinned, table.regions)], edges=[*own, *shared])
 
 
 def limits(family: Distribution, y: float, rest: Sequence[float], flat: dict[str, int]) -> dict[str, list[Edge]]:
@@ -71,22 +68,6 @@ def thinned(region: Region) -> Region:
     def sample(draw: Draw) -> Sample:
         draw.n = math.ceil(SHARE * draw.n)
         return region.sample(draw)
-
-    return dataclasses.replace(region, sample=sample)
-
-
-def moderate(region: Region, table: Table) -> Region:
-    """Without extreme widths or extreme depths in a power tail: the error is known to grow with their logs."""
-
-    def sample(draw: Draw) -> Sample:
-        drawn = region.sample(draw)
-        lower, upper = drawn["lower"], drawn["upper"]
-        keep = abs(np.log10(upper / 2 - lower / 2)) < 30
-        if region.name in ("small x", "small hazard"):
-            with mp.workprec(200):
-                rows = zip(*drawn.values(), strict=True)
-                keep &= np.array([table.reference(*map(mpf, row)) > -100 for row in rows], bool)
-        return {name: np.broadcast_to(values, keep.shape)[keep] for name, values in drawn.items()}
 
     return dataclasses.replace(region, sample=sample)
 

@@ -93,10 +93,10 @@ def tables() -> Iterator[Table]:
     yield from itertools.islice(tables_of(family, [0.25, 2, 3], [(0, 1), (1, inf)]), 1, None)
 
     edges = {"lpdf": [Edge((0, 0.25, 4), math.log(3), d_y=-2), Edge((1, 0.25, 4), -inf), Edge((1.5, 0.25, 4), nan)]}
-    # The error of the cdfs' gradients in kappa is known to grow as it gets far from 1.
     by_name = {region.name: as_proportion(region) for region in REGIONS + DENSITY_REGIONS}
     peaked = as_proportion(Region("peaked", lambda d: bulk(d, d.spread(30, 1e3), d.spread(30, 1e3))))
-    regions = [by_name["everyday"], peaked, by_name["lopsided"], by_name["near the ends"]]
-    more = {"lpdf": [by_name["concentrated"], by_name["huge shapes"], by_name["tiny shapes"]]}
+    regions = [*(by_name[region.name] for region in REGIONS), peaked]
+    small = as_proportion(Region("small shapes", lambda d: anywhere(d, 1e-3, 0.2)))
+    more = dict.fromkeys(["lpdf", "lcdf", "icdf"], [by_name["huge shapes"], small])
     family = Distribution("beta_proportion", proportion, regions, proportion_tails, unit, edges, more)
     yield from tables_of(family, [0.25, 0.5, 3], [(0, 1), (1, 1), (0.5, 0)])

@@ -93,6 +93,15 @@ SUCCESSES = [Region(f"{region.name}, success", region.sample) for region in one_
 ONE_OUTCOME = Region(
     "one outcome", lambda d: {"upper": (y := d.choice(0, 1)), "lower": y - 1} | chance(d, d.even(-9, 9))
 )
+
+
+def many_counts(d: Draw) -> dict[str, Points]:
+    drawn = bulk(d, n := d.spread(4e6, 10 * d.big), d.even(-2, 2))
+    lower = drawn.pop("y")
+    return {"lower": lower, "upper": lower + np.floor(d.spread(250, np.sqrt(n) / 2))} | drawn
+
+
+MANY_COUNTS = Region("many counts", many_counts)
 REGIONS = [
     Region("everyday", lambda d: bulk(d, d.spread(2, 200), d.even(-3, 3))),
     Region("many trials", lambda d: bulk(d, d.spread(1e3, 1e6), d.even(-5, 5))),
@@ -105,6 +114,10 @@ DENSITY_REGIONS = [
     Region("huge", lambda d: bulk(d, d.spread(1e6, 1e3 * d.big), d.even(-5, 5))),
     Region("extreme", lambda d: anywhere(d, d.spread(2, d.huge)) | chance(d, wild(d))),
 ]
+SMALLEST = Region(
+    "smallest theta",
+    lambda d: {"lower": (y := d.whole(0, 20)), "upper": y + d.whole(1, 2), "n": 40, "theta": d.min * d.spread(1, 30)},
+)
 SWITCH = Region("switch", lambda d: {"y": 1, "n": 3, "eta": d.signs() * math.log(64 / d.eps) + d.even(-1, 1)})
 
 
@@ -193,7 +206,7 @@ def tables() -> Iterator[Table]:
                 Edge((2, 3, 1), 0, d_theta=-3),
             ],
         },
-        {"lpmf": only("theta", DENSITY_REGIONS)},
+        {"lpmf": only("theta", DENSITY_REGIONS), "linterval": only("theta", [MANY_COUNTS, SMALLEST])},
     ).tables()
     yield from Distribution(
         "binomial_logit",
@@ -211,7 +224,12 @@ def tables() -> Iterator[Table]:
             "lcdf": [Edge((1, 3, 1e30), -2e30, d_eta=-2), Edge((1, 3, -1e30), 0, d_eta=0)],
             "lccdf": [Edge((1, 3, -1e30), -2e30, d_eta=2), Edge((3, 3, 0), -inf)],
         },
-        {"lpmf": only("eta", DENSITY_REGIONS), "lcdf": [SWITCH], "lccdf": [SWITCH]},
+        {
+            "lpmf": only("eta", DENSITY_REGIONS),
+            "lcdf": [SWITCH],
+            "lccdf": [SWITCH],
+            "linterval": only("eta", [MANY_COUNTS]),
+        },
     ).tables()
     edges = [
         Edge((0, 0, 0.5, 2), 0, d_alpha=0, d_beta=0),

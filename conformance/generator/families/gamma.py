@@ -45,10 +45,10 @@ def bulk(at: At, name: str, shapes: Callable[[Draw], Points], wide: bool = False
     return Region(name, sample)
 
 
-def regions(at: At, largest: float = 1e6) -> list[Region]:
+def regions(at: At) -> list[Region]:
     return [
         bulk(at, "everyday", lambda d: d.spread(0.2, 30)),
-        bulk(at, "large shape", lambda d: d.spread(30, largest), wide=True),
+        bulk(at, "large shape", lambda d: d.spread(30, 1e6), wide=True),
         Region("tiny shape", lambda d: at(d, d.spread(1 / d.big, 0.2), d.even(-40, 3), d.spread(1e-3, 1e3))),
         Region("small x", lambda d: at(d, d.spread(0.01, 5), -d.spread(5, 1.5 * d.ln_range), d.spread(d.tiny, d.huge))),
         Region("large x", lambda d: at(d, d.spread(0.1, 30), d.even(3, math.log(d.big)), d.spread(0.1, 10))),
@@ -56,7 +56,8 @@ def regions(at: At, largest: float = 1e6) -> list[Region]:
 
 
 def more(at: At) -> dict[str, list[Region]]:
-    return {"lpdf": [bulk(at, "huge shape", lambda d: d.spread(1e6, 1e3 * d.big))]}
+    huge = [bulk(at, "huge shape", lambda d: d.spread(1e6, 1e3 * d.big))]
+    return {"lpdf": huge} | ({"lcdf": huge, "icdf": huge} if at is scaled_at else {})
 
 
 def gamma_at(d: Draw, alpha: Points, ln_x: Points, beta: Points) -> Sample:
@@ -102,9 +103,8 @@ def tables() -> Iterator[Table]:
         tails: Callable[..., tuple[Real, Real]],
         at: At,
         edges: dict[str, list[Edge]],
-        largest: float = 1e6,
     ) -> Distribution:
-        return Distribution(name, density, regions(at, largest), tails, half_line, edges, more(at))
+        return Distribution(name, density, regions(at), tails, half_line, edges, more(at))
 
     two, one = ([1.5, 3, 2], [(0, 1), (1, 0), (inf, 1)]), ([1.5, 3], [(0,), (inf,)])
     yield from tables_of(family("gamma", gamma, lambda y, a, b: gamma_tails(a, b * y), gamma_at, GAMMA_EDGES), *two)
@@ -134,7 +134,6 @@ def tables() -> Iterator[Table]:
             lambda y, nu, s: gamma_tails(nu / 2, nu * s * s / (2 * y))[::-1],
             scaled_at,
             inverse_edges(1, 2),
-            largest=1e3,  # The error of the cdfs' gradients in nu is known to grow with its square root.
         ),
         [3.5, 3, 2],
         two[1],

@@ -12,7 +12,16 @@ from incomplete import Tails
 from mpmath import mp
 from table import Edge, Real, Region, Table, inf, nan
 
-from families.neg_binomial_2_log import DENSITY_REGIONS, REGIONS, TAIL_REGIONS, WILD, log_density, more, tails
+from families.neg_binomial_2_log import (
+    DENSITY_REGIONS,
+    INTERVAL_REGIONS,
+    REGIONS,
+    TAIL_REGIONS,
+    WILD,
+    log_density,
+    more,
+    tails,
+)
 
 Point = Mapping[str, Any]
 
@@ -49,12 +58,16 @@ def clipped_exp(d: Draw, x: Any) -> Any:
     return np.exp(np.clip(x, -d.ln_range, d.ln_range))
 
 
+def counts(point: Point) -> Point:
+    return {name: x for name, x in point.items() if name not in ("eta", "phi")}
+
+
 def to_rate(d: Draw, point: Point) -> Point:
-    return {"y": point["y"], "alpha": point["phi"], "beta": clipped_exp(d, np.log(point["phi"]) - point["eta"])}
+    return {**counts(point), "alpha": point["phi"], "beta": clipped_exp(d, np.log(point["phi"]) - point["eta"])}
 
 
 def to_mean(d: Draw, point: Point) -> Point:
-    return {"y": point["y"], "mu": clipped_exp(d, point["eta"]), "phi": point["phi"]}
+    return {**counts(point), "mu": clipped_exp(d, point["eta"]), "phi": point["phi"]}
 
 
 def with_zeros(d: Draw, point: Point) -> Point:
@@ -76,7 +89,9 @@ def tables() -> Iterator[Table]:
         lambda y, alpha, beta: tails(y, mp.log(alpha / beta), alpha),
         lambda *parameters: (0, inf),
         edges,
-        more(converted(DENSITY_REGIONS, to_rate), converted(TAIL_REGIONS, to_rate)),
+        more(
+            converted(DENSITY_REGIONS, to_rate), converted(TAIL_REGIONS, to_rate), converted(INTERVAL_REGIONS, to_rate)
+        ),
     ).tables()
     yield from Distribution(
         "neg_binomial_2",
@@ -85,7 +100,9 @@ def tables() -> Iterator[Table]:
         lambda y, mu, phi: tails(y, mp.log(mu), phi),
         lambda *parameters: (0, inf),
         edges,
-        more(converted(DENSITY_REGIONS, to_mean), converted(TAIL_REGIONS, to_mean)),
+        more(
+            converted(DENSITY_REGIONS, to_mean), converted(TAIL_REGIONS, to_mean), converted(INTERVAL_REGIONS, to_mean)
+        ),
     ).tables()
     wild = [Region("wild", wild_zeros)]
     yield from Distribution(
@@ -104,5 +121,5 @@ def tables() -> Iterator[Table]:
             ],
             "cdf": [Edge((-1, 0, 1, 0), 0), Edge((0, 0, 1, 0), 0.75)],
         },
-        more(wild, wild),
+        more(wild, wild, converted(INTERVAL_REGIONS, with_zeros)),
     ).tables()

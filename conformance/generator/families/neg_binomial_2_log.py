@@ -21,21 +21,28 @@ def tails(y: int, eta: Real, phi: Real) -> Tails:
     return beta_tails(phi, y + 1, phi / (mu + phi), mu / (mu + phi))
 
 
-def more(for_density: Sequence[Region], for_tails: Sequence[Region]) -> dict[str, Sequence[Region]]:
-    return {"lpmf": for_density, "lcdf": for_tails, "lccdf": for_tails, "cdf": for_tails[:2]}
+def more(
+    for_density: Sequence[Region], for_tails: Sequence[Region], for_intervals: Sequence[Region]
+) -> dict[str, Sequence[Region]]:
+    vast = [region for region in for_tails if region.name == "vast phi"]
+    return {"lpmf": for_density, "cdf": vast, "lcdf": for_tails, "lccdf": for_tails, "linterval": for_intervals}
 
 
 def bulk(d: Draw, mean: Points, phi: Points) -> dict[str, Points]:
     return {"y": d.counts(mean, mean + mean * mean / phi), "eta": np.log(mean), "phi": phi}
 
 
+def many_counts(d: Draw) -> dict[str, Points]:
+    """Where the mass falls like a power, an interval from near 0 holds little of its tail."""
+    lower, width = np.floor(d.spread(0.3, 1e3)), np.floor(d.spread(200, d.big))
+    phi = d.either(d.spread(1 / d.big, 1e-3), d.spread(1e-3, 1))
+    return {"lower": lower, "upper": lower + width, "eta": np.log(width * phi) + d.even(-1, 25), "phi": phi}
+
+
 REGIONS = [
     Region("everyday", lambda d: bulk(d, d.spread(0.05, 300), d.spread(0.1, 100))),
     Region("near Poisson", lambda d: bulk(d, d.spread(0.05, 300), d.spread(1e3, d.big))),
     Region("0 and 1", lambda d: {"y": d.choice(0, 1), "eta": d.even(-30, 10), "phi": d.spread(1e-3, d.big)}),
-]
-# Intervals here hold too many counts to sum, and too little of their tail to subtract.
-WIDE_REGIONS = [
     Region("large counts", lambda d: bulk(d, d.spread(1e4, 1e6), d.spread(1, 1e4))),
     Region("tiny phi", lambda d: {"y": d.whole(0, 9), "eta": d.even(-5, 5), "phi": d.spread(d.tiny, 0.1)}),
 ]
@@ -48,21 +55,21 @@ WILD = Region(
     },
 )
 TAIL_REGIONS = [
-    *WIDE_REGIONS,
     WILD,
     Region("tails", lambda d: {"y": np.floor(d.spread(0.5, 1e4)), "eta": d.even(-5, 9), "phi": d.spread(0.1, 1e5)}),
     Region("huge phi", lambda d: bulk(d, d.spread(0.05, 1e5), d.spread(d.big, d.big**2))),
+    Region("vast phi", lambda d: bulk(d, d.spread(0.05, 300), d.spread(d.big**2, 1e3 * d.huge))),
     Region("switch at even odds", lambda d: bulk(d, mean := d.spread(0.1, 1e4), mean * d.spread(0.8, 1.25))),
     Region(
         "switch in the tail",
         lambda d: {"y": (y := np.round(d.spread(2, 300))), "eta": d.even(-5, 0), "phi": y / d.even(0.6, 0.8)},
     ),
 ]
+INTERVAL_REGIONS = [Region("many counts", many_counts)]
 DENSITY_REGIONS = [
     Region("huge counts", lambda d: bulk(d, d.spread(1e6, 1e3 * d.big), d.spread(1, 1e3 * d.big))),
     Region("huge phi", lambda d: bulk(d, d.spread(0.05, 300), d.spread(d.big, d.max))),
     Region("tiny mean", lambda d: {"y": d.whole(0, 4), "eta": d.even(-40, -5), "phi": d.spread(0.1, 1e4)}),
-    *WIDE_REGIONS,
     WILD,
     Region("switch", lambda d: {"y": 3, "eta": d.around(d.by_type(230, 27), -d.by_type(230, 27)), "phi": 2.5}),
     Region(
@@ -90,5 +97,5 @@ def tables() -> Iterator[Table]:
         tails,
         support=lambda eta, phi: (0, inf),
         edges={"lpmf": DENSITY_EDGES},
-        more_regions=more(DENSITY_REGIONS, TAIL_REGIONS),
+        more_regions=more(DENSITY_REGIONS, TAIL_REGIONS, INTERVAL_REGIONS),
     ).tables()

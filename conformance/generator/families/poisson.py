@@ -44,6 +44,14 @@ def regions(name: str, form: Callable[[Points], Points]) -> list[Region]:
     return [region(label) for label in SAMPLERS]
 
 
+def many_counts(name: str, form: Callable[[Points], Points]) -> Region:
+    def sample(d: Draw) -> dict[str, Points]:
+        lower, mean = bulk(d, d.spread(1e6, 10 * d.big))
+        return {"lower": lower, "upper": lower + np.floor(d.spread(250, np.sqrt(mean))), name: form(mean)}
+
+    return Region("many counts", sample)
+
+
 def tables() -> Iterator[Table]:
     plain, logs = regions("lambda", lambda mean: mean), regions("eta", np.log)
     yield from Distribution(
@@ -61,7 +69,7 @@ def tables() -> Iterator[Table]:
             ],
             "cdf": [Edge((-1, 2), 0), Edge((0, 0), 1, d_lambda=-1), Edge((2, 0), 1, d_lambda=0), Edge((2, inf), 0)],
         },
-        {"lpmf": plain[4:]},
+        {"lpmf": plain[4:], "linterval": [many_counts("lambda", lambda mean: mean)]},
     ).tables()
     wild = Region("wild eta", lambda d: {"y": d.whole(0, 9), "eta": -d.even(0.5, 1.5) * d.ln_range})
     yield from Distribution(
@@ -81,5 +89,5 @@ def tables() -> Iterator[Table]:
             "cdf": [Edge((2, eta), value, d_eta=0) for eta, value in [(-inf, 1), (1e4, 0), (inf, 0)]],
             "lccdf": [Edge((2, -1e30), -3e30, d_eta=3), Edge((2, -inf), -inf), Edge((2, 1e4), 0, d_eta=0)],
         },
-        {"lpmf": logs[4:]},
+        {"lpmf": logs[4:], "linterval": [many_counts("eta", np.log)]},
     ).tables()

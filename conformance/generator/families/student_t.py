@@ -54,6 +54,13 @@ def apart(d: Draw) -> Sample:
     return {"y": d.signs() * d.spread(d.tiny, d.max / 16), "mu": 0, "sigma": d.spread(1e4 * d.min, d.tiny)}
 
 
+def wide(d: Draw) -> Sample:
+    """An interval that is much wider than its distance from the centre, and yet holds little."""
+    mu, sigma, far_end = d.choice(0, 0, 3), d.spread(0.1, 10), d.signs() * d.spread(0.1, d.big)
+    ends = mu + sigma * np.sort([far_end, far_end * d.signs() * d.spread(1 / d.big, 1)], axis=0)
+    return {"lower": ends[0], "upper": ends[1], "nu": d.spread(1 / d.big, 0.05), "mu": mu, "sigma": sigma}
+
+
 STUDENT = [
     *placed(far, freedom),
     Region("nearly normal", lambda d: at(d, d.spread(1e-3, d.depth), d.spread(16, d.big**2))),
@@ -73,6 +80,7 @@ def tables() -> Iterator[Table]:
     huge = Region("huge nu", lambda d: at(d, d.spread(1e-3, d.huge), d.spread(d.big, d.max / 4)))
     tiny = Region("tiny nu", lambda d: at(d, d.spread(1 / d.big, d.big), d.spread(1 / d.big, 0.3)))
     more = straddling(freedom) | {"lpdf": [*out_of_range, huge, tiny], "lcdf": [*out_of_range, tiny]}
+    more["linterval"].append(Region("tiny nu", wide))
     family = Distribution("student_t", student, STUDENT, student_tails, edges=edges, more_regions=more)
     yield from tables_of(family, [0.5, 3, 1, 2], [(0, 0, 1), (inf, 0, 1), (3, 0, 0)])
 
