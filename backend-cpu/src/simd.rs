@@ -65,6 +65,28 @@ impl InstructionSet {
     pub(crate) fn best() -> Self {
         Self::detect().next().expect("the portable set is always there")
     }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn avx2(self) -> Option<fearless_simd::Avx2> {
+        match self.0 {
+            Token::Avx512(token) => fearless_simd::Simd::level(token).as_avx2(),
+            Token::Avx2(token) => Some(token),
+            Token::Portable(_) => None,
+        }
+    }
+
+    /// The best set with vectors of at most 32 bytes that this one includes.
+    pub(crate) fn narrowed(self) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(token) = self.avx2() {
+            return Self(Token::Avx2(token));
+        }
+        self
+    }
+
+    pub(crate) fn is_avx512(self) -> bool {
+        std::mem::discriminant(&self.0) != std::mem::discriminant(&self.narrowed().0)
+    }
 }
 
 impl fmt::Display for InstructionSet {
@@ -79,6 +101,13 @@ impl fmt::Display for InstructionSet {
             Token::Portable(_) => "portable code",
         })
     }
+}
+
+/// Starts to fetch some bytes, and returns their end.
+#[inline(always)]
+pub(crate) fn fetch<T>(start: *const T, bytes: usize) -> *const T {
+    (0..bytes).step_by(64).for_each(|byte| prefetch(start.wrapping_byte_add(byte)));
+    start.wrapping_byte_add(bytes)
 }
 
 /// Asks for a cache line early.

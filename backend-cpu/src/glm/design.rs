@@ -7,7 +7,7 @@ use ogive_core::{Real, Typed, View};
 
 use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar, Vector};
-use crate::simd::{prefetch, with_simd};
+use crate::simd::{fetch, with_simd};
 
 /// Up to this many columns, a row is too short for SIMD, and a column-major copy that is used often is faster.
 pub(super) const NARROW: usize = 32;
@@ -83,17 +83,31 @@ impl<'a, F: Scalar> Design<'a, F> {
         }
         copy.resize(rows.len() * columns, F::zeroed());
         for (column, line) in copy.chunks_exact_mut(rows.len()).enumerate() {
-            line.iter_mut().zip(rows.clone()).for_each(|(to, row)| *to = self.values[at(row, column)]);
+            let first = at(rows.start, column);
+            if down <= 0 {
+                line.iter_mut().zip(rows.clone()).for_each(|(to, row)| *to = self.values[at(row, column)]);
+                continue;
+            }
+            // Whole chunks need no checks of their bounds. Meanwhile, a share of the next block arrives.
+            let from = &self.values[first..=at(rows.end - 1, column)];
+            fetch(from.as_ptr().wrapping_add(from.len() + column * line.len()), size_of_val(line));
+            line.iter_mut().zip(from.chunks_exact(down as usize)).for_each(|(to, from)| *to = from[0]);
+            line[rows.len() - 1] = from[from.len() - 1];
         }
         Block { values: copy, step: rows.len(), by_rows: false }
     }
+}
+
+/// A short row fills narrow vectors better.
+fn for_rows_of<F>(row: &[F], instruction_set: InstructionSet) -> InstructionSet {
+    if size_of_val(row) < 256 { instruction_set.narrowed() } else { instruction_set }
 }
 
 impl<F: Scalar> Block<'_, F> {
     /// Sets `product` to the block times beta.
     pub fn times(&self, instruction_set: InstructionSet, beta: &[F], product: &mut [F]) {
         if self.by_rows {
-            self.dots(instruction_set, beta, product);
+            self.dots(for_rows_of(beta, instruction_set), beta, product);
         } else {
             self.combination(instruction_set, beta, product);
         }
@@ -102,7 +116,7 @@ impl<F: Scalar> Block<'_, F> {
     /// Sets `product` to the transposed block times `slopes`.
     pub fn transposed_times(&self, instruction_set: InstructionSet, slopes: &[F], product: &mut [F]) {
         if self.by_rows {
-            self.combination(instruction_set, slopes, product);
+            self.combination(for_rows_of(product, instruction_set), slopes, product);
         } else {
             self.dots(instruction_set, slopes, product);
         }
@@ -240,11 +254,4 @@ impl<F: Scalar> Block<'_, F> {
         }
         Real::mul_add(Lanes::load(simd, line), Lanes::splat(simd, factor), sum)
     }
-}
-
-/// Starts to fetch some bytes, and returns their end.
-#[inline(always)]
-fn fetch<F>(start: *const F, bytes: usize) -> *const F {
-    (0..bytes).step_by(64).for_each(|byte| prefetch(start.wrapping_byte_add(byte)));
-    start.wrapping_byte_add(bytes)
 }

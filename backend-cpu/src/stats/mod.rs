@@ -9,7 +9,7 @@
 macro_rules! vectorized {
     ($set:expr, $simd:pat => $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
-        let token = $crate::stats::avx2($set);
+        let token = $set.avx2();
         #[cfg(target_arch = "aarch64")]
         let token = if let $crate::simd::Token::Neon(neon) = $set.0 { Some(neon) } else { None };
         #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -47,16 +47,6 @@ use std::ops::Range;
 pub(crate) use {cumsum::cumsum, reduce::reduce, scatter::scatter, select::select, sort::sort};
 
 use crate::{Cpu, simd::prefetch, threads::Threads};
-
-#[cfg(target_arch = "x86_64")]
-fn avx2(set: crate::InstructionSet) -> Option<fearless_simd::Avx2> {
-    use {crate::simd::Token, fearless_simd::Simd};
-    match set.0 {
-        Token::Avx512(token) => token.level().as_avx2(),
-        Token::Avx2(token) => Some(token),
-        Token::Portable(_) => None,
-    }
-}
 
 /// Waking a thread takes about as long as summing this many elements.
 const WORTH_SHARING: usize = 1 << 17;

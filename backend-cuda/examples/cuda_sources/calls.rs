@@ -10,7 +10,7 @@ use ogive_cubecl::{Buffer, Gpu, Log};
 /// Enough rows for the plans that large arrays get.
 pub const ROWS: usize = 4_000_000;
 /// Of a design, and of the row that one term takes.
-const COLUMNS: usize = 5;
+pub const COLUMNS: usize = 5;
 
 type Run = Box<dyn Fn(&Gpu, &[Array<Buffer>]) -> Result<()>>;
 

@@ -4,7 +4,7 @@ use ogive_core::op::{Kind, Options};
 use ogive_core::{DType, Dims, ErrorKind, catalogue, stats};
 use ogive_cubecl::Gpu;
 
-use crate::calls::{self, ROWS};
+use crate::calls::{self, COLUMNS, ROWS};
 
 #[test]
 fn an_op_with_its_gradients_takes_one_launch_and_one_more_for_its_sums() {
@@ -21,7 +21,8 @@ fn an_op_with_its_gradients_takes_one_launch_and_one_more_for_its_sums() {
         };
         assert_eq!(log.launches.len(), launches, "{op:?}");
         // Beside its results, a vector for each argument at most, it needs less than a megabyte.
-        assert!(log.bytes < 4 * ROWS * (op.args().len() + 1) + (1 << 20), "{op:?}: {} bytes", log.bytes);
+        let vectors = (op.args().len() + 1) * if op.kind() == Kind::Rows { COLUMNS } else { 1 };
+        assert!(log.bytes < 4 * ROWS * vectors + (1 << 20), "{op:?}: {} bytes", log.bytes);
     }
 }
 

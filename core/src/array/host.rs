@@ -2,23 +2,35 @@
 
 use std::{any::Any, fmt, mem::MaybeUninit};
 
-use super::{DType, Element, Memory};
+use super::{DType, Element, Memory, spare::Spare};
 use crate::{Result, error::fail, with_element};
 
 /// A vector of any [`Element`] type, in main memory.
+///
+/// Large ones that came from [`reserve`](Self::reserve) are kept for reuse when dropped, up to 128 MiB in all.
 pub struct Host {
     /// Holds `len` elements, or none while it is only reserved.
     values: Box<dyn Values>,
     len: usize,
+    reserved: bool,
 }
+
+static SPARE: Spare<Box<dyn Values>> = Spare::new();
 
 trait Values: Any + Send + Sync {
     fn bytes(&self) -> &[u8];
+    /// Empties the vector, and gives its capacity in bytes.
+    fn recycle(&mut self) -> usize;
 }
 
 impl<T: Element> Values for Vec<T> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
+    }
+
+    fn recycle(&mut self) -> usize {
+        self.clear();
+        self.capacity() * size_of::<T>()
     }
 }
 
@@ -26,11 +38,15 @@ impl Host {
     /// Room for `len` elements. It reads as empty until [`values_mut`](Self::values_mut) or a kernel fills it.
     pub fn reserve(dtype: DType, len: usize) -> Result<Self> {
         with_element!(dtype, T => {
+            let bytes = len.saturating_mul(size_of::<T>());
+            if let Some(values) = SPARE.take(bytes, |values| (&**values as &dyn Any).is::<Vec<T>>()) {
+                return Ok(Self { values, len, reserved: true });
+            }
             let mut values = Vec::<T>::new();
             if values.try_reserve_exact(len).is_err() {
                 fail!(TooLarge, "{len} values of type {dtype} do not fit in memory");
             }
-            Ok(Self { values: Box::new(values), len })
+            Ok(Self { values: Box::new(values), len, reserved: true })
         })
     }
 
@@ -77,7 +93,28 @@ impl Host {
 
 impl<T: Element> From<Vec<T>> for Host {
     fn from(values: Vec<T>) -> Self {
-        Self { len: values.len(), values: Box::new(values) }
+        Self { len: values.len(), values: Box::new(values), reserved: false }
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        if self.reserved {
+            SPARE.keep(self.values.recycle(), std::mem::replace(&mut self.values, Box::new(Taken)));
+        }
+    }
+}
+
+/// Stands in for values that have moved on. It has no size, so its box allocates nothing.
+struct Taken;
+
+impl Values for Taken {
+    fn bytes(&self) -> &[u8] {
+        &[]
+    }
+
+    fn recycle(&mut self) -> usize {
+        0
     }
 }
 

@@ -5,6 +5,7 @@ mod dtype;
 mod host;
 mod layout;
 mod shape;
+mod spare;
 
 use std::fmt;
 

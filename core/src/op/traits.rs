@@ -61,7 +61,7 @@ pub trait Cdf<const N: usize>: Density<N> {
         Self::ARGS[0].domain().ends().map(|end| args[0].lit(end))
     }
 
-    /// A point inside the support where a continuous density is not smooth, whatever `y` is.
+    /// A point inside the support where a continuous density is not smooth or may have a sharp peak, whatever `y` is.
     fn kink<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
         let _ = args;
         None

@@ -3,10 +3,10 @@
 use burn::backend::{BackendTensor, DispatchTensor, DispatchTensorKind, Flex};
 use burn::tensor::TensorData;
 use burn_flex::FlexTensor;
-use ogive_core::{Array, Layout, Result, Typed, View, with_element};
+use ogive_core::{Array, Layout, Result, Typed, View};
 use ogive_cpu::Cpu;
 
-use super::{Extension, Job, from_burn, primitive, tagged};
+use super::{Extension, Job, from_burn, lent, primitive, tagged, types::to_burn};
 
 impl Extension for Flex {
     fn launch(job: &impl Job, inputs: Vec<BackendTensor<Self>>) -> Result<Vec<BackendTensor<Self>>> {
@@ -24,8 +24,7 @@ fn view(tensor: &FlexTensor) -> Result<View<'_>> {
 
 fn tensor(array: Array) -> BackendTensor<Flex> {
     let (dtype, shape) = (array.dtype(), array.shape().to_vec());
-    let data = with_element!(dtype, T => TensorData::new(array.into_vec::<T>(), shape));
-    tagged(FlexTensor::from_data(data), dtype)
+    tagged(FlexTensor::from_data(TensorData::from_bytes(lent::bytes(array), shape, to_burn(dtype))), dtype)
 }
 
 /// The first element of an untracked float tensor, if reading it does not wait for a device.

@@ -26,6 +26,7 @@ mod cube;
 mod flex;
 #[cfg(feature = "_gpu")]
 mod fusion;
+mod lent;
 mod refusal;
 mod site;
 mod types;

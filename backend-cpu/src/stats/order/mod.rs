@@ -53,7 +53,7 @@ impl Sorter {
     pub fn new(set: InstructionSet) -> Self {
         Self {
             #[cfg(target_arch = "x86_64")]
-            avx2: super::avx2(set),
+            avx2: set.avx2(),
         }
     }
 

@@ -9,8 +9,8 @@ use ogive_core::{DType, Element, Num};
 use super::{Job, Reducer};
 use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar};
+use crate::simd::{fetch, with_simd};
 use crate::stats::access::{Block, Buffers, Source, Tile};
-use crate::stats::prefetch;
 use crate::sum::accumulate;
 
 /// Reads values as the float `T`.
@@ -40,7 +40,9 @@ impl<T: Scalar + Element> Reducer for LogSumExp<T> {
         let tile = source.tile::<T>(T::DTYPE, block, buffers);
         part.largest.clear();
         part.rest.clear();
-        vectorized!(self.0, simd => terms(simd, tile, part));
+        // Short lines would leave wide vectors mostly empty.
+        let set = if tile.width < 4 * MOST_LANES { self.0.narrowed() } else { self.0 };
+        with_simd!(set, simd => simd.vectorize(#[inline(always)] || terms(simd, tile, part)));
     }
 
     fn merge(&self, part: &mut Terms, later: &Terms) {
@@ -144,7 +146,7 @@ impl<S: Simd, T: Scalar + Element> Strip<'_, S, T> {
         macro_rules! add {
             ($values:expr) => {{
                 // The next strip arrives while this one is worked on.
-                prefetch($values.as_ptr().wrapping_add(ahead));
+                fetch($values.as_ptr().wrapping_add(ahead), Self::LANES * size_of::<T>());
                 let x = self.load($values);
                 let is_largest = x.eq(largest);
                 ones = ones + select(is_largest, 1.0, 0.0);

@@ -5,9 +5,12 @@ use std::ops::{Add, Sub};
 use fearless_simd::{Simd, SimdBase, f64x4};
 use ogive_core::Element;
 
-use crate::InstructionSet;
-use crate::stats::{access::Tile, prefetch, room};
+use crate::stats::{access::Tile, room};
 use crate::sum::{accumulate, total};
+use crate::{InstructionSet, simd::fetch};
+
+/// How many bytes ahead a single stream is fetched.
+const AHEAD: usize = 8 << 10;
 
 /// The term of an ordinary sum.
 #[inline(always)]
@@ -54,11 +57,13 @@ impl Sums {
     ) {
         self.reset(tile.rows());
         let (high, low, centres) = (&mut self.high[..], &mut self.low[..], &*room(centres, tile.rows()));
+        // Measured: Zen 3 delivers four streams at once faster than one, and Zen 5 slower.
+        let interleave = !set.is_avx512();
         vectorized!(set, simd => if tile.across {
             across(tile, centres, term, high, low);
         } else {
             for row in 0..high.len() {
-                [high[row], low[row]] = along(simd, tile.line(row), centres[row], term);
+                [high[row], low[row]] = along(simd, tile.line(row), centres[row], term, interleave);
             }
         });
     }
@@ -78,21 +83,37 @@ fn across<T: Element>(
     high: &mut [f64],
     low: &mut [f64],
 ) {
+    const STEP: usize = 32;
     let (width, whole) = (tile.width, tile.lines.len() / 4 * 4);
     let (centres, high, low) = (&centres[..width], &mut high[..width], &mut low[..width]);
     for first in (0..whole).step_by(4) {
-        // The processor's own prefetcher is slow to start on a new line.
-        for &start in tile.lines.iter().skip(first + 4).take(4) {
-            let line = tile.data.as_ptr().wrapping_add(start).cast::<u8>();
-            (0..(width * size_of::<T>()).min(256) / 64).for_each(|i| prefetch(line.wrapping_add(64 * i)));
-        }
         let (a, b, c, d) =
             (tile.line(first), tile.line(first + 1), tile.line(first + 2), tile.line(first + 3));
-        for i in 0..width {
-            let centre = centres[i];
-            let sum = (term(a[i], centre) + term(b[i], centre)) + (term(c[i], centre) + term(d[i], centre));
-            add::<T, _>(&mut high[i], &mut low[i], sum);
+        macro_rules! add_columns {
+            ($range:expr) => {
+                let (a, b, c, d, centres) =
+                    (&a[$range], &b[$range], &c[$range], &d[$range], &centres[$range]);
+                let (high, low) = (&mut high[$range], &mut low[$range]);
+                for (i, &centre) in centres.iter().enumerate() {
+                    let sum =
+                        (term(a[i], centre) + term(b[i], centre)) + (term(c[i], centre) + term(d[i], centre));
+                    add::<T, _>(&mut high[i], &mut low[i], sum);
+                }
+            };
         }
+        // Lines side by side defeat the hardware's prefetcher, so the next four are fetched in order.
+        let (mut line, mut at) = (first + 4, 0);
+        for start in (0..width / STEP).map(|step| step * STEP) {
+            if let Some(next) = tile.lines.get(line) {
+                fetch(tile.data.as_ptr().wrapping_add(next + at), 4 * STEP * size_of::<T>());
+            }
+            at += 4 * STEP;
+            if at >= width {
+                (line, at) = (line + 1, 0);
+            }
+            add_columns!(start..start + STEP);
+        }
+        add_columns!(width / STEP * STEP..width);
     }
     for line in whole..tile.lines.len() {
         let line = tile.line(line);
@@ -103,7 +124,13 @@ fn across<T: Element>(
 }
 
 #[inline(always)]
-fn along<S: Simd, T: Element>(simd: S, row: &[T], centre: f64, term: impl Fn(T, f64) -> f64) -> [f64; 2] {
+fn along<S: Simd, T: Element>(
+    simd: S,
+    row: &[T],
+    centre: f64,
+    term: impl Fn(T, f64) -> f64,
+    interleave: bool,
+) -> [f64; 2] {
     macro_rules! load {
         ($x:expr) => {{
             let [a, b, c, d] = $x;
@@ -113,10 +140,12 @@ fn along<S: Simd, T: Element>(simd: S, row: &[T], centre: f64, term: impl Fn(T, 
     let (vectors, scalars) = row.as_chunks::<4>();
     let (trees, vectors) = vectors.as_chunks::<8>();
     let (mut highs, mut lows) = (f64x4::splat(simd, -0.0), f64x4::splat(simd, 0.0));
-    // Memory delivers four streams at once faster than one.
-    let quarter = trees.len() / 4;
+    let quarter = if interleave { trees.len() / 4 } else { 0 };
     for turn in 0..trees.len() {
         let x = &trees[if turn < 4 * quarter { turn % 4 * quarter + turn / 4 } else { turn }];
+        if !interleave {
+            fetch(x.as_ptr().wrapping_byte_add(AHEAD), size_of_val(x));
+        }
         let first = (load!(x[0]) + load!(x[1])) + (load!(x[2]) + load!(x[3]));
         let second = (load!(x[4]) + load!(x[5])) + (load!(x[6]) + load!(x[7]));
         add::<T, _>(&mut highs, &mut lows, first + second);

@@ -48,11 +48,14 @@ fn ln_tail<R: Real>(z: Num<R>, of_smaller: Mask<R>) -> [Num<R>; 2] {
     // The divisor overflows a little before the slope, which is |z| by then.
     let smaller = || {
         let slope = select(divisor.is_finite(), divisor * (2.0 / SQRT_TAU), z.abs());
-        [(-0.5 * z).mul_add(z, -LN_2 - divisor.ln()), slope]
+        [divisor - 1.0, slope]
     };
     let larger = || {
         let rest = smaller_tail(z);
-        [(-rest).ln_1p(), density(z) / (1.0 - rest)]
+        [-rest, density(z) / (1.0 - rest)]
     };
-    branch(of_smaller, smaller, larger)
+    // One logarithm serves both.
+    let [excess, slope] = branch(of_smaller, smaller, larger);
+    let ln = excess.ln_1p();
+    [select(of_smaller, (-0.5 * z).mul_add(z, -LN_2 - ln), ln), slope]
 }
