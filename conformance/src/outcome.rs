@@ -66,9 +66,11 @@ pub struct Measure {
     pub actual: f64,
     /// The error at each point of a table.
     #[serde(skip)]
+    #[doc(hidden)]
     pub errors: Vec<f64>,
     /// Each argument that is one number for each of those points, by name.
     #[serde(skip)]
+    #[doc(hidden)]
     pub arguments: Vec<(String, Vec<f64>)>,
 }
 

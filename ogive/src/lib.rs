@@ -70,8 +70,13 @@ pub mod formula {
 /// [`View`](slices::View)s that borrow their values.
 pub mod slices {
     pub use ogive_core::op::{Arg, ArgSet, Kind, Options, Outputs, Plan};
-    pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half, stats};
+    pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half};
     pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
+
+    /// Reductions, sorts and quantiles: describe one with a [`Statistic`](stats::Statistic), then run it.
+    pub mod stats {
+        pub use ogive_core::stats::{Kind, Method, Outputs, Plan, Statistic};
+    }
 }
 
 /// The bridge between a `try_` form and its plain twin.

@@ -20,7 +20,8 @@ pub(crate) fn run<F: Scalar>(
     outputs: &mut [Array],
 ) -> Result<()> {
     let (shape, len) = (inputs[0].shape(), inputs[0].layout().len());
-    let mut roles: Vec<_> = inputs.iter().map(role).collect();
+    let plain: Vec<_> = inputs.iter().map(role).collect();
+    let mut roles = plain.clone();
     let uniform = uniform_values::<F>(inputs, &roles);
     let those = |roles: &[Role], wanted: fn(Role) -> bool| -> Vec<_> {
         inputs.iter().zip(roles).filter(|&(_, &role)| wanted(role)).map(|(input, _)| input.clone()).collect()
@@ -38,8 +39,7 @@ pub(crate) fn run<F: Scalar>(
         tiles::run(cpu, Evaluator::new(shared, cpu.instruction_set), &uniform, &small, &repeated, &mut terms);
         Evaluator::new(&recipe.main, cpu.instruction_set)
     } else {
-        let roles: Vec<_> = inputs.iter().map(role).collect();
-        evaluator(cpu, program, roles, inputs.iter().map(|input| !input.dtype().is_float()), table_len(len))
+        evaluator(cpu, program, plain, inputs.iter().map(|input| !input.dtype().is_float()), table_len(len))
     };
     varying.extend(terms.iter().map(|term| term.view().broadcast_to(shape)));
     tiles::run(cpu, evaluator, &uniform, shape, &varying, outputs);

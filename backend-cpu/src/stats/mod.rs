@@ -5,7 +5,7 @@
 
 /// Evaluates `$body` with the instructions of an `InstructionSet`, whose token is `$simd`.
 ///
-/// These kernels wait on memory or on AVX2 shuffles, so AVX-512 shares the AVX2 build.
+/// It is for kernels that wait on memory or on AVX2 shuffles, where AVX-512 can share the AVX2 build.
 macro_rules! vectorized {
     ($set:expr, $simd:pat => $body:expr) => {{
         #[cfg(target_arch = "x86_64")]

@@ -1,8 +1,7 @@
-//! What is particular to the CPU's statistics: the long paths, the memory that they use, and bad calls.
+//! What is particular to the CPU's statistics: the long paths, and bad calls.
 
 mod accuracy;
 mod long;
-mod memory;
 mod misuse;
 
 use ogive_core::{Array, DType, Element, with_element};

@@ -24,6 +24,7 @@ impl Dims {
 
     /// `value`, `len` times.
     #[inline]
+    #[doc(hidden)]
     pub fn from_elem(value: usize, len: usize) -> Self {
         Self(SmallVec::from_elem(value, len))
     }

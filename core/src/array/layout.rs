@@ -136,6 +136,7 @@ impl Layout {
 
     /// Simplifies layouts of one shape together: drops axes of length 1, and joins neighbours that are
     /// consecutive in all of them. Row-major order is kept, and at least one axis remains.
+    #[doc(hidden)]
     pub fn coalesce(layouts: &mut [Self]) {
         let mut axis = 0;
         while layouts.first().is_some_and(|first| axis < first.shape.len()) {

@@ -1,4 +1,4 @@
-//! Flex tensors on the CPU backend. Nothing is copied on the way in or out.
+//! Flex tensors on the CPU backend. Inputs are borrowed, and outputs become tensors without a copy.
 
 use burn::backend::{BackendTensor, DispatchTensor, DispatchTensorKind, Flex};
 use burn::tensor::TensorData;

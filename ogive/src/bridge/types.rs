@@ -27,7 +27,6 @@ pub(crate) fn from_burn(dtype: BurnType) -> Result<DType> {
     pair.map(|pair| pair.0).ok_or_else(|| Error::new(ErrorKind::Unsupported, refusal()))
 }
 
-#[cfg(feature = "_gpu")]
 pub(super) fn to_burn(dtype: DType) -> BurnType {
     PAIRS.iter().find(|pair| pair.0 == dtype).expect("Burn has each of Ogive's types").1
 }

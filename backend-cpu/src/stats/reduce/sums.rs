@@ -57,7 +57,7 @@ impl Sums {
     ) {
         self.reset(tile.rows());
         let (high, low, centres) = (&mut self.high[..], &mut self.low[..], &*room(centres, tile.rows()));
-        // Measured: Zen 3 delivers four streams at once faster than one, and Zen 5 slower.
+        // Zen 3 delivers four streams at once faster than one, and Zen 5 slower.
         let interleave = !set.is_avx512();
         vectorized!(set, simd => if tile.across {
             across(tile, centres, term, high, low);

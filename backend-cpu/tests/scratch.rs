@@ -1,11 +1,13 @@
+//! The memory that statistics use. Spare buffers are shared by the whole process, so these tests have their own.
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use ogive_core::stats::{Kind, Statistic};
-use ogive_core::{DType, Typed};
+use ogive_core::{Array, DType, Element, Host, Typed, with_element};
 use ogive_cpu::Cpu;
-
-use crate::array;
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use serial_test::serial;
 
 thread_local! {
     /// The bytes that this thread holds, and the most that it has held.
@@ -39,7 +41,11 @@ static ALLOCATOR: Counting = Counting;
 
 /// The most memory that a call holds beyond its outputs, over the size of its random input.
 fn scratch(statistic: &Statistic, dtype: DType, shape: &[usize]) -> f64 {
-    let x = array(dtype, shape, &|_, noise| 100.0 * noise);
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let values = (0..shape.iter().product()).map(|_: usize| random.random_range(-100.0..100.0));
+    let x = with_element!(dtype, T => Array::from_vec(values.map(<T as Element>::from_f64).collect(), shape).unwrap());
+    // A request for more than all spare buffers frees them, so every buffer of the call is counted.
+    drop(Host::reserve(DType::U8, 256 << 20));
     BYTES.set((0, 0));
     let outputs = statistic.run(&Cpu::serial(), &x.view()).unwrap();
     let kept: usize =
@@ -48,6 +54,7 @@ fn scratch(statistic: &Statistic, dtype: DType, shape: &[usize]) -> f64 {
 }
 
 #[test]
+#[serial]
 fn a_sort_needs_no_more_scratch_than_its_input() {
     let sort = Statistic::new(Kind::Sort).axes(&[0]);
     let narrow = sort.clone().with_indices(true).index_type(DType::I32);
@@ -62,6 +69,7 @@ fn a_sort_needs_no_more_scratch_than_its_input() {
 }
 
 #[test]
+#[serial]
 fn a_dense_row_is_sorted_in_its_output() {
     for kind in [Kind::Sort, Kind::ArgSort] {
         assert!(scratch(&Statistic::new(kind), DType::F32, &[1 << 21]) < 0.02);
@@ -69,6 +77,7 @@ fn a_dense_row_is_sorted_in_its_output() {
 }
 
 #[test]
+#[serial]
 fn three_quantiles_need_under_a_quarter_of_their_input() {
     for dtype in [DType::F64, DType::F32, DType::I8] {
         let scratch = scratch(&Statistic::new(Kind::Quantile).qs(&[0.25, 0.5, 0.75]), dtype, &[1 << 21]);
