@@ -57,16 +57,24 @@ impl Sums {
     ) {
         self.reset(tile.rows());
         let (high, low, centres) = (&mut self.high[..], &mut self.low[..], &*room(centres, tile.rows()));
-        // Zen 3 delivers four streams at once faster than one, and Zen 5 slower.
-        let interleave = !set.is_avx512();
+        let interleave = prefers_four_streams();
         vectorized!(set, simd => if tile.across {
-            across(tile, centres, term, high, low);
+            across(tile, centres, term, high, low, interleave);
         } else {
             for row in 0..high.len() {
                 [high[row], low[row]] = along(simd, tile.line(row), centres[row], term, interleave);
             }
         });
     }
+}
+
+/// Zen 3 and Zen 4 deliver four distant streams at once faster than one, and Zen 5 at half the rate.
+fn prefers_four_streams() -> bool {
+    // Of AMD's processors, only Zen 5 and later have this feature.
+    #[cfg(target_arch = "x86_64")]
+    return !is_x86_feature_detected!("avx512vp2intersect");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
 }
 
 /// Narrower types have digits to spare in f64.
@@ -82,13 +90,19 @@ fn across<T: Element>(
     term: impl Fn(T, f64) -> f64,
     high: &mut [f64],
     low: &mut [f64],
+    interleave: bool,
 ) {
     const STEP: usize = 32;
     let (width, whole) = (tile.width, tile.lines.len() / 4 * 4);
     let (centres, high, low) = (&centres[..width], &mut high[..width], &mut low[..width]);
-    for first in (0..whole).step_by(4) {
-        let (a, b, c, d) =
-            (tile.line(first), tile.line(first + 1), tile.line(first + 2), tile.line(first + 3));
+    for turn in 0..whole / 4 {
+        let (first, gap) = if interleave { (turn, whole / 4) } else { (4 * turn, 1) };
+        let (a, b, c, d) = (
+            tile.line(first),
+            tile.line(first + gap),
+            tile.line(first + 2 * gap),
+            tile.line(first + 3 * gap),
+        );
         macro_rules! add_columns {
             ($range:expr) => {
                 let (a, b, c, d, centres) =
@@ -101,7 +115,11 @@ fn across<T: Element>(
                 }
             };
         }
-        // Lines side by side defeat the hardware's prefetcher, so the next four are fetched in order.
+        if interleave {
+            add_columns!(..);
+            continue;
+        }
+        // Lines side by side defeat the hardware's prefetcher, so the next four are fetched as one stream.
         let (mut line, mut at) = (first + 4, 0);
         for start in (0..width / STEP).map(|step| step * STEP) {
             if let Some(next) = tile.lines.get(line) {
@@ -175,4 +193,29 @@ pub(in crate::stats) fn of_integers(set: InstructionSet, tile: &Tile<'_, i64>, s
             sums[index] = tile.line(index).iter().fold(0, |sum, &x| sum.wrapping_add(x));
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A processor takes only one of the two orders, so the conformance suite cannot reach both.
+    #[test]
+    fn both_orders_of_reading_add_every_element_once() {
+        let data = Vec::from_iter((0..4000).map(|i| f64::from(i * i % 1009)));
+        for interleave in [false, true] {
+            for (count, width) in [(3, 5), (11, 70), (13, 300)] {
+                let lines = Vec::from_iter((0..count).map(|line| line * width));
+                let tile = Tile { data: &data, lines: &lines, width, across: true };
+                let (mut high, mut low) = (vec![0.0; width], vec![0.0; width]);
+                across(&tile, &data, plain, &mut high, &mut low, interleave);
+                let columns = (0..width).map(|i| lines.iter().map(|start| data[start + i]).sum::<f64>());
+                assert_eq!(high, Vec::from_iter(columns));
+
+                let row = &data[..count * width];
+                let sum = along(fearless_simd::Fallback::new(), row, 0.0, plain, interleave);
+                assert_eq!(sum, [row.iter().sum(), 0.0]);
+            }
+        }
+    }
 }
