@@ -83,6 +83,10 @@ impl InstructionSet {
         }
         self
     }
+
+    pub(crate) fn is_avx512(self) -> bool {
+        std::mem::discriminant(&self.0) != std::mem::discriminant(&self.narrowed().0)
+    }
 }
 
 impl fmt::Display for InstructionSet {

@@ -57,7 +57,7 @@ impl Sums {
     ) {
         self.reset(tile.rows());
         let (high, low, centres) = (&mut self.high[..], &mut self.low[..], &*room(centres, tile.rows()));
-        let interleave = prefers_four_streams();
+        let interleave = prefers_four_streams(set, tile.across);
         vectorized!(set, simd => if tile.across {
             across(tile, centres, term, high, low, interleave);
         } else {
@@ -68,13 +68,15 @@ impl Sums {
     }
 }
 
-/// Zen 3 and Zen 4 deliver four distant streams at once faster than one, and Zen 5 at half the rate.
-fn prefers_four_streams() -> bool {
+/// Whether memory delivers four distant streams faster than one. Zen 3 always does, Zen 4 only where four lines are
+/// read in any case, and Zen 5 never.
+fn prefers_four_streams(set: InstructionSet, across: bool) -> bool {
     // Of AMD's processors, only Zen 5 and later have this feature.
     #[cfg(target_arch = "x86_64")]
-    return !is_x86_feature_detected!("avx512vp2intersect");
-    #[cfg(not(target_arch = "x86_64"))]
-    true
+    if is_x86_feature_detected!("avx512vp2intersect") {
+        return false;
+    }
+    across || !set.is_avx512()
 }
 
 /// Narrower types have digits to spare in f64.
