@@ -1,4 +1,4 @@
-"""Densities with one term for each row. Their GLMs are held to plain formulas in `checks/rows.rs`."""
+"""Densities with one term for each row. A point of a GLM is a whole call, on one row of `x`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -28,6 +28,15 @@ def ordered_logistic(y: int, eta: Real, c: Any) -> Real:
     return mp.log(at_least(y) - at_least(y + 1))
 
 
+def ordered_logistic_glm(y: int, x: Any, beta: Any, c: Any) -> Real:
+    return ordered_logistic(y, mp.fdot(x[0], beta), c)
+
+
+def categorical_logit_glm(y: int, x: Any, alpha: Any, beta: Any) -> Real:
+    logits = [a + mp.fdot(x[0], column) for a, column in zip(alpha, zip(*beta, strict=True), strict=True)]
+    return -mp.log1p(mp.fsum(mp.exp(logit - logits[y]) for k, logit in enumerate(logits) if k != y))
+
+
 def simplex(d: Draw, low: float, high: float, size: int) -> dict[str, Any]:
     alpha = np.stack([d.spread(low, high) for _ in range(size)], 1)
     y = alpha * np.exp(d.rng.uniform(-2, 2, alpha.shape) / np.sqrt(np.maximum(alpha, 0.2)))
@@ -45,6 +54,20 @@ def gaussian(d: Draw, scale: Any, reach: float, size: int) -> dict[str, Any]:
 def classes(d: Draw, reach: float, gaps: tuple[float, float], cuts: int) -> dict[str, Any]:
     c = np.cumsum([d.even(-2, 0)] + [d.spread(*gaps) for _ in range(cuts - 1)], 0).T
     return {"y": d.whole(0, cuts), "eta": d.even(-reach, reach), "c": c}
+
+
+def graded(d: Draw, reach: float, gaps: tuple[float, float], cuts: int) -> dict[str, Any]:
+    point = classes(d, reach, gaps, cuts)
+    x, beta = d.rng.uniform(-1, 1, (d.n, 1, 2)), d.rng.uniform(-reach, reach, (d.n, 2))
+    return {"y": point["y"], "x": x, "beta": beta, "c": point["c"]}
+
+
+def choices(d: Draw, reach: float, size: int, columns: int, lead: Any = 0) -> dict[str, Any]:
+    """The outcome's own class gets `lead` on top of its intercept."""
+    y = d.whole(0, size - 1)
+    alpha = d.rng.uniform(-1, 1, (d.n, size)) + (lead * (np.arange(size)[:, None] == y)).T
+    x, beta = d.rng.uniform(-1, 1, (d.n, 1, columns)), d.rng.uniform(-reach, reach, (d.n, columns, size))
+    return {"y": y, "x": x, "alpha": alpha, "beta": beta}
 
 
 def tables() -> Iterator[Table]:
@@ -78,5 +101,23 @@ def tables() -> Iterator[Table]:
             Region("close cuts", lambda d: classes(d, 4, (d.by_type(1e-12, 1e-5), 1e-2), 3)),
             Region("wild eta", lambda d: classes(d, d.by_type(1000, 120), (0.2, 50), 2)),
             Region("one cut", lambda d: classes(d, 30, (1, 1), 1)),
+        ],
+    )
+    yield Table(
+        "ordered_logistic_glm_lpmf",
+        ordered_logistic_glm,
+        [
+            Region("everyday", lambda d: graded(d, 3, (0.2, 2), 3)),
+            Region("close cuts", lambda d: graded(d, 3, (d.by_type(1e-12, 1e-5), 1e-2), 3)),
+            Region("wild predictor", lambda d: graded(d, d.by_type(1000, 120), (0.2, 50), 3)),
+        ],
+    )
+    yield Table(
+        "categorical_logit_glm_lpmf",
+        categorical_logit_glm,
+        [
+            Region("everyday", lambda d: choices(d, 2, 3, 2)),
+            Region("nearly certain", lambda d: choices(d, 1, 3, 1, d.spread(5, d.by_type(600, 70)))),
+            Region("wild logits", lambda d: choices(d, d.by_type(1000, 120), 3, 1)),
         ],
     )

@@ -3,7 +3,7 @@
 use ogive_core::op::{ArgSet, Options};
 use ogive_core::{Array, Backend, DType, Memory, Op, Typed};
 
-use super::{Expected, Kind, Region, Table};
+use super::{Expected, Kind, Region, Table, stacks};
 use crate::error::{Truth, limits};
 use crate::{Budget, Measure, Record, Stop};
 
@@ -23,29 +23,33 @@ impl Table {
                 return Err(Stop::Failed(format!("the table lacks the gradient in {}", arg.name())));
             }
         }
+        let options = Options::default().wanted(wanted.iter().copied().collect::<ArgSet>());
         for regions in self.regions.chunk_by(|a, b| a.shapes == b.shapes) {
-            let args = self.arguments(op, regions)?;
-            let upload =
-                |arg: &Option<Array>| arg.as_ref().map(|arg| backend.upload(&arg.view())).transpose();
-            let args = args.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
-            let views: Vec<_> = args.iter().map(|arg| arg.as_ref().map(Array::view)).collect();
-            let plain = op.run(backend, &views, None, &Options::default())?;
-            let options = Options::default().wanted(wanted.iter().copied().collect::<ArgSet>());
-            let full = op.run(backend, &views, None, &options)?;
+            // For each output its numbers, which the value has twice.
+            let mut found = vec![vec![Vec::new()]; self.outputs.len()];
+            found[0].push(Vec::new());
+            for args in self.calls(op, regions)? {
+                let upload =
+                    |arg: &Option<Array>| arg.as_ref().map(|arg| backend.upload(&arg.view())).transpose();
+                let args = args.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
+                let views: Vec<_> = args.iter().map(|arg| arg.as_ref().map(Array::view)).collect();
+                let plain = op.run(backend, &views, None, &Options::default())?;
+                let full = op.run(backend, &views, None, &options)?;
+                let gradients =
+                    wanted.iter().map(|&index| full.gradients.get(index).and_then(Option::as_ref));
+                let arrays = [plain.value.as_ref(), full.value.as_ref()].into_iter().chain(gradients);
+                for (numbers, array) in found.iter_mut().flatten().zip(arrays) {
+                    if let Some(array) = array.filter(|array| array.dtype() == self.dtype) {
+                        numbers.extend(backend.download(&array.view())?.view().to_f64());
+                    }
+                }
+            }
 
-            for (output, name) in self.outputs.iter().enumerate() {
-                let arrays = match output {
-                    0 => vec![plain.value.as_ref(), full.value.as_ref()],
-                    _ => vec![full.gradients.get(wanted[output - 1]).and_then(Option::as_ref)],
-                };
+            for (output, (name, results)) in self.outputs.iter().zip(&found).enumerate() {
                 let len: usize = regions.iter().map(|region| region.expected[output].len()).sum();
-                let numbers = |array: Option<&Array<M>>| -> Result<_, Stop> {
-                    let array = array.filter(|array| array.len() == len && array.dtype() == self.dtype);
-                    let fault =
-                        || Stop::Failed(format!("{name} is not {len} numbers of type {}", self.dtype));
-                    Ok(backend.download(&array.ok_or_else(fault)?.view())?.view().to_f64())
-                };
-                let results = arrays.into_iter().map(numbers).collect::<Result<Vec<_>, _>>()?;
+                if results.iter().any(|result| result.len() != len) {
+                    return Err(Stop::Failed(format!("{name} is not {len} numbers of type {}", self.dtype)));
+                }
                 let mut start = 0;
                 for region in regions {
                     let results: Vec<_> = results.iter().map(|result| &result[start..]).collect();
@@ -57,19 +61,25 @@ impl Table {
         Ok(())
     }
 
-    /// The points of regions with the same shapes, in the order of the op's arguments.
-    pub fn arguments(&self, op: &Op, regions: &[Region]) -> Result<Vec<Option<Array>>, Stop> {
-        let mut arrays: Vec<_> = op.args().iter().map(|_| None).collect();
-        let points = regions.iter().map(|region| region.points).sum();
-        for (index, name) in self.args.iter().enumerate() {
-            let shape = [&[points], &regions[0].shapes[index][..]].concat();
-            let numbers = regions.iter().flat_map(|region| region.inputs[index].iter().copied());
-            arrays[op.position(name)?] = Some(match self.dtype {
-                DType::F32 => Array::from_vec(numbers.map(|x| x as f32).collect(), &shape)?,
-                _ => Array::from_vec(numbers.collect(), &shape)?,
-            });
-        }
-        Ok(arrays)
+    /// The arguments of the calls that cover some regions with the same shapes, in the order of the op's.
+    fn calls(&self, op: &Op, regions: &[Region]) -> Result<Vec<Vec<Option<Array>>>, Stop> {
+        let call = |points: &[(&Region, usize)]| {
+            let mut arrays: Vec<_> = op.args().iter().map(|_| None).collect();
+            let stacked = stacks(op).then_some(points.len());
+            for (index, name) in self.args.iter().enumerate() {
+                let shape = [stacked.as_slice(), &regions[0].shapes[index]].concat();
+                let numbers =
+                    points.iter().flat_map(|(region, point)| region.point(*point).nth(index)).flatten();
+                arrays[op.position(name)?] = Some(match self.dtype {
+                    DType::F32 => Array::from_vec(numbers.map(|&x| x as f32).collect(), &shape)?,
+                    _ => Array::from_vec(numbers.copied().collect(), &shape)?,
+                });
+            }
+            Ok(arrays)
+        };
+        let points = regions.iter().flat_map(|region| (0..region.points).map(move |point| (region, point)));
+        let points = Vec::from_iter(points);
+        points.chunks(if stacks(op) { points.len() } else { 1 }).map(call).collect()
     }
 
     fn measure(&self, region: &Region, output: usize, results: &[&[f64]], budget: Budget) -> Measure {

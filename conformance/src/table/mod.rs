@@ -21,9 +21,14 @@ static TABLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tables");
 /// The types that tables are made for.
 pub(crate) const DTYPES: [DType; 2] = [DType::F64, DType::F32];
 
-/// The built-in table of an op, as an `.npz` file. A GLM has none: it is held to its density.
+/// The built-in table of an op, as an `.npz` file. A GLM of an elementwise density has none: it is held to that.
 pub(crate) fn file(op: &Op) -> Option<&'static [u8]> {
     TABLES.get_file(format!("{}.npz", op.name())).map(|file| file.contents())
+}
+
+/// Whether the points of a table can share a call, along a new first axis. A GLM's call has only one `beta`.
+fn stacks(op: &Op) -> bool {
+    !op.name().contains("_glm_")
 }
 
 /// Holds `op` to a file from the generator, in place of its built-in table.

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use ogive_conformance::{Suite, ops};
-use ogive_core::{DType, Op};
+use ogive_core::{DType, Op, op::Kind};
 use ogive_cpu::Cpu;
 
 #[test]
@@ -12,10 +12,9 @@ fn every_op_has_cases_in_both_types() {
         let checked: BTreeSet<_> = checks.iter().map(|(op, _, dtype)| (op.as_str(), *dtype)).collect();
         let covered =
             |op: &Op| [DType::F64, DType::F32].iter().all(|&dtype| checked.contains(&(op.name(), dtype)));
-        // A GLM is held to its density, and so has no table of its own.
+        // A GLM of an elementwise density is held to that, and so has no table of its own.
         let has_table = |op: &Op| {
-            op.name().contains("_glm_")
-                || checks.iter().any(|check| check.0 == op.name() && check.1 == "table")
+            op.kind() == Kind::Glm || checks.iter().any(|check| check.0 == op.name() && check.1 == "table")
         };
         let lacking: Vec<_> = ops().iter().filter(|op| !(covered(op) && has_table(op))).collect();
         assert!(lacking.is_empty(), "add a table to conformance/generator/families for {lacking:?}");

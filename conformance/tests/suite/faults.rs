@@ -37,7 +37,7 @@ fn an_error_of_100_epsilons_is_caught() {
     catches(Fault::GlmApart, &[(GLM, "rows"), (GLM, "mixes")], "value");
     catches(Fault::RowsApart, &[("ordered_logistic_lpmf", "table"), ("dirichlet_lpdf", "table")], "value");
     let glms = ["ordered_logistic_glm_lpmf", "categorical_logit_glm_lpmf"];
-    catches(Fault::RowsApart, &glms.map(|op| (op, "rows")), "value");
+    catches(Fault::RowsApart, &glms.map(|op| (op, "table")), "value");
 }
 
 #[test]
