@@ -12,6 +12,7 @@ mod map;
 mod matmul;
 mod memory;
 mod offline;
+mod scale;
 mod solve;
 mod stats;
 mod sum;

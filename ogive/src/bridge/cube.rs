@@ -15,6 +15,14 @@ impl Extension for CubeBackend {
         let outputs = job.run(&Gpu::new(tensors[0].client.clone()), &views)?;
         Ok(outputs.into_iter().map(|array| tensor(array, &tensors[0])).collect())
     }
+
+    fn scale(gradient: BackendTensor<Self>, upstream: BackendTensor<Self>) -> Result<BackendTensor<Self>> {
+        let gradient = gradient.float();
+        let mut array =
+            Array::new(gradient.handle.clone().into(), from_burn(gradient.dtype)?, gradient.meta.shape());
+        Gpu::new(gradient.client.clone()).scale(&mut array, &view(&upstream.float())?)?;
+        Ok(BackendTensor::Float(gradient))
+    }
 }
 
 fn view(tensor: &CubeTensor) -> Result<View<'_, Buffer>> {

@@ -1,6 +1,6 @@
 //! Flex tensors on the CPU backend. Inputs are borrowed, and outputs become tensors without a copy.
 
-use burn::backend::{BackendTensor, DispatchTensor, DispatchTensorKind, Flex};
+use burn::backend::{BackendTensor, Flex, TensorMetadata, ops::FloatTensorOps};
 use burn::tensor::TensorData;
 use burn_flex::FlexTensor;
 use ogive_core::{Array, Layout, Result, Typed, View};
@@ -14,6 +14,15 @@ impl Extension for Flex {
         let views = tensors.iter().map(view).collect::<Result<Vec<_>>>()?;
         Ok(job.run(&Cpu::new(), &views)?.into_iter().map(tensor).collect())
     }
+
+    fn scale(gradient: BackendTensor<Self>, upstream: BackendTensor<Self>) -> Result<BackendTensor<Self>> {
+        let gradient = gradient.float();
+        Ok(BackendTensor::Float(match view(&upstream.float())?.get(0) {
+            1.0 => gradient,
+            0.0 => Self::float_zeros(gradient.shape(), &gradient.device(), gradient.dtype().into()),
+            factor => Self::float_mul_scalar(gradient, factor.into()),
+        }))
+    }
 }
 
 fn view(tensor: &FlexTensor) -> Result<View<'_>> {
@@ -25,10 +34,4 @@ fn view(tensor: &FlexTensor) -> Result<View<'_>> {
 fn tensor(array: Array) -> BackendTensor<Flex> {
     let (dtype, shape) = (array.dtype(), array.shape().to_vec());
     tagged(FlexTensor::from_data(TensorData::from_bytes(lent::bytes(array), shape, to_burn(dtype))), dtype)
-}
-
-/// The first element of an untracked float tensor, if reading it does not wait for a device.
-pub(crate) fn first_on_host(tensor: &DispatchTensor) -> Option<f64> {
-    let DispatchTensorKind::Flex(BackendTensor::Float(tensor)) = &tensor.kind else { return None };
-    Some(view(tensor).ok()?.get(0))
 }

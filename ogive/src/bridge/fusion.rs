@@ -16,6 +16,10 @@ impl<B: FusionBackend + Extension> Extension for Fusion<B> {
         let outputs = B::launch(job, inputs.into_iter().map(resolve).collect())?;
         Ok(outputs.into_iter().map(register).collect())
     }
+
+    fn scale(gradient: BackendTensor<Self>, upstream: BackendTensor<Self>) -> Result<BackendTensor<Self>> {
+        B::scale(resolve(gradient), resolve(upstream)).map(register)
+    }
 }
 
 fn resolve<B: FusionBackend>(tensor: BackendTensor<Fusion<B>>) -> BackendTensor<B> {

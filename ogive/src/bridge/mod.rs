@@ -35,7 +35,6 @@ use burn::backend::{BackendTensor, DispatchKindConversion, DispatchTensor};
 use ogive_core::{Array, Backend, Error, ErrorKind, Memory, Result, View};
 
 pub(crate) use autodiff::{is_tracked, untracked};
-pub(crate) use flex::first_on_host;
 pub(crate) use site::Site;
 pub(crate) use types::{cast, from_burn};
 
@@ -52,6 +51,9 @@ pub(crate) trait Job {
 trait Extension: burn::backend::Backend {
     /// The inputs, at least one, are float or integer tensors on one device.
     fn launch(job: &impl Job, inputs: Vec<BackendTensor<Self>>) -> Result<Vec<BackendTensor<Self>>>;
+
+    /// One gradient for [`Site::scale`].
+    fn scale(gradient: BackendTensor<Self>, upstream: BackendTensor<Self>) -> Result<BackendTensor<Self>>;
 }
 
 impl Site {
@@ -60,6 +62,20 @@ impl Site {
         with_backend!(self, B => {
             let inputs = inputs.into_iter().map(unwrap::<B>).collect::<Result<_>>()?;
             Ok(B::launch(job, inputs)?.into_iter().map(wrap::<B>).collect())
+        })
+    }
+
+    /// The backward pass of a total: each gradient times the one element of `upstream`, and exactly 0 if that is 0.
+    ///
+    /// The gradients are overwritten, so they must be results of [`launch`](Self::launch) that nothing else holds.
+    pub fn scale(
+        &self,
+        gradients: Vec<DispatchTensor>,
+        upstream: &DispatchTensor,
+    ) -> Result<Vec<DispatchTensor>> {
+        with_backend!(self, B => {
+            let scale = |gradient| B::scale(unwrap::<B>(gradient)?, unwrap::<B>(upstream.clone())?).map(wrap::<B>);
+            gradients.into_iter().map(scale).collect()
         })
     }
 }

@@ -1,7 +1,6 @@
 //! One call of an [`Op`] on tensors and numbers, with its gradients.
 
 mod run;
-mod total;
 mod vector;
 
 use burn::backend::ops::{BoolTensorOps, FloatTensorOps};
@@ -84,7 +83,7 @@ impl Call {
             run.options.wanted = wanted;
             let mut gradients = site.launch(&run, inputs)?;
             let value = typed(gradients.remove(0));
-            let pullback = move |upstream| total::scale(&backward_site, gradients, &upstream).map(narrowed);
+            let pullback = move |upstream| backward_site.scale(gradients, &upstream).map(narrowed);
             return site.child(value, parents, pullback);
         }
         let value = typed(site.launch(&run, inputs.clone())?.remove(0));

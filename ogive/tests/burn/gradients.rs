@@ -1,7 +1,7 @@
 //! Values and gradients against Burn's own operations and finite differences, under random upstream gradients.
 
 use ogive::burn::prelude::*;
-use ogive::dist::{Beta, Exponential, NegBinomial2Log};
+use ogive::dist::{Beta, Exponential, NegBinomial2Log, Normal};
 use ogive::special;
 
 use crate::support::{Place, assert_gradients, counts, uniform, values};
@@ -143,6 +143,21 @@ fn a_zero_upstream_gradient_or_weight_hides_an_infinite_partial() {
         assert_eq!(gradient(&|beta, y| beta.log_likelihood(y) * place.tensor([0.0])), [0.0]);
         place.assert_close(&gradient(&|beta, y| beta.log_prob(y) * mask.clone()), &[at_half]);
         place.assert_close(&gradient(&|beta, y| beta.weights(&mask).log_likelihood(y)), &[at_half]);
+    }
+}
+
+#[test]
+fn a_total_scales_every_element_of_a_long_gradient() {
+    // More elements than a GPU has threads for, and not a whole number of their groups.
+    const LEN: usize = 300_001;
+    for place in Place::all() {
+        let y = place.tensor::<1>(uniform(1, &[LEN], -2.0, 2.0));
+        for factor in [1.0, -1.0, 0.25, 0.0, f64::NAN] {
+            let mu = y.zeros_like().require_grad();
+            let loss = Normal::new(&mu, 1.0).log_likelihood(&y) * place.tensor([factor]);
+            let expected = Vec::from_iter(values(y.clone()).iter().map(|y| y * factor));
+            place.assert_close(&values(mu.grad(&loss.backward()).unwrap()), &expected);
+        }
     }
 }
 
