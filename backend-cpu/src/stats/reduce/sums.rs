@@ -57,26 +57,37 @@ impl Sums {
     ) {
         self.reset(tile.rows());
         let (high, low, centres) = (&mut self.high[..], &mut self.low[..], &*room(centres, tile.rows()));
-        let interleave = prefers_four_streams(set, tile.across);
+        let reading = Reading::best(set, tile.across);
         vectorized!(set, simd => if tile.across {
-            across(tile, centres, term, high, low, interleave);
+            across(tile, centres, term, high, low, reading);
         } else {
             for row in 0..high.len() {
-                [high[row], low[row]] = along(simd, tile.line(row), centres[row], term, interleave);
+                [high[row], low[row]] = along(simd, tile.line(row), centres[row], term, reading);
             }
         });
     }
 }
 
-/// Whether memory delivers four distant streams faster than one. Zen 3 always does, Zen 4 only where four lines are
-/// read in any case, and Zen 5 never.
-fn prefers_four_streams(set: InstructionSet, across: bool) -> bool {
-    // Of AMD's processors, only Zen 5 and later have this feature.
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx512vp2intersect") {
-        return false;
+/// How memory is read fastest, which differs between processors.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    /// Four distant streams at once: Zen 3, and Zen 4 where four lines are read in any case.
+    Interleaved,
+    /// Zen 4.
+    InOrder,
+    /// In order, and fetched ahead: Zen 5, which delivers four streams at half the rate.
+    Fetched,
+}
+
+impl Reading {
+    fn best(set: InstructionSet, across: bool) -> Self {
+        // Of AMD's processors, only Zen 5 and later have this feature.
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx512vp2intersect") {
+            return Self::Fetched;
+        }
+        if across || !set.is_avx512() { Self::Interleaved } else { Self::InOrder }
     }
-    across || !set.is_avx512()
 }
 
 /// Narrower types have digits to spare in f64.
@@ -92,13 +103,13 @@ fn across<T: Element>(
     term: impl Fn(T, f64) -> f64,
     high: &mut [f64],
     low: &mut [f64],
-    interleave: bool,
+    reading: Reading,
 ) {
     const STEP: usize = 32;
     let (width, whole) = (tile.width, tile.lines.len() / 4 * 4);
     let (centres, high, low) = (&centres[..width], &mut high[..width], &mut low[..width]);
     for turn in 0..whole / 4 {
-        let (first, gap) = if interleave { (turn, whole / 4) } else { (4 * turn, 1) };
+        let (first, gap) = if reading == Reading::Interleaved { (turn, whole / 4) } else { (4 * turn, 1) };
         let (a, b, c, d) = (
             tile.line(first),
             tile.line(first + gap),
@@ -117,7 +128,7 @@ fn across<T: Element>(
                 }
             };
         }
-        if interleave {
+        if reading != Reading::Fetched {
             add_columns!(..);
             continue;
         }
@@ -149,7 +160,7 @@ fn along<S: Simd, T: Element>(
     row: &[T],
     centre: f64,
     term: impl Fn(T, f64) -> f64,
-    interleave: bool,
+    reading: Reading,
 ) -> [f64; 2] {
     macro_rules! load {
         ($x:expr) => {{
@@ -160,10 +171,10 @@ fn along<S: Simd, T: Element>(
     let (vectors, scalars) = row.as_chunks::<4>();
     let (trees, vectors) = vectors.as_chunks::<8>();
     let (mut highs, mut lows) = (f64x4::splat(simd, -0.0), f64x4::splat(simd, 0.0));
-    let quarter = if interleave { trees.len() / 4 } else { 0 };
+    let quarter = if reading == Reading::Interleaved { trees.len() / 4 } else { 0 };
     for turn in 0..trees.len() {
         let x = &trees[if turn < 4 * quarter { turn % 4 * quarter + turn / 4 } else { turn }];
-        if !interleave {
+        if reading == Reading::Fetched {
             fetch(x.as_ptr().wrapping_byte_add(AHEAD), size_of_val(x));
         }
         let first = (load!(x[0]) + load!(x[1])) + (load!(x[2]) + load!(x[3]));
@@ -201,21 +212,21 @@ pub(in crate::stats) fn of_integers(set: InstructionSet, tile: &Tile<'_, i64>, s
 mod tests {
     use super::*;
 
-    /// A processor takes only one of the two orders, so the conformance suite cannot reach both.
+    /// A processor takes only some of the ways, so the conformance suite cannot reach them all.
     #[test]
-    fn both_orders_of_reading_add_every_element_once() {
+    fn each_way_of_reading_adds_every_element_once() {
         let data = Vec::from_iter((0..4000).map(|i| f64::from(i * i % 1009)));
-        for interleave in [false, true] {
+        for reading in [Reading::Interleaved, Reading::InOrder, Reading::Fetched] {
             for (count, width) in [(3, 5), (11, 70), (13, 300)] {
                 let lines = Vec::from_iter((0..count).map(|line| line * width));
                 let tile = Tile { data: &data, lines: &lines, width, across: true };
                 let (mut high, mut low) = (vec![0.0; width], vec![0.0; width]);
-                across(&tile, &data, plain, &mut high, &mut low, interleave);
+                across(&tile, &data, plain, &mut high, &mut low, reading);
                 let columns = (0..width).map(|i| lines.iter().map(|start| data[start + i]).sum::<f64>());
                 assert_eq!(high, Vec::from_iter(columns));
 
                 let row = &data[..count * width];
-                let sum = along(fearless_simd::Fallback::new(), row, 0.0, plain, interleave);
+                let sum = along(fearless_simd::Fallback::new(), row, 0.0, plain, reading);
                 assert_eq!(sum, [row.iter().sum(), 0.0]);
             }
         }
