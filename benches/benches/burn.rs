@@ -4,6 +4,8 @@
 //! cargo bench -p ogive-benches --bench burn
 //! ```
 
+use std::time::Instant;
+
 use criterion::{Criterion, criterion_group, criterion_main};
 use ogive::burn::tensor::{Device, Tensor, TensorData};
 use ogive::dist::Normal;
@@ -11,6 +13,7 @@ use ogive_benches::{arguments, options};
 use ogive_core::{Backend, DType, Memory, Op, density};
 
 const LEN: usize = 4_000_000;
+const PAIRS: usize = 101;
 
 type Likelihood = fn([Tensor<1>; 3]) -> Tensor<1>;
 
@@ -31,19 +34,31 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>, d
 
     let resident = Vec::from_iter(arrays.iter().map(|x| backend.upload(&x.view()).unwrap()));
     let (args, options) = (Vec::from_iter(resident.iter().map(|x| Some(x.view()))), options(op));
-    group.bench_function("bare kernel", |bencher| {
-        bencher.iter(|| (op.run(backend, &args, None, &options).unwrap(), backend.synchronize().unwrap()));
-    });
+    let bare = || drop((op.run(backend, &args, None, &options).unwrap(), backend.synchronize().unwrap()));
+    group.bench_function("bare kernel", |bencher| bencher.iter(bare));
 
     let tensor =
         |index: usize| Tensor::<1>::from_data(TensorData::from(arrays[index].values::<f32>()), &device);
     let tensors = [tensor(0), tensor(1).require_grad(), tensor(2).require_grad()];
-    for (name, likelihood) in [("through Burn", fused as Likelihood), ("composed from Burn's ops", composed)]
-    {
-        group.bench_function(name, |bencher| {
-            bencher.iter(|| (likelihood(tensors.clone()).backward(), device.sync().unwrap()));
-        });
-    }
+    let through =
+        |likelihood: Likelihood| drop((likelihood(tensors.clone()).backward(), device.sync().unwrap()));
+    group.bench_function("through Burn", |bencher| bencher.iter(|| through(fused)));
+    group.bench_function("composed from Burn's ops", |bencher| bencher.iter(|| through(composed)));
+
+    // A machine's speed drifts by more than Burn costs, so the ratio comes from calls in turn.
+    let mut ratios = Vec::from_iter((0..PAIRS).map(|_| seconds(|| through(fused)) / seconds(bare)));
+    ratios.sort_by(f64::total_cmp);
+    println!(
+        "{}: through Burn takes {:.2} times the bare kernel's time\n",
+        backend.name(),
+        ratios[PAIRS / 2]
+    );
+}
+
+fn seconds(call: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    call();
+    start.elapsed().as_secs_f64()
 }
 
 fn devices(criterion: &mut Criterion) {
