@@ -4,12 +4,10 @@
 //! cargo bench -p ogive-benches --bench burn
 //! ```
 
-use std::time::Instant;
-
 use criterion::{Criterion, criterion_group, criterion_main};
 use ogive::burn::tensor::{Device, Tensor, TensorData};
 use ogive::dist::Normal;
-use ogive_benches::{arguments, options};
+use ogive_benches::{arguments, options, seconds};
 use ogive_core::{Backend, DType, Memory, Op, density};
 
 const LEN: usize = 4_000_000;
@@ -53,12 +51,6 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>, d
         backend.name(),
         ratios[PAIRS / 2]
     );
-}
-
-fn seconds(call: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    call();
-    start.elapsed().as_secs_f64()
 }
 
 fn devices(criterion: &mut Criterion) {

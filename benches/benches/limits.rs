@@ -4,10 +4,9 @@
 //! cargo bench -p ogive-benches --no-default-features --bench limits
 //! ```
 
-use std::sync::Mutex;
-use std::{cell::Cell, time::Instant};
+use std::{cell::Cell, sync::Mutex};
 
-use ogive_benches::{arguments, options};
+use ogive_benches::{arguments, options, seconds};
 use ogive_core::op::{Arg, Function, Options};
 use ogive_core::real::{Num, Real, Values};
 use ogive_core::stats::{Kind, Statistic};
@@ -155,22 +154,17 @@ impl Function<1> for Peak {
     }
 }
 
-fn seconds<T>(mut call: impl FnMut() -> T) -> f64 {
-    let time = |_| {
-        let start = Instant::now();
-        call();
-        start.elapsed().as_secs_f64()
-    };
-    (0..9).map(time).fold(f64::INFINITY, f64::min)
+fn least_seconds<T>(mut call: impl FnMut() -> T) -> f64 {
+    (0..9).map(|_| seconds(&mut call)).fold(f64::INFINITY, f64::min)
 }
 
 fn main() {
     let (cpu, ones) = (Cpu::new(), vec![1.0; 32 << 20]);
-    let bandwidth =
-        size_of_val(&ones[..]) as f64 / seconds(|| Statistic::new(Kind::Sum).run(&cpu, &ones[..].into()));
+    let bandwidth = size_of_val(&ones[..]) as f64
+        / least_seconds(|| Statistic::new(Kind::Sum).run(&cpu, &ones[..].into()));
     let (few, total) = ([Some(View::from(&ones[..1 << 20]))], Options::default().sum(&[]));
     let peak = PEAK_OPERATIONS * f64::from(1 << 20)
-        / seconds(|| Op::function::<Peak, _>().run(&cpu, &few, None, &total));
+        / least_seconds(|| Op::function::<Peak, _>().run(&cpu, &few, None, &total));
     println!(
         "Measured: {:.0} GB/s read, and {:.0} billion f64 operations a second.\n",
         bandwidth / 1e9,
@@ -188,8 +182,10 @@ fn main() {
         let outputs = op.run(&counter, &args, None, &options).unwrap();
         let moved = arrays.iter().chain(&outputs.value).chain(outputs.gradients.iter().flatten());
         let bytes = moved.map(|x| x.len() * x.dtype().size()).sum::<usize>() as f64 / len as f64;
-        let (operations, time) =
-            (counter.1.into_inner().unwrap(), seconds(|| op.run(&cpu, &args, None, &options)) / len as f64);
+        let (operations, time) = (
+            counter.1.into_inner().unwrap(),
+            least_seconds(|| op.run(&cpu, &args, None, &options)) / len as f64,
+        );
         let (bound, limit) = if bytes / bandwidth > operations / peak {
             ("memory", bytes / bandwidth)
         } else {

@@ -1,4 +1,6 @@
-//! The inputs and devices that Ogive's benchmarks share.
+//! The inputs, devices and timer that Ogive's benchmarks share.
+
+use std::time::Instant;
 
 use ogive_core::op::Options;
 use ogive_core::{Array, DType, Element, Op, with_element};
@@ -20,6 +22,13 @@ pub fn options(op: &Op) -> Options {
 pub fn gpus() -> impl Iterator<Item = Gpu> {
     let opened = [ogive_wgpu::open(None), ogive_cuda::open(None)];
     opened.into_iter().filter_map(|gpu| gpu.inspect_err(|error| eprintln!("skipped: {error}")).ok())
+}
+
+/// The time of one call, and of dropping its result.
+pub fn seconds<T>(call: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    call();
+    start.elapsed().as_secs_f64()
 }
 
 fn regression(op: &Op, dtype: DType, rows: usize, columns: usize) -> Vec<Array> {
