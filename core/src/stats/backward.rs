@@ -2,7 +2,7 @@
 
 use super::kernel::{Picks, Reduction, ScatterJob};
 use super::{Kind, Statistic, formulas, run::Call};
-use crate::{Array, Backend, Dims, Layout, Memory, Result, Typed, View, error::fail, setup};
+use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View, error::fail, setup};
 
 impl Statistic {
     /// The gradient in `x` of the sum of the value times `upstream`, which broadcasts to the value's shape.
@@ -16,7 +16,10 @@ impl Statistic {
         x: &View<'_, M>,
         upstream: &View<'_, M>,
     ) -> Result<Array<M>> {
-        let call = Call { statistic: self, plan: self.plan(x)?, backend, x: x.clone() };
+        let plan = self.plan(x)?;
+        // No index is returned, so the positions may have whichever type the device has.
+        let index_type = if backend.supports(self.index_type) { self.index_type } else { DType::I32 };
+        let call = Call { statistic: &self.clone().index_type(index_type), plan, backend, x: x.clone() };
         call.backward(upstream).map_err(|error| error.within(self.kind.name()))
     }
 }
