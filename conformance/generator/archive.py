@@ -71,6 +71,8 @@ class Section:
 def section(table: Table, dtype: str, n: int, seed: int) -> Section:
     result = Section(table)
     for region in table.regions:
+        if dtype not in region.dtypes:
+            continue
         draw = Draw(dtype, n, seed, f"{table.seed_name or table.op} {region.name}")
         sample = region.sample(draw)
         if set(sample) != set(table.args):
@@ -81,6 +83,10 @@ def section(table: Table, dtype: str, n: int, seed: int) -> Section:
         if points:
             rows = [[entry(truth, draw) for truth in truths(table, point, draw)] for point in points]
             result.add(region.name, "strict" if region.strict else "sampled", points, rows)
+        if region.ceilings:
+            if not set(region.ceilings) <= set(result.outputs):
+                raise ValueError(f"{table.op}: the ceilings {region.ceilings} do not fit {result.outputs}")
+            result.regions[-1]["ceilings"] = region.ceilings
 
     draw = Draw(dtype, n, seed, f"{table.op} edges")
     by_shapes: dict[Any, list[Edge]] = {}
@@ -101,7 +107,7 @@ def archive(table: Table, n: int, seed: int) -> bytes:
     arrays = {}
     for dtype, numpy_type in ("f64", "<f8"), ("f32", "<f4"):
         found = section(table, dtype, n, seed)
-        nearest, remainder, sensitivity = zip(*found.entries, strict=True)
+        nearest, remainder, sensitivity = ([entry[i] for entry in found.entries] for i in range(3))
         index["regions"][dtype] = found.regions
         arrays[f"{dtype}_inputs"] = np.array(found.inputs, numpy_type)
         arrays[f"{dtype}_nearest"] = np.array(nearest, numpy_type)

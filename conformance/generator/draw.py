@@ -13,7 +13,7 @@ class Draw:
     """Gives `n` points at a time. Bounds may be numbers or arrays of points."""
 
     def __init__(self, dtype: str, n: int, seed: int, name: str) -> None:
-        self.wide = dtype == "f64"
+        self.dtype, self.wide = dtype, dtype == "f64"
         self.type: Any = np.float64 if self.wide else np.float32
         self.n = n
         self.rng = np.random.default_rng([seed, zlib.crc32(f"{dtype} {name}".encode())])

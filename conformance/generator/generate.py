@@ -1,17 +1,18 @@
 """Writes the reference tables: `python conformance/generator/generate.py PATTERN`.
 
-Each module of `families` yields its tables from `tables()`.
+Each module of `families` yields its tables from `tables()`, and each module of `corners` lists `CORNERS`.
 """
 
 import argparse
 import importlib
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 from archive import archive
+from corner import pinned
 from table import Table
 
 HERE = Path(__file__).resolve().parent
@@ -22,21 +23,32 @@ def all_tables() -> Iterator[Table]:
         yield from importlib.import_module(f"families.{path.stem}").tables()
 
 
+def corner_tables(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
+    """Each with its folder."""
+    for path in sorted(HERE.glob("corners/[!_]*.py")):
+        corners = importlib.import_module(f"corners.{path.stem}").CORNERS
+        for op in dict.fromkeys(corner.op for corner in corners):
+            yield f"corners/{path.stem}", pinned(tables[op], [corner for corner in corners if corner.op == op])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", help="a regular expression for whole op names")
+    parser.add_argument("--corners", action="store_true", help="write the ops' corners, not their sampled tables")
     parser.add_argument("--points", type=int, default=24, help="per region and type")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=HERE.parent / "tables", help="the folder to write to")
     args = parser.parse_args()
-    tables = [table for table in all_tables() if re.fullmatch(args.pattern, table.op)]
-    if not tables:
+    tables = {table.op: table for table in all_tables()}
+    placed = corner_tables(tables) if args.corners else (("", table) for table in tables.values())
+    chosen = [(args.out / folder, table) for folder, table in placed if re.fullmatch(args.pattern, table.op)]
+    if not chosen:
         parser.error(f"no op matches {args.pattern}")
-    args.out.mkdir(parents=True, exist_ok=True)
     np.seterr(over="ignore", under="ignore")
-    for table in tables:
+    for folder, table in chosen:
         start = time.process_time()
-        size = (args.out / f"{table.op}.npz").write_bytes(archive(table, args.points, args.seed))
+        folder.mkdir(parents=True, exist_ok=True)
+        size = (folder / f"{table.op}.npz").write_bytes(archive(table, args.points, args.seed))
         print(f"{table.op}: {size / 1000:.1f} kB in {time.process_time() - start:.1f} s", flush=True)
 
 

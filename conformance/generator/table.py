@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from draw import Draw
@@ -31,6 +31,9 @@ class Region:
     name: str
     sample: Callable[[Draw], Mapping[str, Any]]
     strict: bool = False
+    ceilings: Mapping[str, float] = field(default_factory=dict)
+    """Known misses: for an output such as `d_phi`, the error on the CPU above which it fails."""
+    dtypes: str = "f32 f64"
 
 
 class Edge:

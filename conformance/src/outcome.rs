@@ -56,8 +56,11 @@ pub struct Measure {
     pub output: String,
     /// In epsilons of the type, relative to the true result's size plus the effect of one rounding of each input.
     pub error: f64,
-    /// The largest error that passes.
+    /// The largest error that passes, unless there is a ceiling.
     pub budget: f64,
+    /// For a known miss of the budget, the largest error that passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<f64>,
     /// Where the error was worst.
     pub input: String,
     /// The right result there.
@@ -82,6 +85,7 @@ impl Measure {
             output: output.to_string(),
             error: 0.0,
             budget,
+            ceiling: None,
             input: String::new(),
             expected: 0.0,
             actual: 0.0,
@@ -98,9 +102,9 @@ impl Measure {
         }
     }
 
-    /// Whether the error is within the budget.
+    /// Whether the error is within the budget, or within the ceiling of a known miss.
     pub fn passes(&self) -> bool {
-        self.error <= self.budget
+        self.error <= self.ceiling.unwrap_or(self.budget)
     }
 }
 
@@ -109,7 +113,8 @@ impl Display for Measure {
         let Self { region, output, error, budget, input, expected, actual, .. } = self;
         write!(f, "{output} ({region}) at {input}: expected {expected:?}, got {actual:?}; ")?;
         if *error < 1e4 { write!(f, "error {error:.1}") } else { write!(f, "error {error:.1e}") }?;
-        write!(f, ", budget {budget}")
+        write!(f, ", budget {budget}")?;
+        self.ceiling.iter().try_for_each(|ceiling| write!(f, ", ceiling {ceiling}"))
     }
 }
 

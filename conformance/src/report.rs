@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{Outcome, Status};
+use crate::{Measure, Outcome, Status};
 
 /// What the suite found on one backend.
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +38,12 @@ impl Report {
         format!("{passed} passed, {failed} failed, {skipped} skipped")
     }
 
+    /// The measures that are over their budget, but under a ceiling that is pinned for them.
+    pub fn known_misses(&self) -> impl Iterator<Item = (&Outcome, &Measure)> {
+        let measures = self.outcomes.iter().flat_map(|o| o.measures.iter().map(move |measure| (o, measure)));
+        measures.filter(|(_, measure)| measure.passes() && measure.error > measure.budget)
+    }
+
     /// Each reason for skipping, with the number of checks that it stopped.
     pub fn skips(&self) -> Vec<(&str, usize)> {
         let mut counts = std::collections::BTreeMap::new();
@@ -56,6 +62,9 @@ impl fmt::Display for Report {
         let selection = if self.quick { ", quick selection" } else { "" };
         write!(f, "{} ({}){selection}: {}", self.backend, self.device, self.counts())?;
         self.skips().iter().try_for_each(|(reason, count)| write!(f, "\n  skipped {count}: {reason}"))?;
+        for (Outcome { op, dtype, .. }, measure) in self.known_misses() {
+            write!(f, "\n  known miss: {op} {dtype}, {measure}")?;
+        }
         self.with(Status::Failed).try_for_each(|outcome| write!(f, "\n  {outcome}"))
     }
 }

@@ -7,21 +7,33 @@ use crate::check::{Check, Settings, is_representative};
 use crate::ops;
 use crate::table::{self, Table};
 
-/// The quick selection on a GPU takes one in this many of the distributions' ops.
-const SAMPLE: usize = 7;
-
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
-    let chosen = |index: usize, op: &Op, dtype| {
-        let sampled = dtype == DType::F32 && (op.kind() == Kind::Function || index.is_multiple_of(SAMPLE));
-        !(settings.quick && settings.gpu) || is_representative(op) || sampled
+    let tabled: Vec<_> = ops().iter().copied().filter(|op| table::file(op).is_some()).collect();
+    // The quick selection on a GPU takes every function, and one op of each family.
+    let is_sampled = |op: &Op| {
+        let mut relatives = tabled.iter().filter(|other| family(other) == family(op));
+        op.kind() == Kind::Function || relatives.all(|other| hash(op) <= hash(other))
+    };
+    let chosen = |op: &Op, dtype| {
+        !(settings.quick && settings.gpu) || is_representative(op) || dtype == DType::F32 && is_sampled(op)
     };
     let mut checks = Vec::new();
-    for (index, &op) in ops().iter().enumerate().filter(|(_, op)| table::file(op).is_some()) {
-        for dtype in table::DTYPES.into_iter().filter(|&dtype| chosen(index, op, dtype)) {
+    for &op in &tabled {
+        for dtype in table::DTYPES.into_iter().filter(|&dtype| chosen(op, dtype)) {
             checks.push(Check::new(op.name(), "table", dtype, move |context, record| {
-                Table::of(op, dtype)?.judge(context.bare, op, context.budget, record)
+                Table::with_corners(op, dtype)?.judge(context.bare, op, context.budget, record)
             }));
         }
     }
     checks
+}
+
+/// The name without its suffix, such as `_lpdf`.
+fn family(op: &Op) -> &str {
+    op.name().rsplit_once('_').map_or(op.name(), |(family, _)| family)
+}
+
+/// FNV-1a of the name, so that the choice in a family does not change with the rest of the catalogue.
+fn hash(op: &Op) -> u32 {
+    op.name().bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }

@@ -29,6 +29,8 @@ struct Heading {
     kind: Kind,
     points: usize,
     shapes: Vec<Vec<usize>>,
+    #[serde(default)]
+    ceilings: HashMap<String, f64>,
 }
 
 fn array<T: npyz::Deserialize>(archive: &mut Archive<'_>, name: &str) -> Result<Vec<T>> {
@@ -59,7 +61,7 @@ pub(super) fn read(bytes: &[u8], dtype: DType) -> Result<Table> {
         (code != UNCHECKED).then_some(Expected { truth, signed: code == SIGNED })
     });
 
-    let mut region = |Heading { name, kind, points, shapes }| -> Result<Region> {
+    let mut region = |Heading { name, kind, points, shapes, ceilings }| -> Result<Region> {
         let sizes: Vec<_> = shapes.iter().map(|shape| points * shape.iter().product::<usize>()).collect();
         let size_of = |output: &str| {
             let arg = args.iter().zip(&sizes).find(|(arg, _)| output.strip_prefix("d_") == Some(arg));
@@ -68,7 +70,7 @@ pub(super) fn read(bytes: &[u8], dtype: DType) -> Result<Table> {
         let inputs = sizes.iter().map(|&size| take(&mut inputs, size)).collect::<Result<_>>()?;
         let expected =
             outputs.iter().map(|name| take(&mut expected, size_of(name))).collect::<Result<_>>()?;
-        Ok(Region { name, kind, points, shapes, inputs, expected })
+        Ok(Region { name, kind, points, shapes, inputs, expected, ceilings })
     };
     let regions = headings.into_iter().map(&mut region).collect::<Result<_>>()?;
     Ok(Table { dtype, args, outputs, regions })

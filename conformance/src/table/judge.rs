@@ -84,12 +84,14 @@ impl Table {
 
     fn measure(&self, region: &Region, output: usize, results: &[&[f64]], budget: Budget) -> Measure {
         let strict = output == 0 && region.kind == Kind::Strict;
-        let limit = match output {
+        let limit = |budget: Budget| match output {
             0 if strict => budget.strict,
             0 => budget.value,
             _ => budget.gradient,
         };
-        let mut measure = Measure::new(&region.name, &self.outputs[output], limit);
+        let mut measure = Measure::new(&region.name, &self.outputs[output], limit(budget));
+        let ceiling = region.ceilings.get(&self.outputs[output]);
+        measure.ceiling = ceiling.map(|on_cpu| on_cpu * limit(budget) / limit(Budget::CPU));
         measure.errors = vec![0.0; region.points];
         let numbers = self.args.iter().zip(&region.inputs).filter(|(_, x)| x.len() == region.points);
         measure.arguments = numbers.map(|(name, x)| (name.clone(), x.clone())).collect();

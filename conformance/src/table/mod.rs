@@ -4,6 +4,7 @@ mod file;
 mod judge;
 mod sample;
 
+use std::collections::HashMap;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -24,6 +25,14 @@ pub(crate) const DTYPES: [DType; 2] = [DType::F64, DType::F32];
 /// The built-in table of an op, as an `.npz` file. A GLM of an elementwise density has none: it is held to that.
 pub(crate) fn file(op: &Op) -> Option<&'static [u8]> {
     TABLES.get_file(format!("{}.npz", op.name())).map(|file| file.contents())
+}
+
+/// The files of single points that are pinned for an op.
+fn corners(op: &Op) -> impl Iterator<Item = &'static [u8]> {
+    let folders = TABLES.get_dir("corners").into_iter().flat_map(Dir::dirs);
+    let files =
+        folders.filter_map(|folder| folder.get_file(folder.path().join(format!("{}.npz", op.name()))));
+    files.map(|file| file.contents())
 }
 
 /// Whether the points of a table can share a call, along a new first axis. A GLM's call has only one `beta`.
@@ -63,6 +72,8 @@ pub(crate) struct Region {
     pub inputs: Vec<Vec<f64>>,
     /// Likewise for each output. An edge case may leave a gradient open.
     pub expected: Vec<Vec<Option<Expected>>>,
+    /// For an output with a known miss, the error on the CPU above which it fails.
+    pub ceilings: HashMap<String, f64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -89,11 +100,17 @@ impl Table {
         let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(match read.entry((op.name().into(), dtype)) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(place) => {
-                let file = file(op).ok_or_else(|| Stop::Failed(format!("{} has no table", op.name())))?;
-                place.insert(Self::read(file, dtype)?.into()).clone()
-            }
+            Entry::Vacant(place) => place.insert(Self::sampled(op, dtype)?.into()).clone(),
         })
+    }
+
+    /// The built-in table of an op, followed by its corners, which so run in the same kernels.
+    pub fn with_corners(op: &Op, dtype: DType) -> Result<Self, Stop> {
+        let mut table = Self::sampled(op, dtype)?;
+        for file in corners(op) {
+            table.regions.extend(Self::read(file, dtype)?.regions);
+        }
+        Ok(table)
     }
 
     /// Whether `op` has a table in which each argument is one number for each point.
@@ -105,6 +122,10 @@ impl Table {
     /// The region that other checks draw their inputs from.
     pub fn everyday(&self) -> &Region {
         &self.regions[0]
+    }
+
+    fn sampled(op: &Op, dtype: DType) -> Result<Self, Stop> {
+        Self::read(file(op).ok_or_else(|| Stop::Failed(format!("{} has no table", op.name())))?, dtype)
     }
 
     fn read(bytes: &[u8], dtype: DType) -> Result<Self, Stop> {

@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use ogive_conformance::{Suite, ops};
 use ogive_core::{DType, Op, op::Kind};
@@ -23,8 +24,10 @@ fn every_op_has_cases_in_both_types() {
 
 #[test]
 fn every_table_belongs_to_an_op() {
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tables")).unwrap() {
-        let path = entry.unwrap().path();
+    let list = |folder: &Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let tables = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tables"));
+    let corners = list(&tables.join("corners")).flat_map(|folder| list(&folder));
+    for path in list(tables).filter(|path| !path.ends_with("corners")).chain(corners) {
         assert!(ops().iter().any(|op| path.ends_with(format!("{}.npz", op.name()))), "no op reads {path:?}");
     }
 }
