@@ -69,7 +69,8 @@ impl Domain {
     }
 
     /// The lower and the upper bound, which may be infinite.
-    pub(crate) fn ends(&self) -> [f64; 2] {
+    #[doc(hidden)]
+    pub fn ends(&self) -> [f64; 2] {
         [(self.low, -INFINITY), (self.high, INFINITY)].map(|(bound, unbounded)| match bound {
             Bound::None => unbounded,
             Bound::Open(end) | Bound::Closed(end) => end,

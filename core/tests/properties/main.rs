@@ -1,0 +1,13 @@
+//! Properties that every elementwise op has over the range in which accuracy is promised, at seeded random points.
+//!
+//! `docs/accuracy.md` lists them, with the environment variables that make a run longer or narrower.
+
+mod flushing;
+mod gradients;
+mod kernel;
+mod law;
+mod points;
+mod precision;
+mod search;
+mod tails;
+mod validity;

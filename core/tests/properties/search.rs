@@ -1,0 +1,81 @@
+//! Tries a property at the points of every chosen op, and reports what breaks it.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::str::FromStr;
+
+use ogive_core::catalogue;
+use ogive_core::op::Kind;
+
+use crate::kernel::{Arithmetic, Kernel};
+use crate::law::Law;
+use crate::points::{Points, Range};
+
+/// The errors that count as a fault, in epsilons times the scale of `docs/accuracy.md`.
+pub const VALUE_LIMIT: f64 = 32.0;
+pub const GRADIENT_LIMIT: f64 = 128.0;
+
+/// How many faults are shown for each output of an op.
+const SHOWN: usize = 3;
+
+/// One op at one point.
+pub struct Case<'a> {
+    pub kernel: &'a Kernel,
+    pub law: Option<&'a Law>,
+    pub point: &'a [f64],
+    range: Range,
+    /// By output.
+    faults: &'a mut BTreeMap<usize, Vec<String>>,
+}
+
+impl Case<'_> {
+    /// A [`fault`](Self::fault), unless it is in a gradient where one rounding of the arguments leaves the value no
+    /// digit. A distribution is then narrower than the spacing of numbers, and its slopes are beyond resolving.
+    pub fn inaccurate(&mut self, output: usize, what: &str) {
+        let epsilon = if self.range.is_f32 { f32::EPSILON.into() } else { f64::EPSILON };
+        let value = self.kernel.at(Arithmetic::F64, self.point)[0];
+        let is_unresolved = self.kernel.sensitivities(self.point, epsilon)[0] > 0.25 * value.abs();
+        if output == 0 || !is_unresolved {
+            self.fault(output, what);
+        }
+    }
+
+    /// Records that an output, numbered as in [`Kernel::at`], breaks the property.
+    pub fn fault(&mut self, output: usize, what: &str) {
+        let show = |x: f64| if self.range.is_f32 { format!("{:e}", x as f32) } else { format!("{x:e}") };
+        let args =
+            self.kernel.args.iter().zip(self.point).map(|(arg, &x)| format!("{}={}", arg.name(), show(x)));
+        let place = args.collect::<Vec<_>>().join(" ");
+        self.faults.entry(output).or_default().push(format!("    {place}: {what}\n"));
+    }
+}
+
+fn setting<T: FromStr>(name: &str, default: T) -> T {
+    let parse = |text: String| text.parse().unwrap_or_else(|_| panic!("{name} cannot be {text:?}"));
+    env::var(name).map_or(default, parse)
+}
+
+/// Panics with the faults that `property` finds.
+pub fn search(range: Range, property: impl Fn(&mut Case<'_>)) {
+    let (count, seed) = (setting("OGIVE_POINTS", 12_usize), setting("OGIVE_SEED", 0));
+    let filter = setting("OGIVE_OPS", regex::Regex::new("").expect("it is valid"));
+    let range = Range { decades: range.decades * setting("OGIVE_WIDEN", 1.0), ..range };
+    let ops = catalogue::ops().iter().filter(|op| !matches!(op.kind(), Kind::Glm | Kind::Rows));
+    let ops: Vec<_> = ops.filter(|op| filter.is_match(op.name())).collect();
+    assert!(count > 0 && !ops.is_empty(), "OGIVE_POINTS and OGIVE_OPS leave nothing to check");
+
+    let mut report = String::new();
+    for op in ops {
+        let (kernel, law, mut faults) = (Kernel::new(op), Law::of(op.name()), BTreeMap::new());
+        let mut points = Points::new(&kernel, law.as_ref(), range, seed);
+        for _ in 0..count {
+            let point = &points.draw();
+            property(&mut Case { kernel: &kernel, law: law.as_ref(), point, range, faults: &mut faults });
+        }
+        for (output, faults) in faults {
+            report += &format!("{} {}: {} of {count}\n", op.name(), kernel.output_name(output), faults.len());
+            report.extend(faults.into_iter().take(SHOWN));
+        }
+    }
+    assert!(report.is_empty(), "with OGIVE_SEED={seed}:\n{report}");
+}
