@@ -1,10 +1,12 @@
-//! The memory that statistics use. Spare buffers are shared by the whole process, so these tests have their own.
+//! The memory that statistics and errors use. Spare buffers are shared by the whole process, so these tests have their own.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use ogive_core::density::Normal;
+use ogive_core::op::Options;
 use ogive_core::stats::{Kind, Statistic};
-use ogive_core::{Array, DType, Element, Host, Typed, with_element};
+use ogive_core::{Array, DType, Element, Host, Op, Typed, View, with_element};
 use ogive_cpu::Cpu;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use serial_test::serial;
@@ -83,4 +85,20 @@ fn three_quantiles_need_under_a_quarter_of_their_input() {
         let scratch = scratch(&Statistic::new(Kind::Quantile).qs(&[0.25, 0.5, 0.75]), dtype, &[1 << 21]);
         assert!(scratch < 0.25, "{dtype} takes {scratch:.2} times its size");
     }
+}
+
+#[test]
+#[serial]
+fn a_bad_element_is_named_without_room_for_the_broadcast() {
+    const LEN: usize = 3000;
+    let (mut y, mu) = ([0.5_f32; LEN], [0.0_f32; LEN]);
+    y[2021] = f32::NAN;
+    let args = [View::from_slice(&y, &[LEN, 1]).unwrap(), mu[..].into(), View::scalar(&1_f32)].map(Some);
+    drop(Host::reserve(DType::U8, 256 << 20));
+    BYTES.set((0, 0));
+    let outputs =
+        Op::density::<Normal, _>().run(&Cpu::serial(), &args, None, &Options::default().sum(&[]).checked());
+    assert_eq!(outputs.unwrap_err().to_string(), "normal_lpdf: y[2021, 0] is NaN, but must be a number");
+    let peak = BYTES.get().1 as usize;
+    assert!(peak < LEN * LEN / 10, "it took {peak} bytes");
 }

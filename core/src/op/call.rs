@@ -9,7 +9,7 @@ use crate::{Array, DType, Dims, Host, Result, Typed, error::fail};
 pub struct Options {
     /// The axes to sum the value over, which stay at length 1. An empty list means all.
     pub sum: Option<Vec<isize>>,
-    /// The parameters, if terms that are constant in them may be dropped.
+    /// The parameters, if terms that are constant in them may be dropped. The cdfs drop nothing.
     pub propto: Option<ArgSet>,
     /// The arguments to give a gradient for.
     pub wanted: ArgSet,

@@ -1,9 +1,11 @@
 //! Finds and words the first broken rule. Only a call that has already failed comes here.
 
-use super::formula::{Formula, Results};
+use std::ops::Range;
+
+use super::formula::{Formula, Results, Variant};
 use super::{Arg, ArgSet, Function, Op, Options, arrays, pointwise};
 use crate::real::{Num, Real, select};
-use crate::{Array, Backend, DType, Dims, Memory, Result, Typed, View, error::fail};
+use crate::{Array, Backend, DType, Dims, Memory, Result, Typed, View, error::fail, with_element};
 
 /// Fails on the first rule, in the order of the arguments, that some element breaks, and names the first such.
 pub(super) fn check<M: Memory>(
@@ -21,50 +23,96 @@ pub(super) fn check_lifted<M: Memory>(
     args: &[Option<View<'_, M>>],
     lifted: ArgSet,
 ) -> Result<()> {
-    let plan = pointwise::plan(formula, args, &Options::default())?;
-    if plan.terms.contains(&0) {
-        return Ok(());
+    let mut plan = pointwise::plan(formula, args, &Options::default())?;
+    // Integers that are checked on their own need no f64.
+    if !backend.supports(plan.dtype) {
+        plan.dtype = DType::F32;
     }
-    let program = formula.program(pointwise::variant(&plan, args, Results::BrokenRule));
-    let inputs: Vec<_> = args.iter().flatten().map(|arg| arg.broadcast_to(&plan.terms)).collect();
-    let mut broken = [backend.allocate(DType::F32, &plan.terms)?];
-    backend.map(program, &inputs, &mut broken)?;
-    let broken = backend.download(&broken[0].view())?;
-    let positions = broken.values::<f32>().iter().enumerate();
-    let (rule, element) =
-        positions.map(|(element, &rule)| (rule as usize, element)).min().expect("not empty");
-    let Some(&(arg, text)) = formula.rule_list().get(rule) else { return Ok(()) };
-
-    let name = formula.args[arg].name();
-    let Some(Some(view)) = args.get(arg) else { fail!(Domain, "{name} must be {text}") };
-    let index = index_within(view.shape(), &plan.terms, element);
-    let one = view.with(|layout| {
-        index.iter().enumerate().fold(layout.clone(), |l, (axis, &i)| l.narrowed(axis, i..i + 1))
-    });
-    let value = backend.download(&one)?.view().get(0);
-    // As short as the value's own type allows: 0.1, not 0.10000000149.
-    let value = match view.dtype() {
-        DType::F64 => format!("{value:?}"),
-        dtype if dtype.is_float() => format!("{:?}", value as f32),
-        _ => value.to_string(),
-    };
-    let index = &index[..index.len().saturating_sub(lifted.contains(arg).into())];
-    let at = if view.layout().len() == 1 && plan.terms.iter().any(|&length| length > 1) || index.is_empty() {
-        String::new()
-    } else {
-        format!("{index:?}")
-    };
-    fail!(Domain, "{name}{at} is {}, but must be {text}", value.trim_end_matches(".0"))
+    for (rule, (arg, text)) in formula.rule_list().into_iter().enumerate() {
+        let variant = pointwise::variant(&plan, args, Results::Breaks(rule));
+        let Some(place) = first_marked(formula, variant, backend, args, &plan.terms)? else { continue };
+        let name = formula.args[arg].name();
+        let Some(Some(view)) = args.get(arg) else { fail!(Domain, "{name} must be {text}") };
+        let own = place.iter().rev().zip(view.shape().iter().rev()).rev();
+        let index: Dims = own.map(|(&at, &length)| at % length).collect();
+        let value = spelled(backend, view, &index)?;
+        let index = &index[..index.len().saturating_sub(lifted.contains(arg).into())];
+        let is_shared = view.layout().len() == 1 && plan.terms.iter().any(|&length| length > 1);
+        let at = if is_shared || index.is_empty() { String::new() } else { format!("{index:?}") };
+        fail!(Domain, "{name}{at} is {value}, but must be {text}");
+    }
+    Ok(())
 }
 
-/// The index into `shape` of what broadcasting puts at the row-major place `element` of `terms`.
-fn index_within(shape: &[usize], terms: &[usize], mut element: usize) -> Dims {
-    let mut index = Dims::from(shape);
-    for (own, &length) in index.iter_mut().rev().zip(terms.iter().rev()) {
-        *own = element % length % *own;
-        element /= length;
+/// For a call that breaks no rule, though the sum of its terms is NaN: fails if a term or the wanted total is NaN.
+pub(super) fn check_value<M: Memory>(
+    formula: &Formula,
+    backend: &dyn Backend<Memory = M>,
+    args: &[Option<View<'_, M>>],
+    options: &Options,
+) -> Result<()> {
+    let plan = pointwise::plan(formula, args, options)?;
+    let variant = Variant { propto: options.propto, ..pointwise::variant(&plan, args, Results::Undefined) };
+    if let Some(place) = first_marked(formula, variant, backend, args, &plan.terms)? {
+        let at = if place.is_empty() { String::new() } else { format!(" at {:?}", &place[..]) };
+        fail!(Domain, "the formula gives NaN{at}, as it does where a loop reaches its cap");
     }
-    index
+    if plan.shape.iter().all(|&length| length == 1) {
+        fail!(Domain, "the total is NaN, as it has both inf and -inf among its terms");
+    }
+    Ok(())
+}
+
+/// The index of the first term for which the variant gives 1 and not 0.
+///
+/// It is found by bisection on totals, as a broadcast may have far more terms than memory holds.
+fn first_marked<M: Memory>(
+    formula: &Formula,
+    variant: Variant,
+    backend: &dyn Backend<Memory = M>,
+    args: &[Option<View<'_, M>>],
+    terms: &[usize],
+) -> Result<Option<Dims>> {
+    let program = formula.program(variant);
+    if terms.contains(&0) || program.code().body.results[0].number() == Some(0.0) {
+        return Ok(None);
+    }
+    let inputs: Vec<_> = args.iter().flatten().map(|arg| arg.broadcast_to(terms)).collect();
+    let has_mark = |part: &[Range<usize>]| {
+        let inputs: Vec<_> = inputs.iter().map(|input| narrowed(input, part.iter().cloned())).collect();
+        let mut total = [backend.allocate(variant.dtype, &vec![1; terms.len()])?];
+        backend.map(program, &inputs, &mut total)?;
+        Ok(backend.download(&total[0].view())?.view().get(0) > 0.0)
+    };
+    let mut part: Vec<_> = terms.iter().map(|&length| 0..length).collect();
+    if !has_mark(&part)? {
+        return Ok(None);
+    }
+    while let Some(axis) = part.iter().position(|range| range.len() > 1) {
+        let (middle, end) = (part[axis].start.midpoint(part[axis].end), part[axis].end);
+        part[axis].end = middle;
+        if !has_mark(&part)? {
+            part[axis] = middle..end;
+        }
+    }
+    Ok(Some(part.iter().map(|range| range.start).collect()))
+}
+
+fn narrowed<'a, M: Memory>(view: &View<'a, M>, ranges: impl Iterator<Item = Range<usize>>) -> View<'a, M> {
+    view.with(|whole| {
+        ranges.enumerate().fold(whole.clone(), |part, (axis, range)| part.narrowed(axis, range))
+    })
+}
+
+/// One element, as short as its own type allows: 0.1, not 0.10000000149.
+fn spelled<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    view: &View<'_, M>,
+    index: &[usize],
+) -> Result<String> {
+    let one = backend.download(&narrowed(view, index.iter().map(|&at| at..at + 1)))?;
+    let text = with_element!(one.dtype(), T => format!("{:?}", one.values::<T>()[0]));
+    Ok(text.trim_end_matches(".0").into())
 }
 
 /// Weights for an argument of this `shape` alone: not 0 where any term that uses an element has a weight.

@@ -49,8 +49,10 @@ pub(super) struct Variant {
 pub(super) enum Results {
     /// The value `values` times, the `wanted` gradients, then with `slope` the first argument's gradient.
     Numbers { values: usize, wanted: ArgSet, slope: bool },
-    /// The position in [`Formula::rule_list`] of the first broken rule, or their count if all hold.
-    BrokenRule,
+    /// 1 where the rule at this position in [`Formula::rule_list`] is broken, else 0.
+    Breaks(usize),
+    /// 1 where the value is NaN, else 0.
+    Undefined,
 }
 
 pub(super) fn first<const N: usize>(args: &[X]) -> [X; N] {
@@ -165,11 +167,17 @@ impl Formula {
         let weight = if is_weight(last) { args[last] } else { like.lit(1.0) };
         let masked = weight.eq(0.0);
 
-        let Results::Numbers { values, wanted, slope } = variant.results else {
-            let none = like.lit(rules.len() as f64);
-            let broken =
-                rules.iter().enumerate().rfold(none, |later, (i, rule)| select(rule.holds, later, i as f64));
-            return vec![select(masked, none, broken)];
+        let (values, wanted, slope) = match variant.results {
+            Results::Numbers { values, wanted, slope } => (values, wanted, slope),
+            Results::Breaks(rule) => return vec![select(masked | rules[rule].holds, 0.0, 1.0)],
+            Results::Undefined => {
+                let results = Results::Numbers { values: 1, wanted: ArgSet::NONE, slope: false };
+                return vec![select(
+                    self.trace(Variant { results, ..variant }, inputs)[0].is_nan(),
+                    1.0,
+                    0.0,
+                )];
+            }
         };
         let gradients: Vec<_> = wanted.iter().chain(slope.then_some(0)).collect();
         gradients.iter().for_each(|&index| args[index].0 = args[index].0.tracked(index));

@@ -126,7 +126,7 @@ impl Model {
         if suspect {
             diagnose::check(&self.formula, backend, &self.inner_args(args, None))?;
             linear.check(weights)?;
-            fail!(Domain, "the linear predictor or the total overflows");
+            fail!(Domain, "the linear predictor or the total overflows, or a loop has reached its cap");
         }
 
         let (wanted, masks) =

@@ -7,7 +7,7 @@ mod support;
 pub(super) use product::product;
 
 use super::formula::{Formula, Weights, X, first};
-use super::{Arg, ArgSet, Body, Cdf, Domain, InverseCdf, Kind, Op, Rule};
+use super::{Arg, Body, Cdf, Domain, InverseCdf, Kind, Op, Rule};
 use crate::program::Traced;
 use crate::real::{branch, select};
 use crate::special::Tails;
@@ -17,13 +17,9 @@ impl Op {
     pub fn cdf<D: Cdf<N>, const N: usize>() -> &'static Self {
         struct Key;
         Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
-            let value = |args: &[X], propto| {
-                let tails = || support::tails::<D, N>(first(args));
-                match args.get(N) {
-                    _ if is_dropped(propto) => args[0].lit(1.0),
-                    Some(&weight) => power(tails(), weight),
-                    None => tails().lower,
-                }
+            let value = |args: &[X]| {
+                let tails = support::tails::<D, N>(first(args));
+                args.get(N).map_or(tails.lower, |&weight| power(tails, weight))
             };
             let formula = formula::<D, N>("cdf", &[point::<D, N>("y")], value).with_weights(Weights::Power);
             let ln = log_tail::<D, N>("lcdf", |tails| tails.ln_lower);
@@ -52,18 +48,15 @@ impl Op {
     pub fn linterval<D: Cdf<N>, const N: usize>() -> &'static Self {
         struct Key;
         Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
-            let value = |args: &[X], propto| {
-                if is_dropped(propto) { args[0].lit(0.0) } else { interval::ln_probability::<D, N>(args) }
-            };
             let ends = ["lower", "upper"].map(point::<D, N>);
-            Self::pointwise(Kind::Cdf, formula::<D, N>("linterval", &ends, value))
+            Self::pointwise(Kind::Cdf, formula::<D, N>("linterval", &ends, interval::ln_probability::<D, N>))
         })
     }
 
     /// The `y` with `P(Y <= y) = p`. That probability takes the place of `y` among the arguments.
     pub fn icdf<D: InverseCdf<N>, const N: usize>() -> &'static Self {
         Self::once::<(D, [(); N])>(Kind::InverseCdf, || {
-            let value = |args: &[X], _| support::inverse_cdf::<D, N>(first(args));
+            let value = |args: &[X]| support::inverse_cdf::<D, N>(first(args));
             let formula = formula::<D, N>("icdf", &[Arg::data("p", Domain::UNIT)], value);
             Self::pointwise(Kind::InverseCdf, formula.with_weights(Weights::None))
         })
@@ -76,10 +69,12 @@ fn point<D: Cdf<N>, const N: usize>(name: &'static str) -> Arg {
 }
 
 /// A formula of the family's parameters, with `points` in place of the outcome. Two must be in order.
+///
+/// A probability has no terms to drop, so it ignores `propto`.
 fn formula<D: Cdf<N>, const N: usize>(
     suffix: &str,
     points: &[Arg],
-    value: impl Fn(&[X], Option<ArgSet>) -> X + Send + Sync + 'static,
+    value: impl Fn(&[X]) -> X + Send + Sync + 'static,
 ) -> Formula {
     let shift = points.len() - 1;
     let rules = move |args: &[X]| {
@@ -87,18 +82,12 @@ fn formula<D: Cdf<N>, const N: usize>(
         let own = D::rules(first(&args[shift..])).into_iter().filter(|rule| rule.arg > 0);
         ordered.into_iter().chain(own.map(|rule| Rule { arg: rule.arg + shift, ..rule })).collect()
     };
-    Formula::checked(format!("{}_{suffix}", D::NAME), &[points, &D::ARGS[1..]].concat(), value, rules)
+    let args = [points, &D::ARGS[1..]].concat();
+    Formula::checked(format!("{}_{suffix}", D::NAME), &args, move |args, _| value(args), rules)
 }
 
 fn log_tail<D: Cdf<N>, const N: usize>(suffix: &str, pick: fn(Tails<Traced>) -> X) -> Formula {
-    formula::<D, N>(suffix, &[point::<D, N>("y")], move |args, propto| {
-        if is_dropped(propto) { args[0].lit(0.0) } else { pick(support::tails::<D, N>(first(args))) }
-    })
-}
-
-/// A cdf has no terms to drop under `propto`, unless nothing at all is a parameter.
-fn is_dropped(propto: Option<ArgSet>) -> bool {
-    propto.is_some_and(ArgSet::is_empty)
+    formula::<D, N>(suffix, &[point::<D, N>("y")], move |args| pick(support::tails::<D, N>(first(args))))
 }
 
 /// The lower tail to the power `weight`.
