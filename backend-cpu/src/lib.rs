@@ -16,6 +16,7 @@ mod sum;
 mod threads;
 mod triangular;
 
+use ogive_core::op::Split;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View};
 
@@ -93,6 +94,10 @@ impl Backend for Cpu {
     fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
         attempt(|| with_float!(program.dtype(), F => map::run::<F>(self, program, inputs, outputs)))
             .or_empty(outputs)
+    }
+
+    fn split_counts(&self, counts: &View<'_>, limit: u64) -> Result<Split> {
+        Ok(if map::counts::reach(self, counts, limit) { Split::OnHost } else { Split::Needless })
     }
 
     fn glm(&self, job: &GlmJob<'_, Host>, outputs: &mut [Array], d_beta: Option<&mut Array>) -> Result<()> {

@@ -8,7 +8,7 @@ use ogive_core::ir::{Block, Step};
 use ogive_core::real::select;
 use ogive_core::{DType, Num, Program};
 
-use crate::code::Float;
+use crate::code::{Float, digits};
 
 /// Above this many steps, what is hoisted out of a program takes more registers than it is worth.
 const HOISTED_STEPS: usize = 1000;
@@ -51,7 +51,8 @@ impl Formula {
     pub fn evaluate(&self, inputs: &[Float]) -> Vec<Float> {
         match self {
             Self::Program(program) => {
-                let inputs: Vec<_> = inputs.iter().map(|input| input.0).collect();
+                let split = program.split_inputs().iter().flat_map(|&index| digits(inputs[index]));
+                let inputs: Vec<_> = inputs.iter().copied().chain(split).map(|input| input.0).collect();
                 program.evaluate(&inputs).into_iter().map(Num).collect()
             }
             Self::Product(_) => vec![inputs[0] * inputs[1]],

@@ -21,6 +21,7 @@ use std::{fmt, sync::Arc};
 
 use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::{Client, DeviceProperties};
+use ogive_core::op::Split;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, RowJob, View};
 
@@ -126,6 +127,10 @@ impl Backend for Gpu {
         outputs: &mut [Array<Buffer>],
     ) -> Result<()> {
         map::run(self, Formula::Program(program), inputs, &Vec::from_iter(&*outputs))
+    }
+
+    fn split_counts(&self, _: &View<'_, Buffer>, _: u64) -> Result<Split> {
+        Ok(Split::OnLoad)
     }
 
     fn glm(

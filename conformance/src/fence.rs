@@ -1,5 +1,6 @@
 //! A backend that hands another's kernels poisoned, oversized outputs, and inspects them afterwards.
 
+use ogive_core::op::Split;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
     Array, Backend, DType, Error, ErrorKind, GlmJob, Layout, Memory, Program, Result, RowJob, Typed, View,
@@ -99,6 +100,10 @@ impl<M: Memory> Backend for Fence<'_, M> {
     fn map(&self, program: &'static Program, inputs: &[View<'_, M>], outputs: &mut [Array<M>]) -> Result<()> {
         self.0.map(program, inputs, outputs)?;
         self.inspect("map", &*outputs)
+    }
+
+    fn split_counts(&self, counts: &View<'_, M>, limit: u64) -> Result<Split> {
+        self.0.split_counts(counts, limit)
     }
 
     fn glm(

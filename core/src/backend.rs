@@ -1,5 +1,6 @@
 //! The kernels that a backend implements.
 
+use crate::op::Split;
 use crate::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use crate::{Array, DType, Memory, Program, Result, View, error::fail};
 
@@ -49,6 +50,13 @@ pub trait Backend: Send + Sync {
         inputs: &[View<'_, Self::Memory>],
         outputs: &mut [Array<Self::Memory>],
     ) -> Result<()>;
+
+    /// How programs get the digits of any `counts` from `limit` up, which converting them to floats would round.
+    #[doc(hidden)]
+    fn split_counts(&self, counts: &View<'_, Self::Memory>, limit: u64) -> Result<Split> {
+        let is_large = self.download(counts)?.view().to_f64().iter().any(|&count| count >= limit as f64);
+        Ok(if is_large { Split::OnHost } else { Split::Needless })
+    }
 
     /// The GLM pattern: `map` over N rows, fused with the products by `x`, so that `x` is read once.
     ///

@@ -128,13 +128,15 @@ struct Prepared<'a, F> {
     columns: Option<Array>,
     /// The data but `x`, each with an element for every row.
     inputs: Vec<View<'a>>,
+    /// The inputs that follow those, if some count is too large for `F`.
+    digits: Vec<Array>,
     worker: Worker<F>,
     sums: Vec<Sum>,
 }
 
 impl<'a, F: Scalar> Prepared<'a, F> {
     fn new(cpu: &Cpu, op: &'static Op, data: Vec<Option<View<'a>>>, rows: RowProgram) -> Result<Self> {
-        let RowProgram { program, design } = rows;
+        let RowProgram { program, design, digits } = rows;
         let x = data[design[0]].clone().expect("the plan found x");
         let (rows, width) = (x.shape()[0], x.shape()[1]);
         let given = |&index: &usize| {
@@ -144,6 +146,7 @@ impl<'a, F: Scalar> Prepared<'a, F> {
         let roles: Vec<_> = others
             .iter()
             .map(|&index| if data[index].is_some() { Role::Varying } else { Role::Uniform })
+            .chain(digits.iter().map(|_| Role::Varying))
             .collect();
         let inputs: Vec<_> =
             others.iter().flat_map(|&index| &data[index]).map(|input| input.broadcast_to(&[rows])).collect();
@@ -162,7 +165,7 @@ impl<'a, F: Scalar> Prepared<'a, F> {
         worker.evaluator.reserve();
         let columns = (width <= NARROW).then(|| x.with(Layout::transposed).to_array()).transpose()?;
         let mut prepared =
-            Self { cpu: cpu.clone(), op, data, design, columns, inputs, worker, sums: Vec::new() };
+            Self { cpu: cpu.clone(), op, data, design, columns, inputs, digits, worker, sums: Vec::new() };
         // Sizes the remaining buffers.
         let count = op.parameters().iter().count() - 1 + width;
         prepared.pass(&vec![F::from_f64(1.0); count], &mut vec![F::zeroed(); count]);
@@ -189,9 +192,12 @@ impl<'a, F: Scalar> Prepared<'a, F> {
             .as_ref()
             .map_or_else(|| self.x().clone(), |columns| columns.view().with(Layout::transposed));
         let stored = &[const { None }; 12][..=numbers.len()];
+        let digits = self.digits.iter().map(|digits| digits.view().broadcast_to(&x.shape()[..1]));
+        let with_digits: Option<SmallVec<[View<'_>; 12]>> =
+            (!self.digits.is_empty()).then(|| self.inputs.iter().cloned().chain(digits).collect());
         let rows = Rows {
             design: Design::new(&x, &parameters[beta.clone()], 1),
-            inputs: &self.inputs,
+            inputs: with_digits.as_deref().unwrap_or(&self.inputs),
             stored,
             slope: true,
         };

@@ -1,5 +1,6 @@
 //! The map and log density patterns.
 
+pub(crate) mod counts;
 mod tiles;
 
 use ogive_core::{Array, Dims, Element, Layout, Program, Result, Typed, View};

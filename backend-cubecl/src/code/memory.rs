@@ -46,7 +46,11 @@ impl Slice {
     /// An element, converted to `dtype`.
     pub fn load(self, index: impl Operand, dtype: DType) -> Float {
         let element = emit(Op::Load(self.memory), Some(self.dtype), &[index.to_index().0]);
-        Num(Recorded::new(convert(element, dtype), Origin::Opaque))
+        let number = convert(element, dtype);
+        if !self.dtype.is_float() {
+            record::with(|recording| recording.integers.insert(number.id, element));
+        }
+        Num(Recorded::new(number, Origin::Opaque))
     }
 
     pub fn store(self, index: impl Operand, number: Float) {

@@ -5,6 +5,7 @@
 //! being recorded on this thread. Ordinary Rust loops unroll; [`when`] and [`for_range`] run on the device.
 
 mod control;
+mod digits;
 mod float;
 mod int;
 mod ir;
@@ -14,6 +15,7 @@ mod product;
 mod record;
 
 pub(crate) use control::{Variable, barrier, for_range, hoisting, repeat_while, when};
+pub(crate) use digits::digits;
 pub(crate) use float::{Float, Recorded};
 pub(crate) use int::{Flag, Int, cube, unit, word, words};
 pub(crate) use ir::Signature;

@@ -17,6 +17,8 @@ pub(super) struct Recording {
     pub blocks: Vec<Block>,
     /// The block that takes whatever depends only on fixed values.
     pub hoist_to: Option<usize>,
+    /// The loaded integers, by the ids of the floats that they became.
+    pub integers: HashMap<usize, Value>,
     values: usize,
     known: HashMap<(DType, Once), Value>,
 }

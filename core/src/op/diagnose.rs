@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::counts::Digits;
 use super::formula::{Formula, Results, Variant};
 use super::{Arg, ArgSet, Function, Op, Options, arrays, pointwise};
 use crate::real::{Num, Real, select};
@@ -73,11 +74,13 @@ fn first_marked<M: Memory>(
     args: &[Option<View<'_, M>>],
     terms: &[usize],
 ) -> Result<Option<Dims>> {
-    let program = formula.program(variant);
+    let digits = Digits::new(backend, &formula.args, args, variant.dtype)?;
+    let program = formula.program(digits.of(variant));
     if terms.contains(&0) || program.code().body.results[0].number() == Some(0.0) {
         return Ok(None);
     }
-    let inputs: Vec<_> = args.iter().flatten().map(|arg| arg.broadcast_to(terms)).collect();
+    let inputs: Vec<_> =
+        args.iter().flatten().map(|arg| arg.broadcast_to(terms)).chain(digits.views(terms)).collect();
     let has_mark = |part: &[Range<usize>]| {
         let inputs: Vec<_> = inputs.iter().map(|input| narrowed(input, part.iter().cloned())).collect();
         let mut total = [backend.allocate(variant.dtype, &vec![1; terms.len()])?];

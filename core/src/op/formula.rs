@@ -2,8 +2,10 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use super::counts::SplitArgs;
 use super::programs::Programs;
 use super::{Arg, ArgSet, Density, Function, Rule};
+use crate::ir::DIGITS;
 use crate::program::Traced;
 use crate::real::{Mask, branch, select};
 use crate::{DType, Num, Program};
@@ -34,13 +36,15 @@ pub(super) enum Weights {
     Power,
 }
 
-/// Everything that changes the program. Its inputs are the given arguments, then any upstream gradient.
+/// Everything that changes the program. Its inputs are the given arguments, then any upstream gradient, then the
+/// digits of any split counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Variant {
     pub dtype: DType,
     pub given: ArgSet,
     pub integers: ArgSet,
     pub upstream: bool,
+    pub split: SplitArgs,
     pub propto: Option<ArgSet>,
     pub results: Results,
 }
@@ -132,8 +136,12 @@ impl Formula {
 
     pub fn program(&self, variant: Variant) -> &'static Program {
         self.programs.get(&variant, || {
-            let inputs = variant.given.iter().count() + usize::from(variant.upstream);
+            let digits = DIGITS.len() * variant.split.iter().count();
+            let inputs = variant.given.iter().count() + usize::from(variant.upstream) + digits;
+            let loaded =
+                variant.given.iter().enumerate().filter(|&(_, arg)| variant.split.loaded.contains(arg));
             Program::trace(&self.name, variant.dtype, inputs, |inputs| self.trace(variant, inputs))
+                .splitting(loaded.map(|(input, _)| input).collect())
         })
     }
 
@@ -161,6 +169,9 @@ impl Formula {
         let mut args: Vec<_> =
             (0..self.args.len()).map(|i| next(variant.given.contains(i), self.args[i].default())).collect();
         let upstream = next(variant.upstream, 1.0);
+        for index in variant.split.iter() {
+            args[index].0 = args[index].0.with_digits(DIGITS.map(|_| next(true, 0.0).0));
+        }
         let rules = self.all_rules(&args, variant.integers);
         let last = args.len() - 1;
         let is_weight = |index| self.weights != Weights::None && index == last;

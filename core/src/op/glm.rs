@@ -1,6 +1,7 @@
 //! Runs a density on a linear predictor: fused for one response, around matrix products for many.
 
 use super::call::{common_type, required};
+use super::counts::Digits;
 use super::formula::{Formula, Results, Variant, X, log_density, suffix};
 use super::linear::{self, BETA_ARG, Linear, X_ARG};
 use super::pointwise::{self, Pass};
@@ -62,7 +63,7 @@ impl Model {
         Options { wanted: inner(options.wanted), propto: options.propto.map(inner), ..options.clone() }
     }
 
-    fn inner_args<T: Clone>(&self, args: &[Option<T>], product: Option<T>) -> Vec<Option<T>> {
+    pub fn inner_args<T: Clone>(&self, args: &[Option<T>], product: Option<T>) -> Vec<Option<T>> {
         let others = args.iter().enumerate().filter(|&(index, _)| self.inner_index(index) != 0);
         [product].into_iter().chain(others.map(|(_, arg)| arg.clone())).collect()
     }
@@ -109,10 +110,12 @@ impl Model {
             [&terms[..], product_shape].iter().all(|shape| crate::array::count(shape) == Some(rows));
         let (mut outputs, suspect, fused_d_beta) = if one_response && !x.layout().is_empty() {
             inner.wanted = inner.wanted.iter().filter(|&index| index != 0 || wants_x).collect();
-            let pass = Pass::new(&self.formula, &types, upstream.is_some(), &inner)?;
+            let mut pass = Pass::new(&self.formula, &types, upstream.is_some(), &inner)?;
             let others = self.inner_args(args, None);
-            let inputs =
-                others.iter().flatten().chain(upstream).map(|arg| as_vector(&arg.broadcast_to(&terms)));
+            let digits = Digits::new(backend, &self.formula.args, &others, *dtype)?;
+            pass.variant = digits.of(pass.variant);
+            let inputs = others.iter().flatten().chain(upstream).map(|arg| arg.broadcast_to(&terms));
+            let inputs = inputs.chain(digits.views(&terms)).map(|input| as_vector(&input));
             let x = x.with(|layout| layout.with_axes(&[x.shape().len() - 2, x.shape().len() - 1]));
             self.fused(backend, &pass, x, as_vector(&beta), inputs.collect(), wants_beta)?
         } else {

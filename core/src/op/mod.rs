@@ -4,6 +4,7 @@ mod arg;
 mod arrays;
 mod call;
 mod cdf;
+mod counts;
 mod diagnose;
 mod formula;
 mod glm;
@@ -23,6 +24,8 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 pub use arg::MAX_ARGS;
 pub use arg::{Arg, ArgSet, Domain};
 pub use call::{Options, Outputs, Plan};
+#[doc(hidden)]
+pub use counts::Split;
 #[doc(hidden)]
 pub use prepared::RowProgram;
 pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Rule};

@@ -1,6 +1,7 @@
 //! Runs a formula through the map pattern.
 
 use super::call::{common_type, given, required};
+use super::counts::{Digits, SplitArgs};
 use super::formula::{Formula, Results, Variant};
 use super::{ArgSet, Options, Outputs, Plan, arrays, diagnose};
 use crate::{Array, Backend, Dims, Memory, Result, Typed, View, broadcast_shapes, resolve_axes};
@@ -86,9 +87,10 @@ impl Pass {
         };
         let mut outputs = self.shapes.iter().map(make).collect::<Result<Vec<_>>>()?;
         if !empty && !outputs.is_empty() {
-            let inputs: Vec<_> =
-                args.iter().flatten().chain(upstream).map(|arg| arg.broadcast_to(terms)).collect();
-            backend.map(formula.program(self.variant), &inputs, &mut outputs)?;
+            let digits = Digits::new(backend, &formula.args, args, self.variant.dtype)?;
+            let inputs = args.iter().flatten().chain(upstream).map(|arg| arg.broadcast_to(terms));
+            let inputs: Vec<_> = inputs.chain(digits.views(terms)).collect();
+            backend.map(formula.program(digits.of(self.variant)), &inputs, &mut outputs)?;
         }
         self.finish(backend, outputs)
     }
@@ -122,5 +124,6 @@ pub(super) fn variant<T: Typed>(plan: &Plan, args: &[Option<T>], results: Result
         given(args).filter(|(_, arg)| test(arg)).map(|(index, _)| index).collect::<ArgSet>()
     };
     let (given, integers) = (those(|_| true), those(|arg| !arg.dtype().is_float()));
-    Variant { dtype: plan.dtype.computed_in(), given, integers, upstream: false, propto: None, results }
+    let (dtype, split) = (plan.dtype.computed_in(), SplitArgs::default());
+    Variant { dtype, given, integers, upstream: false, split, propto: None, results }
 }

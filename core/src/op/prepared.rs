@@ -1,20 +1,23 @@
 //! What the CPU backend needs to prepare a GLM once and run it many times. No part of the public API.
 
 use super::call::{given, required};
+use super::counts::Digits;
 use super::formula::Formula;
 use super::glm::with_slope;
 use super::pointwise::Pass;
 use super::{Body, Op, Options, diagnose};
-use crate::{Backend, DType, Dims, Host, Program, Result, Typed, View, error::fail};
+use crate::{Array, Backend, DType, Dims, Host, Program, Result, Typed, View, error::fail};
 
 /// A GLM's total with the gradient in all parameters, each of which but `beta` is one number.
 #[derive(Debug)]
 pub struct RowProgram {
-    /// As for [`Backend::glm`]. Its inputs after the first are the given arguments but `x` and `beta`, and its
-    /// outputs are the value, the gradients in the parameters but `beta`, and the slope.
+    /// As for [`Backend::glm`]. Its inputs after the first are the given arguments but `x` and `beta`, then
+    /// `digits`. Its outputs are the value, the gradients in the parameters but `beta`, and the slope.
     pub program: &'static Program,
     /// The positions of `x` and `beta` among the op's arguments.
     pub design: [usize; 2],
+    /// Of any counts that the type cannot hold.
+    pub digits: Vec<Array>,
 }
 
 impl Op {
@@ -58,9 +61,10 @@ impl Op {
             let mut inner = model.inner_options(&options);
             inner.wanted = inner.wanted.iter().filter(|&index| index != 0).collect();
             let pass = Pass::new(&model.formula, &model.inner_types(&types)?, false, &inner)?;
-            Ok(model.formula.program(with_slope(pass.variant, true)))
+            let digits = Digits::new(backend, &model.formula.args, &model.inner_args(data, None), dtype)?;
+            let program = model.formula.program(with_slope(digits.of(pass.variant), true));
+            Ok(RowProgram { program, design: [model.x, model.beta()], digits: digits.arrays })
         };
-        let program = prepare().map_err(|error: crate::Error| error.within(&self.name))?;
-        Ok(RowProgram { program, design: [model.x, model.beta()] })
+        prepare().map_err(|error: crate::Error| error.within(&self.name))
     }
 }

@@ -11,6 +11,9 @@ use smallvec::SmallVec;
 pub use super::evaluate::{Value, apply};
 pub use super::hoist::{Hoisted, hoist, hoist_costly};
 
+/// The bits of an integer in each of its digits, the highest first. A digit keeps its place, so their sum is the integer.
+pub const DIGITS: [u64; 3] = [!0 << 44, (1 << 44) - (1 << 22), (1 << 22) - 1];
+
 /// A value, assigned once. The program's inputs come first.
 pub type Var = u32;
 

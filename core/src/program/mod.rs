@@ -1,5 +1,6 @@
 //! Formulas as data: traced once, differentiated and pruned, then handed to a backend.
 
+mod count;
 mod evaluate;
 mod hoist;
 pub mod ir;
@@ -19,6 +20,7 @@ pub struct Program {
     name: String,
     dtype: DType,
     code: ir::Code,
+    split_inputs: Vec<usize>,
     fingerprint: u128,
 }
 
@@ -35,12 +37,18 @@ impl Program {
             formula(&inputs).into_iter().map(|result| result.0.value()).collect()
         });
         prune::prune(&mut code);
-        let half = |salt: u8| {
-            let mut hasher = DefaultHasher::new();
-            (salt, dtype, &code).hash(&mut hasher);
-            u128::from(hasher.finish())
-        };
-        Self { name: name.to_owned(), dtype, fingerprint: half(0) << 64 | half(1), code }
+        Self {
+            name: name.to_owned(),
+            dtype,
+            fingerprint: fingerprint((dtype, &code)),
+            split_inputs: Vec::new(),
+            code,
+        }
+    }
+
+    /// See [`split_inputs`](Self::split_inputs).
+    pub(crate) fn splitting(self, split_inputs: Vec<usize>) -> Self {
+        Self { fingerprint: fingerprint((self.fingerprint, &split_inputs)), split_inputs, ..self }
     }
 
     /// The op that this program serves, to label its kernels.
@@ -55,7 +63,14 @@ impl Program {
 
     /// The number of inputs.
     pub fn inputs(&self) -> usize {
-        self.code.inputs.len()
+        self.code.inputs.len() - ir::DIGITS.len() * self.split_inputs.len()
+    }
+
+    /// The inputs whose [`DIGITS`](ir::DIGITS) the kernel must pass to [`evaluate`](Self::evaluate), after all the
+    /// inputs. There are none unless the backend has answered [`Split::OnLoad`](crate::op::Split::OnLoad).
+    #[doc(hidden)]
+    pub fn split_inputs(&self) -> &[usize] {
+        &self.split_inputs
     }
 
     /// The number of outputs.
@@ -74,7 +89,12 @@ impl Program {
     /// # Panics
     /// If the number of inputs is wrong.
     pub fn evaluate<R: Real>(&self, inputs: &[R]) -> Vec<R> {
-        assert_eq!(inputs.len(), self.inputs(), "{} was given the wrong number of inputs", self.name);
+        assert_eq!(
+            inputs.len(),
+            self.code.inputs.len(),
+            "{} was given the wrong number of inputs",
+            self.name
+        );
         evaluate::code(&self.code, inputs)
     }
 
@@ -82,6 +102,15 @@ impl Program {
     pub fn code(&self) -> &ir::Code {
         &self.code
     }
+}
+
+fn fingerprint(contents: impl Hash) -> u128 {
+    let half = |salt: u8| {
+        let mut hasher = DefaultHasher::new();
+        (salt, &contents).hash(&mut hasher);
+        u128::from(hasher.finish())
+    };
+    half(0) << 64 | half(1)
 }
 
 impl fmt::Debug for Program {

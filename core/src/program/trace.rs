@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 
+use super::count;
 use super::ir::{Block, Operand, Primitive, Step};
 use super::record::{self, emit, fresh, number, scope};
 use crate::op::MAX_ARGS;
@@ -12,6 +13,8 @@ use crate::real::{Num, Real, Values};
 pub struct Traced {
     value: Operand,
     tangents: [Option<Operand>; MAX_ARGS],
+    /// Of a count that may have been rounded. Only `floor`, `select` and `detach` pass it on.
+    pub(super) exact: Option<count::Parts>,
 }
 
 /// A value as `None`, or its tangent in an argument: one of the numbers that a branch or loop passes on.
@@ -19,7 +22,7 @@ type Part = Option<usize>;
 
 impl Traced {
     pub(super) fn constant(value: Operand) -> Self {
-        Self { value, tangents: [None; MAX_ARGS] }
+        Self { value, tangents: [None; MAX_ARGS], exact: None }
     }
 
     pub(super) fn value(self) -> Operand {
@@ -97,7 +100,7 @@ fn chain<const N: usize>(
             })
         })
     });
-    Traced { value: result.value, tangents }
+    Traced { tangents, ..result }
 }
 
 /// Gives `result` the tangents of `then` where the mask holds, else those of `otherwise`.
@@ -164,7 +167,6 @@ impl Real for Traced {
 
     flat! {
         round Round (x): Self => Self, Self::value, Self::constant;
-        floor Floor (x): Self => Self, Self::value, Self::constant;
         pow2 Pow2 (k): Self => Self, Self::value, Self::constant;
         lt Lt (a, b): Self => Operand, Self::value, Operand::from;
         le Le (a, b): Self => Operand, Self::value, Operand::from;
@@ -173,6 +175,11 @@ impl Real for Traced {
         and And (a, b): Operand => Operand, Operand::from, Operand::from;
         or Or (a, b): Operand => Operand, Operand::from, Operand::from;
         not Not (mask): Operand => Operand, Operand::from, Operand::from;
+    }
+
+    #[inline(never)]
+    fn floor(x: Self) -> Self {
+        Self { exact: x.exact, ..Self::constant(one(Primitive::Floor, [x.value])) }
     }
 
     fn exact_product(a: Self, b: Self) -> [Self; 2] {
@@ -215,12 +222,11 @@ impl Real for Traced {
         if let Operand::Truth(truth) = mask {
             return if truth { then } else { otherwise };
         }
-        pick(
-            Self::constant(one(Primitive::Select, [mask, then.value, otherwise.value])),
-            || mask,
-            then,
-            otherwise,
-        )
+        let choose = |then, otherwise| one(Primitive::Select, [mask, then, otherwise]);
+        let value = Self::constant(choose(then.value, otherwise.value));
+        let exact = then.exact.or(otherwise.exact);
+        let exact = exact.map(|_| from_fn(|i| choose(then.exact_parts()[i], otherwise.exact_parts()[i])));
+        pick(Self { exact, ..value }, || mask, then, otherwise)
     }
 
     #[inline(never)]
@@ -264,11 +270,15 @@ impl Real for Traced {
 
     #[inline(never)]
     fn detach(x: Self) -> Self {
-        plain(x).0
+        Self { exact: x.exact, ..plain(x).0 }
     }
 
     fn with_gradient_of(x: Self, source: impl FnOnce() -> Self) -> Self {
-        Self { value: x.value, tangents: source().tangents }
+        Self { tangents: source().tangents, ..x }
+    }
+
+    fn count_difference(a: Self, b: Self) -> Option<Self> {
+        count::difference(a, b)
     }
 }
 
@@ -286,6 +296,7 @@ fn join(mask: u32, steps: [Vec<Step>; 2], then: &mut [Num<Traced>], otherwise: &
             result = Operand::Var(outs[outs.len() - 1]);
         }
         then[item].0.set(part, result);
+        then[item].0.exact = None;
     }
     record::push(Step::Branch { mask, arms, outs });
 }
@@ -299,6 +310,7 @@ fn repeat(
     test: &dyn Fn(&Items) -> Operand,
     body: &dyn Fn(&Items) -> Vec<Num<Traced>>,
 ) {
+    items.iter_mut().for_each(|item| item.0.exact = None);
     let first = items.to_vec();
     let mut parts = Traced::parts(items, items);
     loop {

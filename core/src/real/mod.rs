@@ -164,4 +164,10 @@ pub trait Real: Copy {
     fn with_gradient_of(x: Self, _source: impl FnOnce() -> Self) -> Self {
         x
     }
+    /// `a - b`, if either is a count whose exact value is known beside its rounded one. Only tracing knows that.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn count_difference(_a: Self, _b: Self) -> Option<Self> {
+        None
+    }
 }

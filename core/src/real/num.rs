@@ -185,6 +185,16 @@ impl<R: Real> Num<R> {
         [sum, ((self - (sum - taken)) + (other - taken)).detach()]
     }
 
+    /// The difference of two counts, from their exact values even if this type cannot hold them.
+    pub(crate) fn count_sub(self, other: Self) -> Self {
+        R::count_difference(self.0, other.0).map_or_else(|| self - other, Num)
+    }
+
+    /// `<=` for two counts, likewise.
+    pub(crate) fn count_le(self, other: Self) -> Mask<R> {
+        R::count_difference(other.0, self.0).map_or_else(|| self.le(other), |room| Num(room).ge(0.0))
+    }
+
     /// `[m, e]` with `self = m 2^e` and `m` in `[sqrt(1/2), sqrt(2))`, for a positive normal number.
     #[inline(always)]
     pub fn split(self) -> [Self; 2] {

@@ -20,7 +20,7 @@ impl Density<4> for BetaBinomial {
     /// For any chance, the mass is its likelihood times its prior over its posterior. At the posterior mean the
     /// saddle-point forms of the three leave four deviances, all with the same gap.
     fn log_density<R: Real>([y, n, a, b]: [Num<R>; 4]) -> Num<R> {
-        let (z, m) = (n - y, a + b);
+        let (z, m) = (n.count_sub(y), a + b);
         let (total, after_a, after_b) = (n + m, y + a, z + b);
         let inverse = 1.0 / total;
         let gap = z.mul_add(a * inverse, -(y * (b * inverse)));
@@ -49,7 +49,7 @@ impl Density<4> for BetaBinomial {
     }
 
     fn propto<R: Real>(args @ [y, n, _, _]: [Num<R>; 4], _: [bool; 4]) -> Num<R> {
-        let z = n - y;
+        let z = n.count_sub(y);
         let ln_ways = || peak::binomial(y, z, n) + y * (z / y).ln_1p() + z * (y / z).ln_1p();
         Self::log_density(args) - branch(y.min(z).gt(0.0), ln_ways, || y.lit(0.0))
     }

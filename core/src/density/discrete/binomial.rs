@@ -17,7 +17,7 @@ impl Density<3> for Binomial {
     }
 
     fn propto<R: Real>([y, n, theta]: [Num<R>; 3], _: [bool; 3]) -> Num<R> {
-        Chance::Plain(theta).ln_powers(y, n - y)
+        Chance::Plain(theta).ln_powers(y, n.count_sub(y))
     }
 
     fn rules<R: Real>([y, n, _]: [Num<R>; 3]) -> Vec<Rule<R>> {
@@ -27,7 +27,7 @@ impl Density<3> for Binomial {
 
 impl Cdf<3> for Binomial {
     fn tails<R: Real>([y, n, theta]: [Num<R>; 3]) -> Tails<R> {
-        let (a, b) = (y + 1.0, n - y);
+        let (a, b) = (y + 1.0, n.count_sub(y));
         remote::of_beta(BetaLaw::new(a, b).tails(theta).swapped(), a, b, theta)
     }
 

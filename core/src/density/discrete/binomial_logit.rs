@@ -17,7 +17,7 @@ impl Density<3> for BinomialLogit {
     }
 
     fn propto<R: Real>([y, n, eta]: [Num<R>; 3], _: [bool; 3]) -> Num<R> {
-        Chance::Logit(eta).ln_powers(y, n - y)
+        Chance::Logit(eta).ln_powers(y, n.count_sub(y))
     }
 
     fn rules<R: Real>([y, n, _]: [Num<R>; 3]) -> Vec<Rule<R>> {
@@ -27,7 +27,7 @@ impl Density<3> for BinomialLogit {
 
 impl Cdf<3> for BinomialLogit {
     fn tails<R: Real>([y, n, eta]: [Num<R>; 3]) -> Tails<R> {
-        tails::by_odds(y, n - y, eta.exp(), eta)
+        tails::by_odds(y, n.count_sub(y), eta.exp(), eta)
     }
 
     fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {

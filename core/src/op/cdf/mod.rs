@@ -78,7 +78,7 @@ fn formula<D: Cdf<N>, const N: usize>(
 ) -> Formula {
     let shift = points.len() - 1;
     let rules = move |args: &[X]| {
-        let ordered = (shift == 1).then(|| Rule::new(1, "at least lower", args[1].ge(args[0])));
+        let ordered = (shift == 1).then(|| Rule::new(1, "at least lower", args[0].count_le(args[1])));
         let own = D::rules(first(&args[shift..])).into_iter().filter(|rule| rule.arg > 0);
         ordered.into_iter().chain(own.map(|rule| Rule { arg: rule.arg + shift, ..rule })).collect()
     };

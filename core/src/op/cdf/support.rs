@@ -30,7 +30,7 @@ pub(super) fn tails<D: Cdf<N>, const N: usize>(args: [X; N]) -> Tails<Traced> {
         let logs = [y.lit(f64::NEG_INFINITY), zero - empty];
         Tails::new([empty, 1.0 - empty], logs).swapped_where(!below)
     };
-    Tails::branch(below | y.ge(high), outside, || D::tails(at(y, args)))
+    Tails::branch(below | high.count_le(y), outside, || D::tails(at(y, args)))
 }
 
 /// The quantile at any `p` from 0 to 1.

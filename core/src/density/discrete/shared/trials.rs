@@ -7,7 +7,7 @@ use crate::special::saddle::Deviance;
 
 /// The binomial log mass of `y` successes in `n` trials.
 pub fn log_mass<R: Real>(y: Num<R>, n: Num<R>, chance: Chance<R>) -> Num<R> {
-    let z = n - y;
+    let z = n.count_sub(y);
     let mixed = || {
         let [successes, failures] = deviances(y, z, chance);
         peak::binomial(y, z, n) - (successes.value + failures.value)
@@ -30,5 +30,5 @@ pub fn deviances<R: Real>(successes: Num<R>, failures: Num<R>, chance: Chance<R>
 
 /// The rule on an outcome `y` out of `n` trials.
 pub fn rules<R: Real>(y: Num<R>, n: Num<R>) -> Vec<Rule<R>> {
-    vec![Rule::new(0, "at most n", y.le(n))]
+    vec![Rule::new(0, "at most n", y.count_le(n))]
 }
