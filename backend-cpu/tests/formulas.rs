@@ -170,7 +170,7 @@ fn a_prepared_glm_names_bad_data_and_bad_parameters() {
     let mut model = Cpu::serial().prepare_glm(glm(), &data.views(), &Options::default()).unwrap();
     let error = model.value_and_grad(&[0.0, 0.0, 0.0, -1.0], &mut [0.0; 4]).unwrap_err();
     assert!(error.is_domain());
-    assert_eq!(message(Err(error)), "phi is -1, but must be positive and finite");
+    assert_eq!(message(Err(error)), "phi is -1, but must be positive");
     assert!(!model.value_and_grad(&[0.0; 3], &mut [0.0; 4]).unwrap_err().is_domain());
     assert!(model.value_and_grad(&[0.0, 0.0, 0.0, 1.0], &mut [0.0; 4]).is_ok());
     drop(model);

@@ -93,7 +93,7 @@ fn bad_input_is_refused_by_name() {
         ("absent", &[], "cannot open"),
         ("missing", &[], "the array phi is missing"),
         ("wrong_shape", &[], "phi has shape [2], which does not broadcast with y's [2, 3]"),
-        ("outside", &[], "neg_binomial_2_log_lpmf: phi[1] is -0.1, but must be positive and finite"),
+        ("outside", &[], "neg_binomial_2_log_lpmf: phi[1] is -0.1, but must be positive"),
         ("complex", &[], "its type <c16 is not"),
         ("pickled", &[], "cannot read the array eta"),
         ("promise", &[], "its header promises the shape [1099511627776]"),

@@ -219,7 +219,7 @@ def tables() -> Iterator[Table]:
                 Edge((0, 0, 2), 0, d_eta=0),
                 Edge((1, 3, 1e30), -2e30, d_eta=-2),
                 Edge((0, 3, -1e30), 0, d_eta=0),
-                *(Edge(args, nan, d_eta=nan) for args in [(4, 3, 0), (1, 3, inf)]),
+                *(Edge(args, nan, d_eta=nan) for args in [(4, 3, 0), (1, 3, nan)]),
             ],
             "lcdf": [Edge((1, 3, 1e30), -2e30, d_eta=-2), Edge((1, 3, -1e30), 0, d_eta=0)],
             "lccdf": [Edge((1, 3, -1e30), -2e30, d_eta=2), Edge((3, 3, 0), -inf)],

@@ -79,7 +79,7 @@ def wild_zeros(d: Draw) -> Point:
 
 
 def tables() -> Iterator[Table]:
-    refused = [Edge(args, nan) for args in [(-1, 1, 1), (1, 0, 1), (1, inf, 1), (1, 1, 0), (1, 1, inf), (1, nan, 1)]]
+    refused = [Edge(args, nan) for args in [(-1, 1, 1), (1, -1, 1), (1, inf, 1), (1, 1, 0), (1, nan, 1)]]
     geometric = [Edge((0, 1, 1), -math.log(2)), Edge((2, 1, 1), -math.log(8)), *refused]
     edges = {"lpmf": geometric, "cdf": [Edge((-1, 1, 1), 0), Edge((1, 1, 1), 0.75), Edge((inf, 1, 1), 1)]}
     yield from Distribution(

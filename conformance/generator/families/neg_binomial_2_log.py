@@ -85,7 +85,7 @@ DENSITY_EDGES = [
     Edge((0, -1e30, 2), 0, d_eta=0, d_phi=0),
     Edge((3, -1e30, 2), -3e30, d_eta=3),
     Edge((3, 1e30, 2), -2e30, d_eta=-2, d_phi=-1e30),
-    *(Edge(args, nan, d_eta=nan) for args in [(-1, 0, 1), (1, inf, 1), (1, nan, 1), (1, 0, 0), (1, 0, inf)]),
+    *(Edge(args, nan, d_eta=nan) for args in [(-1, 0, 1), (1, inf, 1), (1, nan, 1), (1, 0, 0)]),
 ]
 
 

@@ -85,7 +85,7 @@ fn glm<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType) -> Result<(),
         ("y", 299, -2.0, "y[299] is -2, but must be a whole number of at least 0"),
         ("x", 3 * 257 + 1, f64::NAN, "x[257, 1] is NaN, but must be finite"),
         ("beta", 2, f64::NEG_INFINITY, "beta[2] is -inf, but must be finite"),
-        ("phi", 0, -0.5, "phi is -0.5, but must be positive and finite"),
+        ("phi", 0, -0.5, "phi is -0.5, but must be positive"),
     ] {
         refuses(backend, &spoiled(&good, name, &[(index, value)]), ErrorKind::Domain, words)?;
     }

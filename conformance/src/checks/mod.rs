@@ -1,9 +1,11 @@
 //! The checks. A module joins the suite with one line in [`all`].
 
 mod broadcast;
+mod counts;
 mod differences;
 mod errors;
 mod glm;
+mod limits;
 mod linear;
 mod map;
 mod memory;
@@ -40,6 +42,8 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         propto::checks,
         glm::checks,
         rows::checks,
+        counts::checks,
+        limits::checks,
         errors::checks,
         repeat::checks,
         crate::stats::checks,

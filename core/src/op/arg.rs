@@ -41,6 +41,11 @@ impl Domain {
     pub const FINITE: Self = Self::new(Bound::Open(-INFINITY), Bound::Open(INFINITY), "finite");
     /// Above 0 and finite.
     pub const POSITIVE: Self = Self::new(Bound::Open(0.0), Bound::Open(INFINITY), "positive and finite");
+    /// Above 0, infinity too.
+    pub const POSITIVE_OR_INFINITE: Self = Self::new(Bound::Open(0.0), Bound::None, "positive");
+    /// Any finite number, or minus infinity: the logarithm of a size that may be 0.
+    pub const BELOW_INFINITY: Self =
+        Self::new(Bound::Closed(-INFINITY), Bound::Open(INFINITY), "finite or -inf");
     /// At least 0 and finite.
     pub const NON_NEGATIVE: Self =
         Self::new(Bound::Closed(0.0), Bound::Open(INFINITY), "at least 0 and finite");
@@ -77,6 +82,15 @@ impl Domain {
         })
     }
 
+    /// The domain of a sum that stands for an argument of this one: any finite number, and the infinities that fit.
+    pub(crate) fn of_predictor(self) -> Self {
+        match self {
+            Self::ANY => Self::NOT_NAN,
+            Self::NOT_NAN | Self::BELOW_INFINITY => self,
+            _ => Self::FINITE,
+        }
+    }
+
     /// Whether `x` is in this domain. Tests that an `integer` array passes by its type are left out.
     pub(crate) fn holds<R: Real>(&self, x: Num<R>, integer: bool) -> Mask<R> {
         let always = x.lit(0.0).eq(0.0);
@@ -109,8 +123,11 @@ pub struct Arg {
 
 impl Arg {
     pub(crate) const WEIGHTS: Self = Self { default: Some(1.0), ..Self::data("weights", Domain::FINITE) };
+
     /// Adding -0 changes no bit, so tracing drops the sum.
-    pub(crate) const OFFSET: Self = Self { default: Some(-0.0), ..Self::data("offset", Domain::FINITE) };
+    pub(crate) const fn offset(domain: Domain) -> Self {
+        Self { default: Some(-0.0), ..Self::data("offset", domain) }
+    }
 
     /// An argument of a function, which is not checked.
     pub const fn real(name: &'static str) -> Self {

@@ -20,8 +20,10 @@ impl Model {
     pub fn new<D: Glm<N>, const N: usize>() -> (Self, Vec<Arg>) {
         let (x, alpha) = (D::PREDICTOR, Arg::parameter("alpha", Domain::FINITE));
         let (before, after) = (&D::ARGS[..x], &D::ARGS[x + 1..]);
-        let args = [before, &[X_ARG, alpha, BETA_ARG], after, &[Arg::OFFSET, Arg::WEIGHTS]].concat();
-        let inner = [&[Arg::real("x beta")], before, &[alpha], after, &[Arg::OFFSET]].concat();
+        let domain = D::ARGS[x].domain().of_predictor();
+        let offset = Arg::offset(domain);
+        let args = [before, &[X_ARG, alpha, BETA_ARG], after, &[offset, Arg::WEIGHTS]].concat();
+        let inner = [&[Arg::real("x beta")], before, &[alpha], after, &[offset]].concat();
 
         let own = move |args: &[X]| {
             std::array::from_fn(|i| if i == x { args[0] + args[i + 1] + args[N + 1] } else { args[i + 1] })
@@ -30,9 +32,10 @@ impl Model {
             std::array::from_fn(|i| set.contains(i + 1) || i == x && (set.contains(0) || set.contains(N + 1)))
         };
         let rules = move |args: &[X]| {
-            let (args, domain) = (own(args), Domain::FINITE);
-            let shifted = D::rules(args).into_iter().map(|rule| Rule { arg: rule.arg + 1, ..rule });
-            shifted.chain([Rule::new(0, domain.text(), domain.holds(args[x], false))]).collect()
+            let shifted = D::rules(own(args)).into_iter().map(|rule| Rule { arg: rule.arg + 1, ..rule });
+            // Only the offset may be infinite.
+            let holds = (args[0] + args[x + 1]).is_finite() & domain.holds(own(args)[x], false);
+            shifted.chain([Rule::new(0, Domain::FINITE.text(), holds)]).collect()
         };
         let name = format!("{}_glm_{}", D::GLM_NAME, suffix(&D::ARGS[0]));
         let value =

@@ -77,6 +77,8 @@ pub trait InverseCdf<const N: usize>: Cdf<N> {
 /// A density with a parameter that can be the linear predictor `alpha + x beta + offset`.
 pub trait Glm<const N: usize>: Density<N> {
     /// The position of that parameter. The op takes `x`, `alpha` and `beta` in its place.
+    ///
+    /// The offset may be infinite if this parameter's domain is `NOT_NAN`, and -inf if it is `BELOW_INFINITY`.
     const PREDICTOR: usize;
     /// The op's name before `_glm`.
     const GLM_NAME: &'static str = Self::NAME;

@@ -30,7 +30,7 @@ fn a_value_outside_the_domain_is_nan_or_an_error() {
 
         let glm =
             NegBinomial2Log::glm(place.tensor::<2>([[1.0], [2.0]]), 0.0, place.tensor::<1>([1.0]), -2.0);
-        let message = "neg_binomial_2_log_glm_lpmf: phi is -2, but must be positive and finite";
+        let message = "neg_binomial_2_log_glm_lpmf: phi is -2, but must be positive";
         assert_error(glm.try_log_likelihood(3), ErrorKind::Domain, message);
     }
 }

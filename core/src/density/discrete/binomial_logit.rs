@@ -9,8 +9,11 @@ pub struct BinomialLogit;
 
 impl Density<3> for BinomialLogit {
     const NAME: &'static str = "binomial_logit";
-    const ARGS: [Arg; 3] =
-        [Arg::data("y", Domain::COUNT), Arg::data("n", Domain::COUNT), Arg::parameter("eta", Domain::FINITE)];
+    const ARGS: [Arg; 3] = [
+        Arg::data("y", Domain::COUNT),
+        Arg::data("n", Domain::COUNT),
+        Arg::parameter("eta", Domain::NOT_NAN),
+    ];
 
     fn log_density<R: Real>([y, n, eta]: [Num<R>; 3]) -> Num<R> {
         trials::log_mass(y, n, Chance::Logit(eta))

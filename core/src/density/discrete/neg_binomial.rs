@@ -12,7 +12,7 @@ impl Density<3> for NegBinomial {
     const ARGS: [Arg; 3] = [
         Arg::data("y", Domain::COUNT),
         Arg::parameter("alpha", Domain::POSITIVE),
-        Arg::parameter("beta", Domain::POSITIVE),
+        Arg::parameter("beta", Domain::POSITIVE_OR_INFINITE),
     ];
 
     /// The saddle-point form of `y` failures before `alpha` successes, each with the odds `beta`.

@@ -1,10 +1,13 @@
+use super::Poisson;
 use super::shared::{Chance, Mean, overdispersed, overdispersed_tails};
 use crate::op::{Arg, Cdf, Density, Domain};
-use crate::real::{Num, Real, branch};
+use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 
 /// The negative binomial distribution with mean `mu` and variance `mu + mu^2 / phi`.
+///
+/// It is always 0 where `mu` is 0, and Poisson where `phi` is infinite.
 #[derive(Clone, Copy, Debug)]
 pub struct NegBinomial2;
 
@@ -12,8 +15,8 @@ impl Density<3> for NegBinomial2 {
     const NAME: &'static str = "neg_binomial_2";
     const ARGS: [Arg; 3] = [
         Arg::data("y", Domain::COUNT),
-        Arg::parameter("mu", Domain::POSITIVE),
-        Arg::parameter("phi", Domain::POSITIVE),
+        Arg::parameter("mu", Domain::NON_NEGATIVE),
+        Arg::parameter("phi", Domain::POSITIVE_OR_INFINITE),
     ];
 
     fn log_density<R: Real>([y, mu, phi]: [Num<R>; 3]) -> Num<R> {
@@ -23,16 +26,24 @@ impl Density<3> for NegBinomial2 {
     fn propto<R: Real>(args @ [y, mu, phi]: [Num<R>; 3], [_, in_mu, in_phi]: [bool; 3]) -> Num<R> {
         if in_phi {
             let value = Self::log_density(args);
-            return if in_mu { value } else { value - y * mu.ln() };
+            return if in_mu { value } else { value - y * select(mu.gt(0.0), mu.ln(), 0.0) };
         }
         let (odds, powers) = (mu / phi, |chance: Chance<R>| chance.ln_powers(y, phi));
         let by_logs = || powers(Chance::Logit(ln_ratio(mu, phi)));
-        branch(odds.is_positive_normal(), || powers(Chance::Odds(odds)), by_logs)
+        let remote = || branch(mu.gt(0.0) & phi.is_finite(), by_logs, || Poisson::propto([y, mu], [true; 2]));
+        branch(odds.is_positive_normal(), || powers(Chance::Odds(odds)), remote)
     }
 }
 
 impl Cdf<3> for NegBinomial2 {
     fn tails<R: Real>([y, mu, phi]: [Num<R>; 3]) -> Tails<R> {
-        overdispersed_tails::at(y, Mean::Plain(mu), phi)
+        // Without the sign of -0, which would turn an infinite slope round.
+        let tails = overdispersed_tails::at(y, Mean::Plain(mu.abs()), phi);
+        // At a mean of 0 the upper tail is empty, but that of the count 0 has a slope.
+        let emerging = select(y.max(mu).eq(0.0), mu, 0.0);
+        Tails::new(
+            [tails.lower - emerging, tails.upper + emerging],
+            [tails.ln_lower - emerging, tails.ln_upper],
+        )
     }
 }

@@ -32,8 +32,7 @@ impl Cdf<2> for PoissonLog {
     fn tails<R: Real>([y, eta]: [Num<R>; 2]) -> Tails<R> {
         let floor = y.by_precision(-600.0, -60.0);
         let tame = eta.max(floor);
-        let mean = tame.exp().with_partials([tame], || [tame.exp().min(y.max_finite())]);
-        let tails = GammaLaw::new(y + 1.0).tails(mean);
+        let tails = GammaLaw::new(y + 1.0).tails_by_log(tame.exp(), tame);
         Tails::branch(eta.ge(floor), || tails, || shrunk(tails, (y + 1.0) * (eta - floor))).swapped()
     }
 }

@@ -1,6 +1,6 @@
 use super::shared::{Chance, Mean, overdispersed, overdispersed_tails, times};
 use crate::op::{Arg, Cdf, Density, Domain};
-use crate::real::{Num, Real, branch};
+use crate::real::{Num, Real, branch, select};
 use crate::special::{Tails, log1p_exp};
 
 /// [`NegBinomial2Log`](super::NegBinomial2Log), replaced by 0 with a chance whose log odds are `zi`.
@@ -11,9 +11,9 @@ impl Density<4> for ZeroInflatedNegBinomial2Log {
     const NAME: &'static str = "zero_inflated_neg_binomial_2_log";
     const ARGS: [Arg; 4] = [
         Arg::data("y", Domain::COUNT),
-        Arg::parameter("eta", Domain::FINITE),
-        Arg::parameter("phi", Domain::POSITIVE),
-        Arg::parameter("zi", Domain::FINITE),
+        Arg::parameter("eta", Domain::BELOW_INFINITY),
+        Arg::parameter("phi", Domain::POSITIVE_OR_INFINITE),
+        Arg::parameter("zi", Domain::NOT_NAN),
     ];
 
     fn log_density<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> Num<R> {
@@ -36,9 +36,11 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
 fn ln_inflated<R: Real>(ln: Num<R>, zi: Num<R>) -> Num<R> {
     let chance = Chance::Logit(zi);
     let missing = -chance.shares()[1] * ln.exp_m1();
-    let unlikely = || zi.max(ln) + log1p_exp(-(zi - ln).abs()) + chance.logs()[1];
+    // The log odds that a 0 is an extra one.
+    let odds = select(zi.is_finite(), zi - ln, zi);
+    let unlikely = || zi.max(ln) + log1p_exp(-odds.abs()) + chance.logs()[1];
     branch(missing.lt(0.5), || (-missing).ln_1p(), unlikely).with_gradient_of(|| {
-        let [extra, plain] = Chance::Logit(zi - ln).shares();
+        let [extra, plain] = Chance::Logit(odds).shares();
         // An impossible event may have an infinite slope.
         times(plain.detach(), ln) + (extra * missing).detach() * zi
     })

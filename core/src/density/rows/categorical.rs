@@ -1,5 +1,7 @@
 //! The categorical distribution on logits, as `-log1p_exp(rivals - chosen)`, where `rivals` is the logsumexp of
 //! the other classes. Unlike `chosen - logsumexp(all)`, this keeps its digits when the class is almost sure.
+//!
+//! A logit of minus infinity masks its class.
 
 use super::derived;
 use crate::op::{Arg, Density, Domain, Function, Rule};
@@ -7,7 +9,8 @@ use crate::real::{Num, Real, branch, select};
 use crate::special::{expit, log1p_exp};
 
 pub const Y: Arg = Arg::data("y", Domain::COUNT);
-pub const ALPHA: Arg = Arg::parameter("alpha", Domain::FINITE);
+pub const ALPHA: Arg = Arg::parameter("alpha", Domain::BELOW_INFINITY);
+pub const OFFSET: Arg = Arg::offset(Domain::BELOW_INFINITY);
 const LOGIT: [Arg; 5] = [Y, derived("index"), derived("x beta"), ALPHA, derived("offset")];
 
 /// The logit of the outcome's class, and 0 for the others.
@@ -39,6 +42,11 @@ pub fn outcome<R: Real>(odds: Num<R>) -> [Num<R>; 2] {
     [-log1p_exp(odds), expit(odds)]
 }
 
+/// What to take from each rival's logit, for a `level` that is minus infinity where all are masked.
+pub fn baseline<R: Real>(level: Num<R>) -> Num<R> {
+    level.max(-level.max_finite())
+}
+
 pub struct Term;
 
 impl Density<8> for Term {
@@ -51,20 +59,23 @@ impl Density<8> for Term {
         derived("classes"),
         derived("chosen"),
         derived("rivals"),
-        Arg::OFFSET,
+        OFFSET,
     ];
 
     fn log_density<R: Real>([y, product, alpha, index, _, chosen, rivals, offset]: [Num<R>; 8]) -> Num<R> {
         let (logit, odds) = (product + alpha + offset, rivals - chosen);
         let value = branch(y.eq(index), || outcome(odds)[0], || y.lit(0.0));
-        value
-            .with_partials([logit], || [outcome(odds)[1] * select(y.eq(index), 1.0, -(logit - rivals).exp())])
+        value.with_partials([logit], || {
+            [outcome(odds)[1] * select(y.eq(index), 1.0, -(logit - baseline(rivals)).exp())]
+        })
     }
 
-    fn rules<R: Real>([y, product, alpha, _, classes, _, _, offset]: [Num<R>; 8]) -> Vec<Rule<R>> {
+    fn rules<R: Real>([y, product, alpha, _, classes, chosen, rivals, offset]: [Num<R>; 8]) -> Vec<Rule<R>> {
+        let is_bounded = product.is_finite() & (product + alpha + offset).lt(f64::INFINITY);
         vec![
             Rule::new(0, "below the number of classes", y.lt(classes)),
-            Rule::new(1, "finite, also with alpha and the offset", (product + alpha + offset).is_finite()),
+            Rule::new(1, "finite, also with alpha and the offset", is_bounded),
+            Rule::new(0, "in a row with some logit above -inf", chosen.max(rivals).gt(f64::NEG_INFINITY)),
         ]
     }
 }

@@ -14,6 +14,7 @@ use crate::special::{expit, log1m_exp, log1p_exp};
 pub const Y: Arg = Arg::data("y", Domain::COUNT);
 pub const ETA: Arg = Arg::parameter("eta", Domain::FINITE);
 pub const CUTS: Arg = Arg::parameter("c", Domain::FINITE);
+pub const OFFSET: Arg = Arg::offset(Domain::NOT_NAN);
 
 /// The log chance of not passing a cut point that `eta` is `beyond` by so much, and minus its slope.
 pub fn side<R: Real>(beyond: Num<R>) -> [Num<R>; 2] {
@@ -29,16 +30,8 @@ pub struct Term;
 
 impl Density<8> for Term {
     const NAME: &'static str = "ordered_logistic";
-    const ARGS: [Arg; 8] = [
-        Y,
-        ETA,
-        CUTS,
-        derived("gap below"),
-        derived("gap above"),
-        derived("index"),
-        derived("cuts"),
-        Arg::OFFSET,
-    ];
+    const ARGS: [Arg; 8] =
+        [Y, ETA, CUTS, derived("gap below"), derived("gap above"), derived("index"), derived("cuts"), OFFSET];
 
     fn log_density<R: Real>([y, eta, cut, below, above, index, cuts, offset]: [Num<R>; 8]) -> Num<R> {
         let (upper, eta) = (y.eq(index), eta + offset);

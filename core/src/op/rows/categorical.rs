@@ -2,7 +2,7 @@
 
 use super::call::{Call, with_rows_of};
 use super::unrolled::{Row, Unrolled, sum};
-use crate::density::rows::categorical::{Chosen, Rival, Term, outcome};
+use crate::density::rows::categorical::{Chosen, Rival, Term, baseline, outcome};
 use crate::op::linear::Linear;
 use crate::op::{Density, Function, Op, Outputs};
 use crate::real::select;
@@ -47,10 +47,11 @@ pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
     let rivals: Vec<_> = logits.iter().copied().map(Rival::value).collect();
     let best = rivals.iter().copied().reduce(|a, b| a.max(b)).expect("a row is not empty");
     // The outcome's own class gets a plain argument, as an infinite one would leave the fast path of exp.
-    let share = |i: usize| select(y.eq(i as f64), 0.0, select(y.eq(i as f64), 0.0, rivals[i] - best).exp());
+    let share =
+        |i: usize| select(y.eq(i as f64), 0.0, select(y.eq(i as f64), 0.0, rivals[i] - baseline(best)).exp());
     let total = sum(classes.clone().map(share));
     let [value, others] = outcome(best - chosen + total.ln());
-    let scale = -others / total;
+    let scale = -others / total.max(1.0);
     let slopes: Vec<_> = classes.map(|i| select(y.eq(i as f64), others, scale * share(i))).collect();
     let rules = logits.iter().flat_map(|&[y, index, product, alpha, offset]| {
         Term::rules([y, product, alpha, index, y.lit(row.len() as f64), chosen, best, offset])

@@ -14,7 +14,9 @@ use super::call::{common_type, given, required};
 use super::linear::{self, BETA_ARG, X_ARG};
 use super::{Arg, Body, Kind, Op, Options, Outputs, Plan};
 use crate::density::rows as formulas;
-use crate::{Array, Backend, Memory, Result, Typed, View, broadcast_shapes, error::fail, resolve_axes};
+use crate::{
+    Array, Backend, DType, Memory, Result, Typed, View, broadcast_shapes, error::fail, resolve_axes,
+};
 use call::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,15 +105,20 @@ impl Family {
                 &[(multi_normal::Y, 1), (multi_normal::MU, 1), (multi_normal::FACTOR, 2), WEIGHTS]
             }
             Self::Ordered => &[(ordered::Y, 0), (ordered::ETA, 0), (ordered::CUTS, 1), WEIGHTS],
-            Self::OrderedGlm => {
-                &[(ordered::Y, 0), (X_ARG, 1), (BETA_ARG, 1), (ordered::CUTS, 1), (Arg::OFFSET, 0), WEIGHTS]
-            }
+            Self::OrderedGlm => &[
+                (ordered::Y, 0),
+                (X_ARG, 1),
+                (BETA_ARG, 1),
+                (ordered::CUTS, 1),
+                (ordered::OFFSET, 0),
+                WEIGHTS,
+            ],
             Self::CategoricalGlm => &[
                 (categorical::Y, 0),
                 (X_ARG, 1),
                 (categorical::ALPHA, 1),
                 (BETA_ARG, 2),
-                (Arg::OFFSET, 1),
+                (categorical::OFFSET, 1),
                 WEIGHTS,
             ],
         }
@@ -165,7 +172,10 @@ impl Family {
     }
 
     pub fn plan<T: Typed>(self, args: &[Option<T>], options: &Options) -> Result<Plan> {
-        self.row_len(args)?;
+        let (len, dtype) = (self.row_len(args)?, common_type(args).computed_in());
+        if self.args()[0].0.is_discrete() && dtype == DType::F32 && len >> f32::MANTISSA_DIGITS > 0 {
+            fail!(TooLarge, "a row of {len} has more classes than f32 can tell apart");
+        }
         let leading = given(args).map(|(index, arg)| {
             let (spec, axes) = self.args()[index];
             (spec.name(), &arg.shape()[..arg.shape().len().saturating_sub(axes)])
@@ -175,7 +185,7 @@ impl Family {
         if let Some(axes) = &options.sum {
             resolve_axes(axes, terms.len())?.iter().for_each(|&axis| shape[axis] = 1);
         }
-        Ok(Plan { dtype: common_type(args).computed_in(), shape, terms })
+        Ok(Plan { dtype, shape, terms })
     }
 
     pub fn run<M: Memory>(

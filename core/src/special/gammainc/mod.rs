@@ -67,16 +67,27 @@ impl<R: Real> GammaLaw<R> {
 
     /// Both tails at `x`.
     pub fn tails(self, x: Num<R>) -> Tails<R> {
+        self.tails_along(x, x, x.detach(), x.lit(1.0))
+    }
+
+    /// Both tails at `x > 0`, with their gradient from `ln_x`. The slope in `x` may overflow where that does not.
+    pub fn tails_by_log(self, x: Num<R>, ln_x: Num<R>) -> Tails<R> {
+        self.tails_along(x, ln_x, x.lit(1.0), x.lit(f64::INFINITY))
+    }
+
+    /// The gradient comes from a `variable` whose slope in `ln(x)` is `stretch`. In that variable, the upper tail's
+    /// hazard tends to `last_hazard`.
+    fn tails_along(self, x: Num<R>, variable: Num<R>, stretch: Num<R>, last_hazard: Num<R>) -> Tails<R> {
         let a = self.shape;
-        let (is_upper, fixed) = (is_upper(a, x), x.detach());
-        let inside = || self.tail(fixed).with_density(fixed);
+        let is_upper = is_upper(a, x);
+        let inside = || self.tail(x.detach()).with_density(stretch);
         let edge = || {
             let valid = a.ge(0.0) & x.ge(0.0) & !a.eq(x);
             let density = select(x.eq(0.0) & a.le(1.0), select(a.eq(1.0), 1.0, f64::INFINITY), 0.0);
-            TailWithDensity::empty(valid, density, select(is_upper, 1.0, f64::INFINITY))
+            TailWithDensity::empty(valid, density, select(is_upper, last_hazard, f64::INFINITY))
         };
         let is_inside = a.ge(0.0) & x.gt(0.0) & a.max(x).le(x.max_finite());
-        TailWithDensity::branch(is_inside, inside, edge).tails(is_upper, x)
+        TailWithDensity::branch(is_inside, inside, edge).tails(is_upper, variable)
     }
 
     /// The map of the domain, for a finite `a >= 0` and a finite constant `x > 0`.

@@ -9,7 +9,7 @@ use crate::special::Tails;
 pub enum Chance<R> {
     /// `p`
     Plain(Num<R>),
-    /// `p / q`, which is positive and finite.
+    /// `p / q`, which is positive.
     Odds(Num<R>),
     /// `ln(p / q)`
     Logit(Num<R>),
@@ -23,7 +23,7 @@ impl<R: Real> Chance<R> {
             Self::Plain(p) => [p.abs(), 1.0 - p],
             Self::Odds(odds) => {
                 let q = 1.0 / (1.0 + odds);
-                [(odds * q).with_gradient_of(|| -q), q]
+                [select(odds.lt(1.0), odds * q, 1.0 - q).with_gradient_of(|| -q), q]
             }
             Self::Logit(eta) => {
                 let (odds, low) = ((-eta.abs()).exp(), eta.lt(0.0));
@@ -42,7 +42,7 @@ impl<R: Real> Chance<R> {
             Self::Plain(_) => (-select(success, q, p)).ln_1p_parts(select(success, p, q))[0],
             Self::Odds(odds) => {
                 let against = select(success, 1.0 / odds, odds);
-                let value = branch(against.is_finite(), || -against.ln_1p(), || odds.ln());
+                let value = branch(against.is_finite(), || -against.ln_1p(), || -odds.ln().abs());
                 value.with_partials([odds], || [select(success, q / odds, -q)])
             }
             Self::Logit(eta) => {

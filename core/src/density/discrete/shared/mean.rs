@@ -1,8 +1,10 @@
 //! The mean of a count, in each of the forms that families give it.
 
+use crate::density::{Poisson, PoissonLog};
+use crate::op::Density;
 use crate::real::{Mask, Num, Real, select};
 
-/// A positive mean `mu`.
+/// A mean `mu`, which may be 0.
 #[derive(Clone, Copy)]
 pub enum Mean<R> {
     /// `mu`
@@ -24,6 +26,14 @@ impl<R: Real> Mean<R> {
         match self {
             Self::Plain(mu) => mu.ln(),
             Self::Log(eta) => eta,
+        }
+    }
+
+    /// The log mass at `y` of the Poisson distribution with this mean.
+    pub fn poisson(self, y: Num<R>) -> Num<R> {
+        match self {
+            Self::Plain(mu) => Poisson::log_density([y, mu]),
+            Self::Log(eta) => PoissonLog::log_density([y, eta]),
         }
     }
 

@@ -10,6 +10,7 @@
 //!
 //! The left part does not depend on the mean, so a GLM computes it once for each distinct count. For the
 //! counts 0 and 1 it would cancel; there `b` is taken at `y = 0`, and closed forms supply the rest.
+//! An infinite `phi` gives the Poisson distribution.
 
 use super::{Mean, peak};
 use crate::real::{Num, Real, branch, select};
@@ -20,14 +21,15 @@ pub fn log_mass<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> Num<R> {
     // Within these limits no ratio of y, mu and phi leaves the range of the type.
     let limit = y.by_precision(1e100, 1e12);
     let moderate = y.le(limit) & phi.ge(1.0 / limit) & phi.le(limit * limit);
-    let [ways, d_ways] = branch(y.eq(0.0), || [y.lit(0.0); 2], || count_part(y, phi));
+    let [ways, d_ways] = branch(y.eq(0.0) | !phi.is_finite(), || [y.lit(0.0); 2], || count_part(y, phi));
     let tame = mean.is_within(limit) & moderate;
-    let [fit, d_eta, d_fit] =
-        branch(tame, || mean_part(y, mean.value(), phi), || wild_mean_part(y, mean, phi));
+    let poisson = || [mean.poisson(y), y - mean.value(), y.lit(0.0)];
+    let wild = || branch(phi.is_finite(), || wild_mean_part(y, mean, phi), poisson);
+    let [fit, d_eta, d_fit] = branch(tame, || mean_part(y, mean.value(), phi), wild);
     let (parameter, slope) = match mean {
         Mean::Log(eta) => (eta, d_eta),
         // At y = 0, `d_eta` underflows with the mean.
-        Mean::Plain(mu) => (mu, branch(tame | y.gt(0.0), || d_eta / mu, || -1.0 / (1.0 + mu / phi))),
+        Mean::Plain(mu) => (mu, branch(tame | y.gt(0.0), || d_eta / mu.abs(), || -1.0 / (1.0 + mu / phi))),
     };
     (ways + fit).with_partials([parameter, phi], || [slope, d_ways + d_fit])
 }
@@ -62,18 +64,21 @@ fn wild_mean_part<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> [Num<R>; 3]
     let phi_q = select(low, root * larger * root, phi * larger);
     let d_eta = y * p - phi_q;
 
-    // `weight L(gap / weight)` and L itself, where `sum = weight + gap` is `total` times a share.
-    let excess = |weight: Num<R>, gap: Num<R>, sum: Num<R>, total: Num<R>, ln_share: Num<R>| {
+    // `weight L(gap / weight)` and L itself, where `weight + gap` is `total` times a share, and so the product of
+    // two `factors`. A subnormal first one has lost digits, which the share's logarithm still has.
+    let excess = |weight: Num<R>, gap: Num<R>, factors: [Num<R>; 2], total: Num<R>, ln_share: Num<R>| {
+        let sum = factors[0] * factors[1];
         let ratio = sum / weight;
-        let normal = ratio.is_positive_normal() & sum.ge(y.min_positive());
+        let normal = ratio.is_positive_normal() & sum.min(factors[0]).ge(y.min_positive());
         let [_, near] = (gap / weight).ln_1p_parts(ratio);
         let ln = ln_ratio(total, weight) + ln_share;
         [select(normal, weight * near, weight * ln - gap), select(normal, near, ln - gap / weight)]
     };
     let (few, count) = (y.le(1.0), select(y.le(1.0), 0.0, y));
     let [phi_term, excess_b] =
-        excess(phi, count * p - phi_q, (count + phi) * p, count + phi, ln_larger - log_odds.max(0.0));
-    let [y_term, _] = excess(y, -d_eta, y * q + phi_q, y + phi, ln_larger + log_odds.min(0.0));
+        excess(phi, count * p - phi_q, [p, count + phi], count + phi, ln_larger - log_odds.max(0.0));
+    let factors = [q.max(phi_q), (y + phi) / phi.max(1.0)];
+    let [y_term, _] = excess(y, -d_eta, factors, y + phi, ln_larger + log_odds.min(0.0));
     let rest = select(y.eq(0.0), -phi_q, y_term - select(few, p, 0.0));
     [phi_term + rest, d_eta, excess_b + select(y.eq(1.0), q / phi, 0.0)]
 }

@@ -3,6 +3,8 @@
 //! They are an incomplete beta function of the shape and of the odds `mu / phi`. Towards the Poisson limit the
 //! two ways in which `phi` acts on it cancel, so there its gradient comes from a series of its own.
 
+use std::f64::consts::LN_2;
+
 use super::{Mean, tails};
 use crate::real::{Num, Real, branch, repeat_while, select};
 use crate::special::Tails;
@@ -14,14 +16,27 @@ const MAX_TERMS: u32 = 112;
 
 /// Both tails at the count `y`.
 pub fn at<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> Tails<R> {
+    // From this shape up the tails are Poisson's, and a larger one would only let the odds underflow.
+    let poisson = ((y + mean.value()) * (16.0 / y.epsilon())).max(y.min_positive().sqrt()).detach();
+    let by_beta = || by_beta(y, mean, select(phi.is_finite(), phi, poisson), poisson);
+    Tails::branch(phi.is_finite() | poisson.lt(0.125 * y.max_finite()), by_beta, || vast_poisson(y, mean))
+}
+
+/// The Poisson tails where `y` or the mean is near the largest number. Unless they are equal, they are then so many
+/// standard deviations apart that the logarithm of the smaller tail is that of the mass.
+fn vast_poisson<R: Real>(y: Num<R>, mean: Mean<R>) -> Tails<R> {
+    let ln = select(y.eq(mean.value()), -LN_2, mean.poisson(y));
+    Tails::from_lower(select(ln.is_finite(), ln.exp(), 0.0), ln).swapped_where(y.gt(mean.value()))
+}
+
+/// For a finite `phi`.
+fn by_beta<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>, poisson: Num<R>) -> Tails<R> {
     let odds = mean.over(phi);
     let p = 1.0 / (1.0 + odds);
     let q = odds * p;
     let gap = (phi + 1.0).mul_add(q, -(y * p));
     let by_series = odds.le(1.0) & gap.ge(-RATE * (phi + 1.0));
 
-    // From this shape up the tails are Poisson's, and a larger one would only let the odds underflow.
-    let poisson = ((y + mean.value()) * (16.0 / y.epsilon())).max(y.min_positive().sqrt());
     let shape = phi.min(poisson).detach();
     let ln_odds = (mean.ln() - shape.ln()).with_gradient_of(|| {
         let pull = branch(by_series, || series(gap, q, phi), || y.lit(-1.0));

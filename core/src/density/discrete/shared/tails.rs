@@ -28,7 +28,9 @@ pub fn by_odds<R: Real>(y: Num<R>, failures: Num<R>, odds: Num<R>, ln_odds: Num<
     let logit = select(within, ln_odds, 0.0);
     let tails = BetaLaw::new(y + 1.0, failures).tails_by_logit([tame * q, q], logit).swapped();
     let beyond = || {
-        let ln_factor = select(low, y + 1.0, -failures) * (ln_odds - tame.ln());
+        // Two products, as a count's slope of 0 must not meet an infinite distance.
+        let distance = ln_odds - tame.ln();
+        let ln_factor = select(low, (y + 1.0) * distance, -failures * distance);
         shrunk(tails.swapped_where(low), ln_factor).swapped_where(low)
     };
     remote::of_beta(Tails::branch(within, || tails, beyond), y + 1.0, failures, odds / (1.0 + odds))
