@@ -50,7 +50,10 @@ fn stated(call: &Call, value: &[f64], gradients: &[(&str, &[f64])]) -> Expectati
 }
 
 fn refuses<M: Memory>(context: &Context<'_, M>, call: &Call, words: &str) -> Result<(), Stop> {
-    let error = call.run(context.backend).err().filter(ogive_core::Error::is_domain).map(|e| e.to_string());
+    let error = match call.run(context.backend) {
+        Err(error) if !error.is_domain() => return Err(error.into()),
+        result => result.err().map(|error| error.to_string()),
+    };
     ensure!(
         error.as_ref().is_some_and(|error| error.ends_with(words)),
         "{call} gives {error:?}, not {words:?}"
