@@ -1,7 +1,58 @@
-"""Corners of the continuous intervals, and the known misses."""
+"""Corners of the intervals, and the known misses."""
 
 from corner import Corner
 
-CORNERS = [
-    Corner("normal_linterval", "f32 f64", (0, 1e-4, 1, 0.5)),
+BOTH = "f32 f64"
+
+# An interval near 0 keeps its width, though its distance from the location cannot show it.
+FAR_FROM_THE_LOCATION = [
+    Corner("normal_linterval", BOTH, (0, 1e-4, 1e4, 0.01)),
+    Corner("normal_linterval", BOTH, (0, 1e-7, 1e10, 1)),
+    Corner("normal_linterval", BOTH, (-0.01, 0.02, -30, 1)),
+    Corner("normal_linterval", BOTH, (-1e-5, 1e-5, 1000, 1)),
+    Corner("gumbel_linterval", BOTH, (-3.299e-5, 7.271e-5, 0.7752, 0.1203)),
+    Corner("gumbel_linterval", BOTH, (0, 1e-9, 20, 1)),
+    Corner("gumbel_linterval", BOTH, (0.01, 0.013, -6e5, 5e-3)),
+    Corner("logistic_linterval", BOTH, (-0.005, 0.16, -1e10, 0.1)),
+    Corner("double_exponential_linterval", BOTH, (-35, -2, 1.7e12, 8.5)),
+    Corner("skew_double_exponential_linterval", BOTH, (-7e-12, 0.875, 2.4e10, 0.63, 0.25)),
+    Corner("exp_mod_normal_linterval", BOTH, (-26, 1e-4, -5e9, 10, 0.34)),
+    Corner("exp_mod_normal_linterval", BOTH, (0, 1e-4, 1e4, 1, 2)),
+    Corner("student_t_linterval", BOTH, (0, 1.6e-6, 5e10, 584946.5, 2.15)),
+    Corner("cauchy_linterval", BOTH, (0, 1e-4, 1e12, 0.01)),
+    Corner("pareto_type_2_linterval", BOTH, (1.9, 6.2, -7e10, 5e-4, 2.5e10)),
 ]
+DEEP_IN_A_TAIL = [
+    Corner("lognormal_linterval", BOTH, (2e-12, 0.38, -1e5, 300)),
+    Corner("chi_square_linterval", "f32", (6.312226e-05, 6.3122316e-05, 4.4e7)),
+    Corner("pareto_linterval", "f32", (7.9623384, 7.962339, 1.3773099, 1.6816703e9)),
+    Corner("poisson_log_linterval", BOTH, (24, 862, 28.898043)),
+    Corner("poisson_log_linterval", BOTH, (24, 862, 50)),
+    Corner("zero_inflated_neg_binomial_2_log_linterval", BOTH, (2, 3, 0.5, 0.5, 5e4)),
+    Corner("zero_inflated_neg_binomial_2_log_linterval", BOTH, (0, 8, 0.18, 0.5, 7e10)),
+]
+# The share of the tail, or the ratio of the tails, is out of range.
+UNDERFLOWS = [
+    Corner("normal_linterval", BOTH, (0, 1e-32, 0, 1e8)),
+    Corner("normal_linterval", "f64", (0, 1e-300, 0, 1e30)),
+    Corner("logistic_linterval", BOTH, (-1e-30, 1e-30, 1e15, 1e15)),
+    Corner("gamma_linterval", BOTH, (1.122591e-05, 2.9392653, 7.611697, 0.0010058162)),
+]
+# The type does not hold each count of the interval, or the count after an end.
+LARGE_COUNTS = [
+    Corner("poisson_linterval", BOTH, (20000002, 20000004, 2e7)),
+    Corner("poisson_linterval", "f64", (1e16, 1e16 + 2, 1e16)),
+    Corner("poisson_linterval", BOTH, (1e9, 1e9 + 192, 1e9)),
+    Corner("poisson_log_linterval", BOTH, (27185500, 27185502, 17.118008)),
+    Corner("binomial_linterval", BOTH, (3002369, 3002439, 26274666, 0.114231944)),
+    Corner("binomial_logit_linterval", BOTH, (16189459, 16189461, 33463808, -0.069590636)),
+]
+# The density has a pole at each end of the support.
+BETWEEN_POLES = [
+    Corner("beta_linterval", BOTH, (0.25, 0.75, 1e-9, 1e-3)),
+    Corner("beta_linterval", BOTH, (1e-30, 0.99999, 1e-3, 2e-3)),
+    Corner("beta_proportion_linterval", BOTH, (0.094392166, 0.8782156, 0.20956197, 0.0018118528)),
+    Corner("beta_proportion_linterval", BOTH, (0.007967441, 0.9710987, 0.99994445, 0.00042221235)),
+]
+
+CORNERS = [*FAR_FROM_THE_LOCATION, *DEEP_IN_A_TAIL, *UNDERFLOWS, *LARGE_COUNTS, *BETWEEN_POLES]

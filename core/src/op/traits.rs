@@ -66,6 +66,13 @@ pub trait Cdf<const N: usize>: Density<N> {
         let _ = args;
         None
     }
+
+    /// Arguments that give the outcomes above `y` the same law but for a factor, and the log of that factor. An
+    /// interval takes it out first, as its rounding would blur the ratio of two tails.
+    #[doc(hidden)]
+    fn factored_above<R: Real>(args: [Num<R>; N]) -> ([Num<R>; N], Num<R>) {
+        (args, args[0].lit(-0.0))
+    }
 }
 
 /// A continuous distribution with a quantile function. It gains the op `_icdf`.

@@ -30,6 +30,11 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
         let lower = kept.mul_add(plain.lower, extra).min(1.0).with_gradient_of(|| -upper);
         Tails::new([lower, upper], [ln_inflated(plain.ln_lower, zi), plain.ln_upper + chance.logs()[1]])
     }
+
+    fn factored_above<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> ([Num<R>; 4], Num<R>) {
+        let (has_zero, ln_kept) = (y.lt(0.0), Chance::Logit(zi).logs()[1]);
+        ([y, eta, phi, select(has_zero, zi, -zi.max_finite())], select(has_zero, 0.0, ln_kept))
+    }
 }
 
 /// The log probability of an event that includes 0, from `ln`, which is that without the extra zeros.

@@ -1,8 +1,10 @@
 //! Where to put the nodes of a sum of the mass over an interval of counts.
 //!
-//! A few counts are all nodes. Of many, only those near the ends are, and an integral stands for the rest.
+//! A few counts are all nodes. For many, the Euler-Maclaurin formula of the midpoint rule gives the sum from `a` to
+//! `b` as the integral from `a - 1/2` to `b + 1/2`, plus `-f' / 24 + 7 f''' / 5760 - ...` between those limits.
 
-use super::panels::{Panels, lookup};
+use super::difference::Difference;
+use super::panels::{Panels, lookup, points};
 use crate::op::Cdf;
 use crate::op::formula::X;
 use crate::program::Traced;
@@ -10,10 +12,11 @@ use crate::real::{Mask, branch, select};
 
 /// The most counts that are all added one by one.
 const MAX_COUNTS: f64 = 256.0;
-/// Of more counts, this many at each end are left out of the integral. That keeps it away from a pole at 0.
+/// The formula needs a mass that is smooth over this many counts. Those as near an end of the support, where the
+/// mass may have a pole, are left out of the integral.
 const MARGIN: f64 = 32.0;
-/// The Euler-Maclaurin terms of the midpoint rule, by central differences. These weights are added to the counts
-/// just inside an end of the integral, and taken from those just outside. They are exact up to degree 10.
+/// The formula's derivatives, by central differences. These weights are added to the counts just inside a limit
+/// of the integral, and taken from those just outside. They are exact up to degree 10.
 const CORRECTIONS: [f64; 5] = {
     let unit = 122_624_409_600.0;
     [
@@ -25,50 +28,79 @@ const CORRECTIONS: [f64; 5] = {
     ]
 };
 
-/// The counts that are nodes beside an integral.
-const SINGLES: f64 = 2.0 * (MARGIN + CORRECTIONS.len() as f64);
-
 /// The counts above `lower` and up to `upper`, all of which are in the support.
 pub(super) struct Counts {
+    /// How many there are.
+    pub width: X,
     lower: X,
     upper: X,
-    few: Mask<Traced>,
+    is_few: Mask<Traced>,
+    /// How many are left out of the integral, at its lower and at its upper limit.
+    margins: [X; 2],
+    /// How many counts on each side of a limit are corrected: none, one, or all of [`CORRECTIONS`].
+    order: X,
     panels: Panels,
 }
 
 impl Counts {
-    /// `share` is how much of its tail the interval holds.
-    pub fn new<D: Cdf<N>, const N: usize>([lower, upper]: [X; 2], own: [X; N], share: X) -> Self {
+    pub fn new<D: Cdf<N>, const N: usize>(
+        [lower, upper]: [X; 2],
+        own: [X; N],
+        difference: &Difference,
+    ) -> Self {
         let support @ [low, high] = D::support(own);
         let (lower, upper) = (lower.max(low - 1.0), upper.min(high));
+        let (width, rooms) = (upper - lower, [lower - (low - 1.0), high - upper]);
+        let margins = rooms.map(|room| (MARGIN - room).max(0.0));
+        let limits = [lower + (margins[0] + 0.5), upper - (margins[1] - 0.5)];
+        let panels =
+            Panels::new(limits, width - (margins[0] + margins[1]), support, difference.share(), None);
+
+        // The mass changes over no fewer counts than the tail does, or than lie between it and a pole. The second
+        // correction is of the order of the fourth power of that rate.
+        let hazard = difference.fall() / width;
+        let rate = hazard.max(1.0 / rooms[0].min(rooms[1]));
+        let order = select(rate.lt(2.0 * rate.epsilon().powf(0.25)), 1.0, CORRECTIONS.len() as f64);
+        // Among masses that rounding has blurred, a negative weight could outweigh all others.
+        let order = select(difference.error_bound().lt(1.0), order, 0.0);
+
         // This is a constant, so the kernels of a family with few outcomes hold no integral.
         let is_bounded = lower.lit(D::ARGS[0].domain().ends()[1]).lt(MAX_COUNTS);
-        let (counts, inner) = (upper - lower, [lower + (MARGIN + 0.5), upper - (MARGIN - 0.5)]);
-        let panels = Panels::new(inner, counts - 2.0 * MARGIN, support, share, None);
-        Self { lower, upper, few: counts.le(MAX_COUNTS) | is_bounded, panels }
+        let is_cheaper = width.le(order.mul_add(4.0, margins[0] + margins[1]) + points(width));
+        let is_few = is_cheaper | width.le(MAX_COUNTS) & hazard.gt(1.0 / MARGIN) | is_bounded;
+        Self { width, lower, upper, is_few, margins, order, panels }
     }
 
     pub fn nodes(&self) -> X {
-        select(self.few, self.upper - self.lower, SINGLES + self.panels.nodes)
+        select(self.is_few, self.width, self.singles() + 4.0 * self.order + self.panels.nodes)
     }
 
     pub fn max_nodes(&self) -> u32 {
-        (SINGLES as u32 + self.panels.max_nodes()).max(MAX_COUNTS as u32)
+        (2 * MARGIN as u32 + 4 * CORRECTIONS.len() as u32 + self.panels.max_nodes()).max(MAX_COUNTS as u32)
     }
 
-    /// The place and the weight of a node.
+    /// The place and the weight of a node: the single counts, the corrections, then the integral.
     pub fn node(&self, k: X) -> [X; 2] {
-        let near_an_end = || {
-            let depth = (0.5 * k).floor();
-            let past = depth - (MARGIN - 0.5);
-            let correction = lookup(past.abs() - 0.5, CORRECTIONS);
-            let y = select(k.eq(2.0 * depth), self.upper - depth, self.lower + (depth + 1.0));
-            [y, select(past.lt(0.0), 1.0 - correction, correction)]
+        let &Self { lower, upper, margins: [below, above], .. } = self;
+        let single = || [select(self.is_few | k.lt(above), upper - k, lower + (k - above + 1.0)), k.lit(1.0)];
+        let (k, corrections) = (k - self.singles(), 4.0 * self.order);
+        let correction = || {
+            let (depth, pair) = ((0.25 * k).floor(), (0.5 * k).floor());
+            let is_outside = pair.eq(2.0 * depth);
+            let inwards = select(is_outside, -1.0 - depth, depth);
+            let y = select(k.eq(2.0 * pair), upper - (above + inwards), lower + (below + inwards + 1.0));
+            let weight = select(self.order.eq(1.0), 1.0 / 24.0, lookup(depth, CORRECTIONS));
+            // Where the type cannot tell neighbouring counts apart, their differences say nothing.
+            [y, select(y.lt(1.0 / y.epsilon()), select(is_outside, -weight, weight), 0.0)]
         };
-        let between = || {
-            let [y, weight] = self.panels.node(k - SINGLES);
+        let integral = || {
+            let [y, weight] = self.panels.node(k - corrections);
             [y, weight * self.panels.unit]
         };
-        branch(self.few, || [self.upper - k, k.lit(1.0)], || branch(k.lt(SINGLES), near_an_end, between))
+        branch(self.is_few | k.lt(0.0), single, || branch(k.lt(corrections), correction, integral))
+    }
+
+    fn singles(&self) -> X {
+        self.margins[0] + self.margins[1]
     }
 }

@@ -2,38 +2,59 @@
 
 use std::array::from_fn;
 
-use super::derivative;
+use super::hazard::ratio_of_power;
+use super::{derivative, derivative_in_variable, variable};
 use crate::op::Cdf;
 use crate::op::cdf::support;
 use crate::op::formula::X;
 use crate::program::Traced;
-use crate::real::{Mask, Num, branch, repeat_while, select};
+use crate::real::{Mask, branch, repeat_while, select};
 use crate::special::Tails;
-
-/// The rounding of a log tail below this is felt in the ratio of two tails.
-const DEEP: f64 = -16.0;
 
 /// The probability as `outer - inner`, which are two lower tails or two upper ones.
 pub(super) struct Difference {
     /// Whether they are lower tails.
     pub left: Mask<Traced>,
-    outer: X,
-    inner: X,
     pub ln_outer: X,
     ln_inner: X,
     /// `inner / outer`, with no gradient.
     pub ratio: X,
+    /// `1 - ratio` as the slopes take it, which are more sensitive to it than the value is.
+    pub slope_share: X,
+    /// The derivatives of the inner tail, over the outer tail.
+    inner_slopes: Vec<X>,
 }
 
 impl Difference {
-    pub fn new([at_lower, at_upper]: [Tails<Traced>; 2]) -> Self {
+    /// `width` is that of a continuous interval, and the op has this many `arguments`.
+    pub fn new([at_lower, at_upper]: [Tails<Traced>; 2], width: Option<X>, arguments: usize) -> Self {
         let left = at_upper.ln_lower.le(at_lower.ln_upper);
         let side = |on_left: Tails<Traced>, on_right: Tails<Traced>| {
             [select(left, on_left.lower, on_right.upper), select(left, on_left.ln_lower, on_right.ln_upper)]
         };
         let ([outer, ln_outer], [inner, ln_inner]) = (side(at_upper, at_lower), side(at_lower, at_upper));
         let ratio = branch(inner.is_positive_normal(), || inner / outer, || (ln_inner - ln_outer).exp());
-        Self { left, outer, inner, ln_outer, ln_inner, ratio: ratio.min(1.0).detach() }
+        let ratio = ratio.min(1.0).detach();
+        let slope_ratio = width.map_or(ratio, |width| ratio_of_power(ratio, [ln_outer, ln_inner], width));
+
+        let usual = || (0..arguments).map(|index| slope_ratio * derivative(ln_inner, index)).collect();
+        // A slope can outlast the ratio, and on an end of the support even the tail.
+        let vanishing = || {
+            let (outer, root) = (outer.detach(), (0.5 * (ln_inner - ln_outer).detach()).exp());
+            let of = |index| {
+                let (plain, by_logs) = (derivative(inner, index), root * derivative(ln_inner, index) * root);
+                let is_plain = outer.is_positive_normal() & plain.abs().ge(plain.min_positive());
+                select(is_plain, plain / outer, select(by_logs.is_finite(), by_logs, 0.0))
+            };
+            (0..arguments).map(of).collect()
+        };
+        let inner_slopes = branch(slope_ratio.is_positive_normal(), usual, vanishing);
+        Self { left, ln_outer, ln_inner, ratio, slope_share: 1.0 - slope_ratio, inner_slopes }
+    }
+
+    /// A pair for the outer and the inner end as one for the lower and the upper end, or the other way round.
+    pub fn ordered(&self, [a, b]: [X; 2]) -> [X; 2] {
+        [select(self.left, b, a), select(self.left, a, b)]
     }
 
     /// The probability over the outer tail.
@@ -41,46 +62,45 @@ impl Difference {
         1.0 - self.ratio
     }
 
+    /// `-ln(ratio)`, even where the ratio underflows.
+    pub fn fall(&self) -> X {
+        (self.ln_outer - self.ln_inner).detach()
+    }
+
+    /// The error that the rounding of the log tails may give the [`fall`](Self::fall).
+    pub fn error_bound(&self) -> X {
+        (1.0 - self.ln_outer.detach()) * (16.0 * self.ratio.epsilon())
+    }
+
     /// The density over the outer tail and over the inner one, each at its own end.
     pub fn hazards(&self) -> [X; 2] {
-        [self.ln_outer, self.ln_inner].map(|ln| derivative(ln, 0).abs())
+        [self.ln_outer, self.ln_inner].map(|ln| derivative_in_variable(ln).abs())
     }
 
-    /// `ratio`, free of the roundings of two large logs where the tail is a power of the distance to some point.
-    /// The inverse of the hazard is then linear, and its integral known.
-    pub fn ratio_by_hazards(&self, width: X) -> X {
-        let ([outer, inner], ln_inner) = (self.hazards(), self.ln_inner.detach());
-        let deep = || {
-            let change = outer / inner;
-            let fall = width * outer * select(change.eq(1.0), 1.0, change.ln() / (change - 1.0));
-            let miss = fall - (self.ln_outer.detach() - ln_inner);
-            select(miss.abs().lt(ln_inner * (-2.5 * width.epsilon())), (-fall).exp(), self.ratio)
-        };
-        branch(ln_inner.ge(DEEP), || self.ratio, deep)
+    /// The density at the outer end and at the inner one, both over the outer tail.
+    pub fn densities(&self) -> [X; 2] {
+        [self.hazards()[0], self.inner_slopes[0].abs()]
     }
 
-    /// For each argument, two terms whose sum is the slope of the log probability. `share` is `1 - ratio`.
-    pub fn terms(&self, ratio: X, share: X, parameters: usize) -> Vec<[X; 2]> {
-        let &Self { left, outer, inner, ln_outer, ln_inner, .. } = self;
-        let terms = |index| {
-            // The slope of a tail can outlast the tail, as on an end of the support.
-            let vanishing =
-                select(outer.is_positive_normal(), derivative(inner, index) / outer.detach(), 0.0);
-            let of_inner = select(ratio.is_positive_normal(), ratio * derivative(ln_inner, index), vanishing);
-            [derivative(ln_outer, index) / share, -of_inner / share]
-        };
-        let ([of_outer, of_inner], zero) = (terms(0), ratio.lit(0.0));
-        let of_ends = [[select(left, of_inner, of_outer), zero], [select(left, of_outer, of_inner), zero]];
+    /// Two terms whose sum is the slope of the log probability in the parameter at `index`.
+    pub fn terms(&self, index: usize) -> [X; 2] {
+        let [a, b] =
+            [derivative(self.ln_outer, index), -self.inner_slopes[index]].map(|x| x / self.slope_share);
         // Where the inner term overflows, the outer one is about as large, and has the sign of the sum.
-        let of_parameters = (2..parameters + 2).map(terms).map(|[a, b]| [a, select(b.is_finite(), b, 0.0)]);
-        of_ends.into_iter().chain(of_parameters).collect()
+        [a, select(b.is_finite(), b, 0.0)]
+    }
+
+    /// The same with a `share` that is known better, and is well below 1.
+    pub fn terms_at(&self, index: usize, share: X) -> [X; 2] {
+        [derivative(self.ln_outer, index), (share - 1.0) * derivative(self.ln_inner, index)]
+            .map(|x| x / share)
     }
 }
 
-/// The tails at both ends, through one call site. Each has its slope in its own end as its first derivative.
+/// The tails at both ends, through one call site. Each has its own end as its [`variable`].
 pub(super) fn both_tails<D: Cdf<N>, const N: usize>(ends: [X; 2], own: [X; N]) -> [Tails<Traced>; 2] {
     let round = |state: [X; 9]| {
-        let y = Num(select(state[8].eq(0.0), ends[0], ends[1]).detach().0.tracked(0));
+        let y = variable(select(state[8].eq(0.0), ends[0], ends[1]));
         let tails = support::tails::<D, N>(support::at(y, own));
         let new = [tails.lower, tails.upper, tails.ln_lower, tails.ln_upper, state[8] + 1.0];
         from_fn(|i| if i < 4 { state[i + 4] } else { new[i - 4] })

@@ -1,11 +1,32 @@
-//! The log probability of an interval: a difference of the smaller tails at its ends, or where that would cancel,
-//! a sum of the density.
+//! The log probability `ln P` of an interval, and its slopes.
+//!
+//! Of the two ways to write `P` as a difference of tails, take the one with the smaller terms. The *outer* tail `T`
+//! includes the interval, and the *inner* tail `t` does not. With the density `f` and a parameter `p`,
+//!
+//! ```text
+//! ratio = t / T        share = 1 - ratio        ln P = ln T + ln(share)
+//! d ln P / dp = (d ln T / dp - ratio d ln t / dp) / share
+//! |d ln P / d end| = f(end) / P
+//! ```
+//!
+//! That is [`difference`]. It loses digits in three ways.
+//!
+//! 1. The share is small. Then [`sum`] adds up the density, at the nodes of [`panels`] or of [`counts`].
+//! 2. The two terms of a slope cancel. The same sum gives that slope, as the mean of `d ln f / dp` under `f`.
+//! 3. The log tails are so large that their rounding blurs the ratio. The value is as large, and does not feel
+//!    it. For the slopes, [`hazard`] gives the ratio by an integral.
+//!
+//! A quadrature can miss a feature of a density that it knows nothing about. So it is used only where it agrees
+//! with the difference, to within the error bound of that.
 
 mod counts;
 mod difference;
+mod hazard;
 mod panels;
+mod scale;
 mod sum;
 
+use super::support::at;
 use crate::op::Cdf;
 use crate::op::formula::{X, first};
 use crate::program::Traced;
@@ -18,52 +39,75 @@ const CANCELS: f64 = 0.25;
 
 /// `args` are the lower end, the upper end and the parameters.
 pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
-    let (own, discrete) = (first::<N>(&args[1..]), D::ARGS[0].is_discrete());
+    let discrete = D::ARGS[0].is_discrete();
     let ends @ [lower, upper] =
         [args[0], args[1]].map(|end| if discrete { end.floor() } else { end.detach() });
+    let (own, ln_factor) = D::factored_above(at(lower, first::<N>(&args[1..])));
     let tails = both_tails::<D, N>(ends, own);
-    let difference = Difference::new(tails);
-    let (ln_outer, is_narrow) = (difference.ln_outer.detach(), difference.share().lt(CANCELS));
-    let value = ln_outer + (-difference.ratio).ln_1p();
-    let ratio = if discrete { difference.ratio } else { difference.ratio_by_hazards(upper - lower) };
-    let terms = difference.terms(ratio, 1.0 - ratio, N - 1);
+    let difference = Difference::new(tails, (!discrete).then(|| upper - lower), N + 1);
+    let ln_outer = difference.ln_outer.detach();
+    let (value, is_narrow) = (ln_outer + (-difference.ratio).ln_1p(), difference.share().lt(CANCELS));
+    let in_ends = difference.densities().map(|density| density / difference.slope_share);
+    let terms: Vec<_> = (2..=N).map(|index| difference.terms(index)).collect();
 
-    // Each arm gives the value, and then its slope in each argument.
-    let subtracted = || [value].into_iter().chain(terms.iter().map(|&[a, b]| a + b)).collect::<Vec<_>>();
+    // Each arm gives the value, the sizes of its slopes in the outer and the inner end, and those in the parameters.
+    let subtracted = || [value].into_iter().chain(in_ends).chain(terms.iter().map(|&[a, b]| a + b)).collect();
     let summed = || {
         let sum = if discrete {
             Sum::of_counts::<D, N>(ends, own, &difference)
         } else {
             Sum::of_density::<D, N>(ends, own, tails, &difference)
         };
-        let taken = sum.agrees & is_narrow;
-        let has_share = taken & sum.share.is_positive_normal();
-        let (ratio, share) =
-            (select(has_share, 1.0 - sum.share, ratio), select(has_share, sum.share, 1.0 - ratio));
-        let terms = difference.terms(ratio, share, N - 1).into_iter().enumerate();
-        let slopes = terms
-            .map(|(index, [a, b])| if index < 2 { a + b } else { slope(&sum, index, [a, b], is_narrow) });
-        [select(taken, sum.ln.detach(), value)].into_iter().chain(slopes).collect()
+        let is_taken = sum.agrees & is_narrow;
+        let [outer, inner] = difference.hazards();
+        let density_ratio = (1.0 - sum.share).max(0.0) * select(inner.eq(outer), 1.0, inner / outer);
+        let by_sum = [sum.ln.detach().min(0.0), sum.outer_slope, sum.outer_slope * density_ratio];
+        let leading = by_sum.into_iter().zip([value, in_ends[0], in_ends[1]]);
+        let has_share = is_taken & sum.share.is_positive_normal();
+        let slopes = terms.iter().zip(2..).map(|(terms, index)| {
+            let better = difference.terms_at(index, sum.share);
+            slope(&sum, index, [0, 1].map(|i| select(has_share, better[i], terms[i])), is_narrow)
+        });
+        leading.map(|(by_sum, other)| select(is_taken, by_sum, other)).chain(slopes).collect::<Vec<_>>()
     };
-    let empty = lower.eq(upper) | ln_outer.eq(f64::NEG_INFINITY);
-    // The gradient in a parameter may cancel even where the value does not.
-    let cancels = terms[2..].iter().fold(is_narrow, |any, &[a, b]| any | (a + b).abs().lt(CANCELS * a.abs()));
-    let results = branch(cancels & !empty, summed, subtracted);
-    let slopes = results[1..].iter().zip(args);
-    let gradient = || slopes.fold(lower.lit(0.0), |sum, (&slope, &arg)| sum + slope.detach() * arg);
-    select(empty, f64::NEG_INFINITY, results[0].with_gradient_of(gradient))
+    let is_empty = lower.eq(upper) | ln_outer.eq(f64::NEG_INFINITY);
+    let cancels = terms.iter().fold(is_narrow, |any, &[a, b]| any | (a + b).abs().lt(CANCELS * a.abs()));
+    let results = branch(cancels & !is_empty, summed, subtracted);
+
+    let gradient = || {
+        let in_parameters = results[3..].iter().zip(&args[2..]);
+        let sum = in_parameters.fold(lower.lit(0.0), |sum, (&slope, &arg)| sum + slope.detach() * arg);
+        if discrete {
+            return sum;
+        }
+        let [outer, inner] = hazard::end_slopes::<D, N>(ends, own, &difference, [results[1], results[2]]);
+        let [in_lower, in_upper] = difference.ordered([outer, inner]).map(X::detach);
+        sum + (in_upper * args[1] - in_lower * args[0])
+    };
+    select(is_empty, f64::NEG_INFINITY, results[0].with_gradient_of(gradient) + ln_factor)
 }
 
 /// The better slope in the parameter at `index`: that of the sum, or `a + b`, which is that of the difference.
 fn slope(sum: &Sum, index: usize, [a, b]: [X; 2], is_narrow: Mask<Traced>) -> X {
     let (summed, subtracted) = (derivative(sum.ln, index), a + b);
     // On the two sides of a peak, the sum's own terms cancel.
-    let is_sound = is_narrow & summed.is_finite() & !sum.peaked;
-    let is_confirmed = (summed - subtracted).abs().le(0.25 * sum.doubt * (a.abs() + b.abs()));
-    let is_intact = subtracted.abs().gt(0.5 * a.abs()) & subtracted.is_finite() & sum.doubt.lt(CANCELS);
-    select(sum.agrees & (is_sound | is_confirmed & !is_intact), summed, subtracted)
+    let is_sound = is_narrow & summed.is_finite() & !sum.spans_peak;
+    let agrees = (summed - subtracted).abs().le(0.25 * sum.error_bound * (a.abs() + b.abs()));
+    let is_intact = subtracted.abs().gt(0.5 * a.abs()) & subtracted.is_finite() & sum.error_bound.lt(CANCELS);
+    select(sum.agrees & (is_sound | agrees & !is_intact), summed, subtracted)
 }
 
+/// The derivative in the argument at `index`.
 fn derivative(x: X, index: usize) -> X {
     Num(x.0.derivative(index))
+}
+
+/// `x` as a variable of its own. The ends are detached, so it can take the place of the first among the derivatives.
+fn variable(x: X) -> X {
+    Num(x.detach().0.tracked(0))
+}
+
+/// The derivative in that [`variable`].
+fn derivative_in_variable(x: X) -> X {
+    derivative(x, 0)
 }

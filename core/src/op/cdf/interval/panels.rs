@@ -1,8 +1,11 @@
-//! Where to put the nodes of an integral of the density.
+//! Where to put the nodes of an integral of the density: in panels, each with a Gauss-Legendre rule.
 //!
-//! Unless the density is nearly flat, they are even in the log of the distance to the nearer end of the support, or
-//! to a kink. That makes a power of the distance smooth.
+//! The interval is cut at a kink, or at the middle of a bounded support. Unless the density is nearly flat, each
+//! segment is *curved*: its variable is the log of the distance to the kink or to the end of the support, in which a
+//! power is smooth. A density departs from a power only near the ends of a long segment, so the panels widen
+//! geometrically from both.
 
+use super::scale::Scale;
 use crate::op::formula::X;
 use crate::program::Traced;
 use crate::real::{Mask, branch, select};
@@ -10,100 +13,75 @@ use crate::special::quadrature::gauss_legendre;
 
 /// A log density that changes by less than this is nearly flat.
 const FLAT: f64 = 0.25;
+/// A segment that is shorter than this share of its distance from a singularity need not be curved.
+const SHORT: f64 = 0.1;
+/// Panels for an interval that holds all of its tail, which may be a whole bell.
+const PANELS_PER_SHARE: f64 = 16.0;
+/// Panels for each factor of `e` in the density, or in the width of graded panels.
+const PANELS_PER_LOG: f64 = 3.0;
+/// Graded panels are as wide as if their variable had poles this far beyond its ends.
+const GRADING: f64 = 2.0;
 
-/// What is known of a continuous density's course over the interval.
+/// What is known of a continuous density over the interval.
 #[derive(Clone, Copy)]
-pub(super) struct Course {
+pub(super) struct Shape {
     /// By how much its log changes.
-    pub slant: X,
+    pub ln_change: X,
     /// The place of any kink, and the distance from there at which it starts to fall like a power.
     pub kink: Option<[X; 2]>,
 }
 
-/// Equal panels that run from an anchor to one end of the interval, and from a kink inside it to the other too.
+#[derive(Clone, Copy)]
+struct Segment {
+    start: X,
+    /// The way to its end, with a sign. It is 0 for a segment that is not there.
+    way: X,
+    scale: Scale,
+}
+
 pub(super) struct Panels {
     /// How many nodes there are.
     pub nodes: X,
     /// The length that a weight of 1 stands for.
     pub unit: X,
-    /// By how much the log of the distance grows, or 0 where the nodes are even in the distance itself.
+    /// The most that a segment's variable grows, or 0 if they are not curved.
     pub growth: X,
     /// Whether the panels close in on a kink from both sides.
-    pub peaked: Mask<Traced>,
-    anchor: X,
-    /// For each side, the way to its end and the growth on that way.
-    sides: [[X; 2]; 2],
-    per_side: X,
-    curved: Mask<Traced>,
-    origin: Origin,
-}
-
-/// The point that distances are taken from.
-#[derive(Clone, Copy)]
-struct Origin {
-    /// Of the anchor.
-    distance: X,
-    /// About a kink, `asinh(distance / core)` takes the place of the log.
-    core: Option<X>,
-}
-
-impl Origin {
-    /// The slope of the distance in its log, at `offset` beyond the anchor.
-    fn stretch(self, offset: X) -> X {
-        let distance = self.distance + offset;
-        self.core.map_or(distance, |core| {
-            let (longer, ratio) = (distance.max(core), distance.min(core) / distance.max(core));
-            longer * ratio.mul_add(ratio, 1.0).sqrt()
-        })
-    }
-
-    /// By how much that log has grown at `offset`.
-    fn growth(self, offset: X) -> X {
-        let Some(core) = self.core else { return (offset / self.distance).ln_1p() };
-        let near = self.stretch(core.lit(-0.0));
-        let lean = self.distance.mul_add(2.0, offset) / (near + self.stretch(offset));
-        (offset / (self.distance + near) * (1.0 + lean)).ln_1p()
-    }
-
-    /// The inverse of [`growth`](Self::growth).
-    fn offset(self, growth: X) -> X {
-        let gain = growth.exp_m1();
-        let Some(core) = self.core else { return self.distance * gain };
-        let sum = self.distance + self.stretch(core.lit(-0.0));
-        0.5 * sum.mul_add(gain, core / sum * core * (gain / (gain + 1.0)))
-    }
+    pub spans_peak: Mask<Traced>,
+    is_curved: Mask<Traced>,
+    segments: [Segment; 2],
+    /// For each segment, the growth of its variable, that of the grading, and the number of panels.
+    sizes: [[X; 3]; 2],
 }
 
 impl Panels {
     /// `share` is how much of its tail the interval holds. Its `width` may be more exact than its ends.
-    pub fn new([lower, upper]: [X; 2], width: X, support: [X; 2], share: X, course: Option<Course>) -> Self {
-        let ([low, high], zero) = (support.map(X::detach), width.lit(0.0));
-        let (slant, kink) = course.map_or((width.lit(FLAT), None), |course| (course.slant, course.kink));
-        let (anchor, ways, origin) = match kink {
-            Some([kink, core]) => {
-                let anchor = select(kink.le(lower), lower, select(kink.ge(upper), upper, kink));
-                let (down, up, rises) = (lower - anchor, upper - anchor, anchor.lt(upper));
-                let distance = select(kink.le(lower), lower - kink, select(rises, 0.0, kink - upper));
-                let ways = [select(rises, up, down), select(rises, down, 0.0)];
-                (anchor, ways, Origin { distance, core: Some(core) })
-            }
-            None => {
-                let downwards = (high - upper).lt(lower - low);
-                let origin = Origin { distance: select(downwards, high - upper, lower - low), core: None };
-                (select(downwards, upper, lower), [select(downwards, -width, width), zero], origin)
-            }
+    pub fn new(ends: [X; 2], width: X, support: [X; 2], share: X, shape: Option<Shape>) -> Self {
+        let (ln_change, kink) = shape.map_or((width.lit(FLAT), None), |shape| (shape.ln_change, shape.kink));
+        let is_steep = ln_change.ge(FLAT);
+        let (segments, distance, is_curved) = match kink {
+            Some(kink) => about_kink(ends, width, kink, is_steep),
+            None => within_support(ends, width, support.map(X::detach), is_steep),
         };
-        let reach = origin.stretch(width.lit(-0.0));
-        let curved = slant.ge(FLAT) & width.gt(0.1 * reach);
-        let side = |way: X| [way, origin.growth(way.abs())];
-        let sides = [side(ways[0]), kink.map_or([zero; 2], |_| side(ways[1]))];
-        let growth = select(curved, sides[0][1].max(sides[1][1]), 0.0).detach();
-
-        let wanted = (16.0 * share).max(8.0 * select(curved, growth, slant)).floor() + 2.0;
-        let (per_side, both) = (wanted.min(max_panels(width)), ways[1].abs().gt(0.0));
-        let nodes = per_side * select(both, 2.0, 1.0) * points(width);
-        let unit = select(curved, reach, width).detach();
-        Self { nodes, unit, growth, peaked: curved & both, anchor, sides, per_side, curved, origin }
+        let sizes = segments.map(|Segment { way, scale, .. }| {
+            let growth = scale.growth(way.abs());
+            let graded = 2.0 * (growth * (1.0 / GRADING)).ln_1p();
+            let logs = select(is_curved, graded, ln_change).detach();
+            let wanted = (PANELS_PER_SHARE * share).max(select(logs.is_finite(), PANELS_PER_LOG * logs, 0.0));
+            let panels = (wanted.floor() + 1.0).min(max_panels(width));
+            [growth, graded, panels].map(|size| select(way.eq(0.0), 0.0, size))
+        });
+        let [[first, _, first_panels], [second, _, second_panels]] = sizes;
+        let spans_peak = is_curved & first_panels.min(second_panels).gt(0.0);
+        Self {
+            nodes: select(width.is_finite(), (first_panels + second_panels) * points(width), 0.0),
+            unit: select(is_curved, distance, width).detach(),
+            growth: select(is_curved, first.max(second), 0.0).detach(),
+            spans_peak: spans_peak & width.lit(f64::from(kink.is_some())).gt(0.0),
+            is_curved,
+            segments,
+            sizes,
+        }
     }
 
     pub fn max_nodes(&self) -> u32 {
@@ -112,33 +90,78 @@ impl Panels {
 
     /// The place and the weight of a node.
     pub fn node(&self, k: X) -> [X; 2] {
-        let &Self { anchor, per_side, origin, sides: [first, second], .. } = self;
-        let panel = ((k + 0.5) / points(k)).floor();
-        let (is_first, k) = (panel.lt(per_side) | second[0].eq(0.0), k - panel * points(k));
-        let [way, growth] = [0, 1].map(|i| select(is_first, first[i], second[i]));
-        let pair = (0.5 * k).floor();
-        let [node, weight] = [0, 1].map(|i| lookup(pair, gauss_legendre(k).iter().map(|row| 0.5 * row[i])));
-        let centre = select(is_first, panel, panel - per_side) + 0.5;
-        let place = (centre + select(k.eq(2.0 * pair), -node, node)) / per_side;
-        let stretched = || {
-            let y = anchor + origin.offset(place * growth).copysign(way);
-            // Taken at the rounded node, the stretch makes up for the change in a power.
-            [y, origin.stretch((y - anchor) * select(way.lt(0.0), -1.0, 1.0)) / self.unit * growth]
+        let ([first, second], [first_sizes, second_sizes]) = (self.segments, self.sizes);
+        let first_nodes = first_sizes[2] * points(k);
+        let is_first = k.lt(first_nodes) | second.way.eq(0.0);
+        let [growth, graded, panels] = [0, 1, 2].map(|i| select(is_first, first_sizes[i], second_sizes[i]));
+        let (start, way) =
+            (select(is_first, first.start, second.start), select(is_first, first.way, second.way));
+        let [place, weight] = gauss_node(select(is_first, k, k - first_nodes), panels);
+        let curved = || {
+            let scale = first.scale.or(is_first, second.scale);
+            let grading = Scale::Logit { behind: k.lit(GRADING), inverse_ahead: 1.0 / (growth + GRADING) };
+            let variable = grading.offset(place * graded);
+            let y = start + scale.offset(variable).copysign(way);
+            // Taken at the rounded node, the Jacobian makes up for the change in a power.
+            let jacobian = scale.jacobian((y - start) * select(way.lt(0.0), -1.0, 1.0));
+            [y, jacobian / self.unit * (grading.jacobian(variable) * graded)]
         };
         let [y, length] =
-            branch(self.curved, stretched, || [way.mul_add(place, anchor), way.abs() / self.unit]);
-        [y, weight / per_side * length]
+            branch(self.is_curved, curved, || [way.mul_add(place, start), way.abs() / self.unit]);
+        [y, weight * length]
     }
 }
 
+/// The segments, their distance from the nearest singularity, and whether they are curved.
+type Cut = ([Segment; 2], X, Mask<Traced>);
+
+/// Upwards and downwards from the point of the interval that is nearest to the kink.
+fn about_kink([lower, upper]: [X; 2], width: X, [kink, core]: [X; 2], is_steep: Mask<Traced>) -> Cut {
+    let start = select(kink.le(lower), lower, select(kink.ge(upper), upper, kink));
+    let behind = select(kink.le(lower), lower - kink, select(kink.ge(upper), kink - upper, 0.0));
+    let scale = Scale::Asinh { behind, core };
+    let distance = scale.jacobian(width.lit(-0.0));
+    let segments = [upper, lower].map(|end| Segment { start, way: end - start, scale });
+    (segments, distance, is_steep & width.gt(SHORT * distance))
+}
+
+/// From each end of the interval away from the end of the support that lies behind it.
+fn within_support([lower, upper]: [X; 2], width: X, [low, high]: [X; 2], is_steep: Mask<Traced>) -> Cut {
+    let (below, above, has_top) = (lower - low, high - upper, high.is_finite());
+    let distance = select(has_top, below.min(above), below);
+    // Between two singularities, a density can be the same at both ends and yet not flat.
+    let may_bend = is_steep | has_top & width.gt(SHORT * below.max(above));
+    let is_curved = may_bend & width.gt(SHORT * distance) & distance.gt(0.0);
+    let to_middle = 0.5 * (width + above - below);
+    let rise = select(has_top & is_curved, to_middle.max(0.0).min(width), width);
+    let segment = |start, way, behind, ahead: X| {
+        let scale = Scale::Logit { behind, inverse_ahead: select(has_top, 1.0 / (width + ahead), 0.0) };
+        Segment { start, way, scale }
+    };
+    let segments = [
+        segment(lower, rise, below, above),
+        segment(upper, select(has_top, rise - width, 0.0), above, below),
+    ];
+    (segments, distance, is_curved)
+}
+
+/// The place from 0 to 1 and the weight of node `k`, in a composite rule with this many equal panels.
+pub(super) fn gauss_node(k: X, panels: X) -> [X; 2] {
+    let panel = ((k + 0.5) / points(k)).floor();
+    let k = k - panel * points(k);
+    let pair = (0.5 * k).floor();
+    let [node, weight] = [0, 1].map(|i| lookup(pair, gauss_legendre(k).iter().map(|row| 0.5 * row[i])));
+    [(panel + 0.5 + select(k.eq(2.0 * pair), -node, node)) / panels, weight / panels]
+}
+
 /// In each panel.
-fn points(like: X) -> f64 {
+pub(super) fn points(like: X) -> f64 {
     2.0 * gauss_legendre(like).len() as f64
 }
 
-/// On each side.
+/// In each segment. That is enough for one that spans the range of the type.
 fn max_panels(like: X) -> f64 {
-    like.by_precision(256.0, 64.0)
+    like.by_precision(48.0, 32.0)
 }
 
 /// The entry at a whole `index`, or 0.

@@ -1,15 +1,16 @@
 //! The probability of an interval from the density.
 
 use super::counts::Counts;
-use super::derivative;
 use super::difference::Difference;
-use super::panels::{Course, Panels};
+use super::panels::{Panels, Shape};
+use super::{derivative_in_variable, variable};
 use crate::op::Cdf;
 use crate::op::cdf::support::at;
 use crate::op::formula::X;
 use crate::program::Traced;
-use crate::real::{Mask, Num, repeat_while, select};
+use crate::real::{Mask, repeat_while, select};
 use crate::special::Tails;
+use crate::special::saddle::ln_ratio;
 
 /// The probability as a weighted sum of the density.
 pub(super) struct Sum {
@@ -17,30 +18,35 @@ pub(super) struct Sum {
     pub ln: X,
     /// The probability over the outer tail.
     pub share: X,
+    /// The density at the outer end over the probability.
+    pub outer_slope: X,
     /// The relative error that the rounding of large logarithms may give a tail or the sum.
-    pub doubt: X,
-    /// Whether the difference bears it out. If not, it has missed a feature of the density.
+    pub error_bound: X,
+    /// Whether its share is that of the difference, within their errors. If not, it has missed a feature.
     pub agrees: Mask<Traced>,
     /// As in [`Panels`].
-    pub peaked: Mask<Traced>,
+    pub spans_peak: Mask<Traced>,
 }
 
 impl Sum {
-    /// `sway` is the slope of the outer tail's log in the log of its end.
-    fn new(ln: X, ln_unit: X, sway: X, peaked: Mask<Traced>, difference: &Difference) -> Self {
-        let ln_outer = difference.ln_outer.detach();
-        let share = (ln.detach() - ln_outer).exp();
-        let doubt = ln.epsilon() * (16.0 * (1.0 - ln_outer) + ln_unit.abs());
-        // Nodes are rounded, and a family may round the log of an end.
-        let play = select(sway.is_finite(), ln.epsilon() * sway * (4.0 + ln_unit.abs()), 0.0);
-        let agrees = (share - difference.share()).abs().le(doubt + play) | doubt.ge(1.0) & ln.is_finite();
-        Self { ln, share, doubt, agrees, peaked }
+    /// `elasticity` gives the slope of the outer tail's log in the log of its end, from the share.
+    fn new(ln: X, ln_unit: X, elasticity: impl FnOnce(X) -> X, difference: &Difference) -> Self {
+        let share = (ln - difference.ln_outer).detach().exp();
+        let error_bound = ln_unit.abs().mul_add(ln.epsilon(), difference.error_bound());
+        // Nodes are rounded, and a family may round an end, or its log.
+        let of_ends = ln.epsilon() * elasticity(share) * (4.0 + ln_unit.abs());
+        let is_near =
+            (share - difference.share()).abs().le(error_bound + select(of_ends.is_finite(), of_ends, 0.0));
+        let is_unchecked = error_bound.ge(1.0) | difference.share().eq(0.0);
+        let (agrees, outer_slope) =
+            (is_near | is_unchecked & ln.is_finite(), difference.hazards()[0] / share);
+        Self { ln, share, outer_slope, error_bound, agrees, spans_peak: ln.lit(0.0).lt(0.0) }
     }
 
     pub fn of_counts<D: Cdf<N>, const N: usize>(ends: [X; 2], own: [X; N], difference: &Difference) -> Self {
-        let (counts, zero) = (Counts::new::<D, N>(ends, own, difference.share()), ends[0].lit(0.0));
+        let counts = Counts::new::<D, N>(ends, own, difference);
         let ln = ln_sum::<D, N>(counts.max_nodes(), counts.nodes(), own, |k| counts.node(k));
-        Self::new(ln, zero, zero, zero.lt(0.0), difference)
+        Self::new(ln, ln.lit(0.0), |share| share * (ends[1] / counts.width), difference)
     }
 
     /// It is of no use unless both ends are in the support.
@@ -50,44 +56,49 @@ impl Sum {
         tails: [Tails<Traced>; 2],
         difference: &Difference,
     ) -> Self {
-        let (&Difference { left, ratio, .. }, [outer, inner]) = (difference, difference.hazards());
-        let course = course::<D, N>(ends, own, tails, (ratio * inner / outer).ln().abs());
-        let (width, sway) = (upper - lower, select(left, upper, lower).abs() * outer);
-        // The first derivative is in the log of the width, as the end of the outer tail moves.
-        let pull = width * Num(width.lit(0.0).0.tracked(0));
-        let lower = lower.with_gradient_of(|| select(left, 0.0, -pull));
-        let upper = upper.with_gradient_of(|| select(left, pull, 0.0));
+        let ([hazard, at_inner], width) = (difference.densities(), upper - lower);
+        let shape = shape::<D, N>(ends, own, tails, (at_inner / hazard).ln().abs());
+        // The variable is the log of the width, as the outer end moves.
+        let step = width * variable(width.lit(0.0));
+        let lower = lower.with_gradient_of(|| select(difference.left, 0.0, -step));
+        let upper = upper.with_gradient_of(|| select(difference.left, step, 0.0));
         let panels =
-            Panels::new([lower, upper], upper - lower, D::support(own), difference.share(), Some(course));
+            Panels::new([lower, upper], upper - lower, D::support(own), difference.share(), Some(shape));
         let (ln_unit, ln_outer) = (panels.unit.ln(), difference.ln_outer.detach());
         let ln = ln_unit + ln_sum::<D, N>(panels.max_nodes(), panels.nodes, own, |k| panels.node(k));
-        let sum = Self::new(ln, ln_unit, sway, panels.peaked, difference);
+        let sum = Self::new(ln, ln_unit, |_| difference.ordered(ends)[0].abs() * hazard, difference);
 
-        // That derivative holds the density over the probability, and so gives the share. It is blind to the
+        // The derivative in that variable is `width f / P`, at the outer end. That gives the share without the
         // rounding of a large log density, but its terms cancel by the growth.
-        let share = outer * width / derivative(sum.ln, 0);
-        let ln = ln_outer + share.ln();
-        let better = (ln_unit.abs() - ln_outer).gt(panels.growth) & (ln - sum.ln).abs().le(sum.doubt);
-        let ln = select(better, ln, sum.ln).with_gradient_of(|| sum.ln);
-        Self { ln, share: select(better, share, sum.share), ..sum }
+        let in_width = derivative_in_variable(ln);
+        let by_slope = ln_outer + ln_ratio(width / in_width, 1.0 / hazard);
+        let is_better =
+            (ln_unit.abs() - ln_outer).gt(panels.growth) & (by_slope - ln).abs().le(sum.error_bound);
+        Self {
+            ln: select(is_better, by_slope, ln).with_gradient_of(|| ln),
+            share: select(is_better, hazard * width / in_width, sum.share),
+            outer_slope: select(is_better, in_width / width, sum.outer_slope),
+            spans_peak: panels.spans_peak,
+            ..sum
+        }
     }
 }
 
-/// `slant` is by how much the log density differs between the ends.
-fn course<D: Cdf<N>, const N: usize>(
+/// `ln_change` is by how much the log density differs between the ends.
+fn shape<D: Cdf<N>, const N: usize>(
     ends: [X; 2],
     own: [X; N],
     tails: [Tails<Traced>; 2],
-    slant: X,
-) -> Course {
-    let Some(kink) = D::kink(own).map(X::detach) else { return Course { slant, kink: None } };
+    ln_change: X,
+) -> Shape {
+    let Some(kink) = D::kink(own).map(X::detach) else { return Shape { ln_change, kink: None } };
     let (below, above) = (kink - ends[0], ends[1] - kink);
     let (far, ln_tail) = (below.max(above), select(below.gt(above), tails[0].ln_lower, tails[1].ln_upper));
-    let hazard = derivative(ln_tail, 0).abs();
+    let hazard = derivative_in_variable(ln_tail).abs();
     let drop = (D::log_density(at(kink, own)) - ln_tail - hazard.ln()).detach().max(0.0);
     // Where the power that the density follows at the far end would reach its height at the kink.
     let core = far * (-drop / far.mul_add(hazard, 1.0)).exp();
-    Course { slant: select(below.min(above).gt(0.0), drop, slant), kink: Some([kink, core]) }
+    Shape { ln_change: select(below.min(above).gt(0.0), drop, ln_change), kink: Some([kink, core]) }
 }
 
 /// The log of a weighted sum of the density over `count` nodes, of which `node(k)` gives the place and the weight.
