@@ -48,6 +48,10 @@ CORNERS = [
     # Intermediate results that leave the normal range.
     Corner("neg_binomial_2_log_lpmf", "f32", (1, -88.18379, 0.13809398)),
     Corner("neg_binomial_2_log_lpmf", "f32", (1e6, -80, 1e6)),
+    Corner("neg_binomial_2_log_lpmf", "f32", (1, -120.9283, 6.180856e-12)),
+    Corner("neg_binomial_2_log_lccdf", "f32", (0, -125.89243, 1.7164525e-11)),
+    Corner("binomial_logit_lpmf", "f32", (0, 3.361813e11, -102.28481)),
+    Corner("binomial_logit_lpmf", "f64", (8e91, 8e91, 799.6)),
     Corner("poisson_log_lccdf", "f32 f64", (1e13, -800)),
     Corner("poisson_log_lccdf", "f32", (1e13, -59.5)),
     Corner("poisson_log_lccdf", "f64", (1e60, -599)),

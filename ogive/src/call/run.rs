@@ -1,8 +1,8 @@
 //! One pass of an op, as a job for any backend.
 
 use burn::backend::{DispatchTensor, TensorMetadata};
-use ogive_core::op::{Options, Plan};
-use ogive_core::{Array, Backend, DType, Dims, Memory, Op, Result, View};
+use ogive_core::op::{Arg, Options, Plan};
+use ogive_core::{Array, Backend, DType, Dims, Element, Memory, Op, Result, Typed, View, with_element};
 
 use crate::bridge::{Job, from_burn};
 
@@ -37,6 +37,26 @@ impl Run {
         };
         self.op.plan(&self.slots.iter().map(arg).collect::<Vec<_>>(), &self.options)
     }
+
+    /// The integer types that hold `x`, if the argument at `index` is a count that f32 would round, and another
+    /// argument keeps the call in f32.
+    fn integer_types<M: Memory>(
+        &self,
+        index: usize,
+        x: f64,
+        inputs: &[View<'_, M>],
+    ) -> impl Iterator<Item = DType> {
+        let (mut tensors, args) = (inputs.iter(), self.op.args());
+        let has_float = self.slots.iter().zip(args).any(|(slot, arg)| match slot {
+            Slot::Tensor => tensors.next().is_some_and(|tensor| tensor.dtype().is_float()),
+            Slot::Number(_) => !arg.is_discrete(),
+            Slot::Absent => false,
+        });
+        let is_rounded = self.numbers == DType::F32 && f64::from(x as f32) != x;
+        let is_count = args.get(index).is_some_and(Arg::is_discrete) && has_float && is_rounded;
+        let integers = [(DType::U32, f64::from(x as u32)), (DType::I64, x as i64 as f64)].into_iter();
+        integers.filter(move |&(_, held)| is_count && held == x).map(|(dtype, _)| dtype)
+    }
 }
 
 impl Job for Run {
@@ -45,12 +65,14 @@ impl Job for Run {
         backend: &dyn Backend<Memory = M>,
         inputs: &[View<'_, M>],
     ) -> Result<Vec<Array<M>>> {
-        let upload = |slot: &Slot| match *slot {
-            Slot::Number(x) if self.numbers == DType::F64 => backend.upload(&View::scalar(&x)).map(Some),
-            Slot::Number(x) => backend.upload(&View::scalar(&(x as f32))).map(Some),
-            _ => Ok(None),
+        let upload = |(index, slot): (usize, &Slot)| {
+            let Slot::Number(x) = *slot else { return Ok(None) };
+            let integer = self.integer_types(index, x, inputs).find(|&dtype| backend.supports(dtype));
+            with_element!(integer.unwrap_or(self.numbers), T => {
+                backend.upload(&View::scalar(&<T as Element>::from_f64(x))).map(Some)
+            })
         };
-        let numbers = self.slots.iter().map(upload).collect::<Result<Vec<_>>>()?;
+        let numbers = self.slots.iter().enumerate().map(upload).collect::<Result<Vec<_>>>()?;
         let mut inputs = inputs.iter();
         let args = self.slots.iter().zip(&numbers).map(|(slot, number)| match slot {
             Slot::Tensor => inputs.next().cloned(),

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use ogive::burn::prelude::*;
 use ogive::burn::tensor::DType;
-use ogive::dist::{Beta, NegBinomial2Log};
+use ogive::dist::{Beta, BinomialLogit, NegBinomial2Log};
 use ogive::special;
 
 use crate::support::{Place, assert_close, counts, uniform, values};
@@ -29,6 +29,20 @@ fn counts_may_be_integers_floats_booleans_or_a_number() {
         for result in results {
             assert!(result.dtype() == place.dtype && !result.is_tracked());
             place.assert_close(&values(result), &[0.25_f64.ln(); 2]);
+        }
+    }
+}
+
+#[test]
+fn a_count_that_f32_cannot_hold_stays_exact_as_a_tensor_or_a_number() {
+    for place in Place::all() {
+        let model = BinomialLogit::new(100_000_001, place.tensor::<1>([17.0]));
+        for result in [
+            model.log_prob(Tensor::<1, Int>::from_ints([99_999_998], &place.device)),
+            model.log_prob(99_999_998),
+        ] {
+            assert_eq!(result.dtype(), place.dtype);
+            assert_close(&values(result), &[-1.669_655], 1e-5, "three failures");
         }
     }
 }

@@ -58,6 +58,19 @@ impl<R: Real> Chance<R> {
         [1.0, 0.0].map(|outcome| self.ln(like.lit(outcome).eq(1.0)))
     }
 
+    /// `count` times [`ln`](Self::ln), even where the chance of the other outcome underflows.
+    pub fn ln_power(self, count: Num<R>, success: Mask<R>) -> Num<R> {
+        let usual = times(count, self.ln(success));
+        let Self::Logit(eta) = self else { return usual };
+        let against = select(success, -eta, eta);
+        let by_root = || {
+            let root = (0.5 * against).exp();
+            let value = -(count * root) * root;
+            value.with_partials([against], || [value])
+        };
+        branch(against.gt(eta.min_positive().ln().ceil()), || usual, by_root)
+    }
+
     /// `ln(p^successes q^failures)`
     pub fn ln_powers(self, successes: Num<R>, failures: Num<R>) -> Num<R> {
         let [ln_p, ln_q] = self.logs();

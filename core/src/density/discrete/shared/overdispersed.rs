@@ -80,5 +80,6 @@ fn wild_mean_part<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> [Num<R>; 3]
     let factors = [q.max(phi_q), (y + phi) / phi.max(1.0)];
     let [y_term, _] = excess(y, -d_eta, factors, y + phi, ln_larger + log_odds.min(0.0));
     let rest = select(y.eq(0.0), -phi_q, y_term - select(few, p, 0.0));
-    [phi_term + rest, d_eta, excess_b + select(y.eq(1.0), q / phi, 0.0)]
+    let q_per_phi = select(low, root / phi * larger * (root / phi), q / phi);
+    [phi_term + rest, d_eta, excess_b + select(y.eq(1.0), q_per_phi, 0.0)]
 }

@@ -40,7 +40,13 @@ fn by_beta<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>, poisson: Num<R>) -> T
     let shape = phi.min(poisson).detach();
     let ln_odds = (mean.ln() - shape.ln()).with_gradient_of(|| {
         let pull = branch(by_series, || series(gap, q, phi), || y.lit(-1.0));
-        mean.ln() + (pull / phi).detach() * phi
+        // At the count 0 the series is `q / 2 + ...`, which underflows before its ratio to a small shape does.
+        let by_root = || {
+            let ratio = mean.root(odds.lt(1.0)) / phi;
+            0.5 * ratio * ratio
+        };
+        let slope = branch(y.gt(0.0) | odds.gt(y.min_positive().sqrt()), || pull / phi, by_root);
+        mean.ln() + slope.detach() * phi
     });
     tails::by_odds(y, shape.with_gradient_of(|| select(by_series, 0.0, phi)), mean.over(shape), ln_odds)
 }

@@ -1,6 +1,6 @@
 //! Successes and failures in trials that share one chance.
 
-use super::{Chance, peak, times};
+use super::{Chance, peak};
 use crate::op::Rule;
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::Deviance;
@@ -10,10 +10,10 @@ pub fn log_mass<R: Real>(y: Num<R>, n: Num<R>, chance: Chance<R>) -> Num<R> {
     let z = n.count_sub(y);
     let mixed = || {
         let [successes, failures] = deviances(y, z, chance);
-        peak::binomial(y, z, n) - (successes.value + failures.value)
+        let value = peak::binomial(y, z, n) - (successes.value + failures.value);
+        value.with_gradient_of(|| chance.ln_powers(y, z))
     };
-    let alike = || times(n, chance.ln(z.eq(0.0)));
-    branch(y.min(z).gt(0.0), mixed, alike).with_gradient_of(|| chance.ln_powers(y, z))
+    branch(y.min(z).gt(0.0), mixed, || chance.ln_power(n, z.eq(0.0)))
 }
 
 /// Positive numbers of successes and failures, each compared with its mean.
