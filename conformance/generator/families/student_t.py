@@ -82,7 +82,7 @@ def tables() -> Iterator[Table]:
     more = straddling(freedom) | {"lpdf": [*out_of_range, huge, tiny], "lcdf": [*out_of_range, tiny]}
     more["linterval"].append(Region("tiny nu", wide))
     family = Distribution("student_t", student, STUDENT, student_tails, edges=edges, more_regions=more)
-    yield from tables_of(family, [0.5, 3, 1, 2], [(0, 0, 1), (inf, 0, 1), (3, 0, 0)])
+    yield from tables_of(family, [0.5, 3, 1, 2], [(0, 0, 1), (-inf, 0, 1), (3, 0, 0)])
 
     edges = {
         "lpdf": [Edge((inf, 0, 1), -inf, d_y=0)],

@@ -30,6 +30,7 @@ pub(crate) mod power;
 pub(crate) mod quadrature;
 pub(crate) mod saddle;
 mod tails;
+pub(crate) mod underflow;
 mod zeta;
 
 pub use betainc::{

@@ -12,8 +12,8 @@ use crate::law::Law;
 use crate::points::{Points, Range};
 
 /// The errors that count as a fault, in epsilons times the scale of `docs/accuracy.md`.
-pub const VALUE_LIMIT: f64 = 32.0;
-pub const GRADIENT_LIMIT: f64 = 128.0;
+pub const VALUE_LIMIT: f64 = 8.0;
+pub const GRADIENT_LIMIT: f64 = 32.0;
 
 /// How many faults are shown for each output of an op.
 const SHOWN: usize = 3;

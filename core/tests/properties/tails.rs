@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use crate::kernel::{Estimate, Kernel};
 use crate::law::Law;
 use crate::points::Range;
-use crate::search::{Case, search};
+use crate::search::{Case, GRADIENT_LIMIT, search};
 
 /// The least and the most that a value can be.
 type Bounds = [f64; 2];
@@ -32,9 +32,9 @@ fn check_cdf(case: &mut Case<'_>, law: &Law) {
     expect(case, 0, bounds(&cdf), bounds(&law.lcdf.estimate(case.point)).map(f64::exp), "its logarithm");
     if let Some(density) = law.density.as_ref().filter(|density| !density.args[0].is_discrete()) {
         let [least, most] = bounds(&density.estimate(case.point)).map(f64::exp);
-        let slope =
-            [-1.0, 1.0].map(|side| cdf.gradients[0] * (1.0 + side * 1e-12) + side * f64::MIN_POSITIVE);
-        expect(case, 1, slope, [least, most], "the density");
+        let (slope, sensitivity) = (cdf.gradients[0], law.cdf.sensitivities(case.point, f64::EPSILON)[1]);
+        let error_bound = GRADIENT_LIMIT * (f64::EPSILON * slope + sensitivity).max(f64::MIN_POSITIVE);
+        expect(case, 1, [slope - error_bound, slope + error_bound], [least, most], "the density");
     }
 }
 

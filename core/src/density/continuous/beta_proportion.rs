@@ -1,7 +1,7 @@
 use super::Beta;
 use super::shared::kept;
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
-use crate::real::{Num, Real};
+use crate::real::{Num, Real, branch};
 use crate::special::{BetaLaw, Tails, lgamma};
 
 /// The beta distribution with mean `mu`, whose shapes sum to `kappa`.
@@ -16,8 +16,14 @@ impl Density<3> for BetaProportion {
         Arg::parameter("kappa", Domain::POSITIVE),
     ];
 
-    fn log_density<R: Real>(args: [Num<R>; 3]) -> Num<R> {
-        Beta::log_density(shapes(args))
+    fn log_density<R: Real>(args @ [y, mu, kappa]: [Num<R>; 3]) -> Num<R> {
+        let [_, a, b] = shapes(args);
+        // As a shape tends to 0, `1 / B(a, b)` tends to `a b / (a + b)`, which may underflow.
+        let vanishing_shape = || {
+            let ln_height = mu.ln() + (-mu).ln_1p() + kappa.ln();
+            ln_height + Beta::propto([y, a, b], [true, false, false])
+        };
+        branch(a.min(b).ge(y.epsilon().powi(2)), || Beta::log_density([y, a, b]), vanishing_shape)
     }
 
     fn propto<R: Real>(args @ [_, _, kappa]: [Num<R>; 3], [_, in_mu, in_kappa]: [bool; 3]) -> Num<R> {

@@ -1,11 +1,12 @@
 use std::f64::consts::LN_2;
 
-use super::shared::location_scale::{MU, SIGMA, Y, over, standardize};
-use super::shared::{kept, vanishing_exp};
+use super::shared::location_scale::{MU, SIGMA, Y, over};
+use super::shared::{kept, product_over};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
+use crate::special::underflow::vanishing_exp;
 
 /// The asymmetric Laplace distribution with scale `sigma`, whose quantile `tau` is at its peak `mu`.
 #[derive(Clone, Copy, Debug)]
@@ -41,10 +42,13 @@ impl Density<4> for SkewDoubleExponential {
 
 impl Cdf<4> for SkewDoubleExponential {
     fn tails<R: Real>([y, mu, sigma, tau]: [Num<R>; 4]) -> Tails<R> {
-        let z = standardize([y, mu, sigma]);
-        let above = z.gt(0.0);
+        let (gap, above) = (y - mu, y.gt(mu));
         let (own, other) = (select(above, 1.0 - tau, tau), select(above, tau, 1.0 - tau));
-        let fall = 2.0 * other * select(above, -z, z);
+        let depth = select(above, -gap, gap);
+        let fall = product_over(2.0 * other, depth, sigma);
+        let fall = fall.with_partials([depth, sigma, other], || {
+            [2.0 * other / sigma, -fall / sigma, 2.0 * (depth / sigma)]
+        });
         let outer = own * vanishing_exp(fall);
         let inner = (other - own * fall.exp_m1()).with_gradient_of(|| -outer);
         let ln_outer = fall + branch(above, || (-tau).ln_1p(), || tau.ln());

@@ -14,7 +14,8 @@ use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
 use crate::special::quadrature::gauss_legendre;
 use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
-use crate::special::{Tails, log_ndtr, ndtr};
+use crate::special::underflow::with_gradient_of_ln;
+use crate::special::{Tails, log_ndtr, ndtr, normal_tails};
 
 /// The sum of a normal variable with mean `mu` and standard deviation `sigma`, and an exponential one with rate
 /// `lambda`.
@@ -70,7 +71,8 @@ impl<R: Real> Point<R> {
         Self { z, k, x, mills, lambda, exponent, slope }
     }
 
-    /// `ln(ndtr(z) / D)`, which is the integral of the hazard's excess from `-z` to `x`, and its logarithm.
+    /// `ln(ndtr(z) / D)`, which is the integral of the hazard's excess from `-z` to `x`. Then the same over `lambda`,
+    /// which underflows much later.
     fn shortfall(&self, sigma: Num<R>, ln_d: Num<R>) -> [Num<R>; 2] {
         let &Self { z, k, mills, lambda, .. } = self;
         let short = || {
@@ -79,13 +81,13 @@ impl<R: Real> Point<R> {
                 (left + right) * (0.5 * weight)
             };
             let mean = gauss_legendre(z).iter().map(pair).fold(z.lit(0.0), |sum, term| sum + term);
-            [k * mean, ln_product(lambda, sigma * mean)]
+            [k * mean, sigma * mean]
         };
         let long = || {
             let start = Mills::at(-z);
             let left = || ((k + (mills.excess - start.excess)) / start.hazard).ln_1p();
             let value = branch(z.lt(0.0), left, || log_ndtr(z) - ln_d);
-            [value, value.ln()]
+            [value, value / lambda]
         };
         branch(k.le(1.0) & z.lt(40.0), short, long)
     }
@@ -122,22 +124,24 @@ impl Cdf<4> for ExpModNormal {
         let (point, sigma) = (Point::new(args), args[2].detach());
         let Point { z, x, mills, lambda, exponent, slope, .. } = point;
         let ln_d = exponent - select(x.lt(0.0), 0.0, mills.hazard.ln());
-        let [shortfall, ln_shortfall] = point.shortfall(sigma, ln_d);
-        let (share, d) = (-(-shortfall).exp_m1(), ln_d.exp());
-        let lower = ndtr(z) * share;
-        let ln_lower = log_ndtr(z) + select(shortfall.lt(z.epsilon()), ln_shortfall, share.ln());
-        // `ndtr(-z) / D`, where the upper tail is the smaller.
-        let odds = mills.hazard / Mills::at(z).hazard;
-        let left = lower.lt(0.5);
-        let smaller = select(left, lower, d.mul_add(odds, d));
-        let ln_smaller = select(left, ln_lower, ln_d + odds.ln_1p());
+        let [shortfall, reduced] = point.shortfall(sigma, ln_d);
+        let (share, is_slight) = (-(-shortfall).exp_m1(), shortfall.lt(z.epsilon()));
+        let left = (ndtr(z) * share).lt(0.5);
 
-        // Every slope of the lower tail is a multiple of D.
-        let partials = |d: Num<R>| [lambda * d, -lambda * d, lambda * (d * slope), d * mills.excess * sigma];
-        let sign = select(left, 1.0, -1.0);
-        let smaller = smaller.with_partials(args, || partials(sign * d));
-        let relative = sign / select(left, shortfall.exp_m1(), 1.0 + odds);
-        let ln_smaller = ln_smaller.with_partials(args, || partials(relative));
-        Tails::from_lower(smaller, ln_smaller).swapped_where(!left)
+        // The smaller tail is its larger term, a normal tail or D, times a factor. `odds` is `ndtr(-z) / D`.
+        let odds = mills.hazard / Mills::at(z).hazard;
+        let (normal, is_normal) = (normal_tails(select(left, z, -z)), left | odds.gt(1.0));
+        let rest = select(is_normal, 1.0 / odds, odds);
+        let smaller = select(is_normal, normal.lower, ln_d.exp()) * select(left, share, 1.0 + rest);
+        let ln_share = || branch(is_slight, || ln_product(lambda, reduced), || share.ln());
+        let ln_smaller = select(is_normal, normal.ln_lower, ln_d) + branch(left, ln_share, || rest.ln_1p());
+
+        // Every slope of the lower tail is a multiple of the density.
+        let ln_smaller = ln_smaller.with_partials(args, || {
+            let rising = select(is_slight, 1.0 / reduced, lambda / shortfall.exp_m1());
+            let rate = select(left, rising, -lambda / (1.0 + odds));
+            [rate, -rate, rate * slope, rate * (mills.excess * sigma) / lambda]
+        });
+        Tails::from_lower(with_gradient_of_ln(smaller, ln_smaller), ln_smaller).swapped_where(!left)
     }
 }

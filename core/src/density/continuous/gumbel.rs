@@ -3,6 +3,7 @@ use super::shared::location_scale::{self, MU, Y, standardize};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
 use crate::special::Tails;
+use crate::special::underflow::vanishing_exp;
 
 /// The Gumbel distribution of maxima, with location `mu` and scale `beta`.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +27,7 @@ impl Density<3> for Gumbel {
 impl Cdf<3> for Gumbel {
     fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
         let z = standardize(args);
-        hazard::tails((-z).exp(), || -z).swapped()
+        hazard::tails(vanishing_exp(-z), || -z).swapped()
     }
 }
 

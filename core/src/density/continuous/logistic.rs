@@ -1,6 +1,7 @@
 use super::shared::location_scale::{self, MU, SIGMA, standardize};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
+use crate::special::underflow::chained;
 use crate::special::{Tails, expit, log1p_exp};
 
 /// The logistic distribution with location `mu` and scale `sigma`.
@@ -27,7 +28,12 @@ impl Density<3> for Logistic {
 impl Cdf<3> for Logistic {
     fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
         let z = standardize(args);
-        Tails::new([expit(z), expit(-z)], [-log1p_exp(-z), -log1p_exp(z)])
+        let along_z = |slope| chained(slope, z, || (-0.5 * z.abs()).exp());
+        let (lower, upper) = (expit(z), expit(-z));
+        let lower = lower.with_gradient_of(|| along_z(lower * upper));
+        let ln_lower = (-log1p_exp(-z)).with_gradient_of(|| along_z(upper));
+        let ln_upper = (-log1p_exp(z)).with_gradient_of(|| -along_z(lower));
+        Tails::new([lower, upper.with_gradient_of(|| -lower)], [ln_lower, ln_upper])
     }
 }
 

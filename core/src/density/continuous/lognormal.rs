@@ -1,10 +1,11 @@
 use super::Normal;
 use super::shared::location_scale::{MU, SIGMA};
-use super::shared::{at_an_end, kept, ln_product, unless, with_deep_slopes};
+use super::shared::{at_an_end, kept, ln_product, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
 use crate::special::Tails;
 use crate::special::saddle::HALF_LN_TAU;
+use crate::special::underflow::vanishing_exp;
 
 /// The distribution whose logarithm is normal, with mean `mu` and standard deviation `sigma`.
 #[derive(Clone, Copy, Debug)]
@@ -28,12 +29,12 @@ impl Density<3> for Lognormal {
 
 impl Cdf<3> for Lognormal {
     fn tails<R: Real>([y, mu, sigma]: [Num<R>; 3]) -> Tails<R> {
-        with_deep_slopes(Normal::tails([y.ln(), mu, sigma]))
+        Normal::tails([y.ln(), mu, sigma])
     }
 }
 
 impl InverseCdf<3> for Lognormal {
     fn inverse_cdf<R: Real>(args: [Num<R>; 3]) -> Num<R> {
-        Normal::inverse_cdf(args).exp()
+        vanishing_exp(Normal::inverse_cdf(args))
     }
 }

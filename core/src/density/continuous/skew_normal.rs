@@ -5,7 +5,7 @@ use super::shared::location_scale::{Y, standardize};
 use super::shared::{kept, unless};
 use crate::op::{Arg, Density, Domain};
 use crate::real::{Num, Real};
-use crate::special::log_ndtr;
+use crate::special::normal_tails;
 
 /// The skew normal distribution with location `xi`, scale `omega` and shape `alpha`.
 #[derive(Clone, Copy, Debug)]
@@ -35,5 +35,5 @@ impl Density<4> for SkewNormal {
 
 fn skewed<R: Real>(normal: Num<R>, [y, xi, omega, alpha]: [Num<R>; 4]) -> Num<R> {
     let z = standardize([y, xi, omega]);
-    unless(!z.is_finite(), normal + (LN_2 + log_ndtr(alpha * z)))
+    unless(!z.is_finite(), normal + (LN_2 + normal_tails(alpha * z).ln_lower))
 }

@@ -1,13 +1,12 @@
 //! Both families make `h = (y / sigma)^k` exponential: Weibull's with `k = alpha`, Fréchet's with `k = -alpha`.
 
 use super::shared::location_scale::SIGMA;
-use super::shared::{
-    at_an_end, hazard, kept, power, power_at_zero, scaled_exp, unless, vanishing_exp, with_deep_slopes,
-};
+use super::shared::{at_an_end, hazard, kept, power, power_at_zero, scaled_exp, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
+use crate::special::underflow::vanishing_exp;
 
 const ALPHA: Arg = Arg::parameter("alpha", Domain::POSITIVE);
 
@@ -100,13 +99,14 @@ fn log_density<R: Real>(args @ [y, k, sigma]: [Num<R>; 3]) -> Num<R> {
     let (h, less_one) = ((k * ln).exp(), (k * ln).exp_m1());
     let value = ln_ratio(k.abs(), y) + ((k * ln).min(y.max_finite()) - h);
     value.with_partials(args, || {
+        let usual = || [(-k).mul_add(h, k - 1.0) / y, k * less_one / sigma];
+        let [d_y, d_sigma] = branch((k * h).is_finite(), usual, || [-k * (h / y), k * (h / sigma)]);
         // With a shape of 1, `h / y` is all there is of the slope, and `h` may have underflowed.
-        let d_y = select(k.eq(1.0), -1.0 / sigma, (-k).mul_add(h, k - 1.0) / y);
-        [d_y, 1.0 / k - ln * less_one, k * less_one / sigma]
+        [select(k.eq(1.0), -1.0 / sigma, d_y), 1.0 / k - ln * less_one, d_sigma]
     })
 }
 
 fn tails<R: Real>(args: [Num<R>; 3]) -> Tails<R> {
     let ln_h = ln_hazard(args);
-    with_deep_slopes(hazard::tails(vanishing_exp(ln_h), || ln_h))
+    hazard::tails(vanishing_exp(ln_h), || ln_h)
 }

@@ -45,7 +45,7 @@ impl<R: Real> Lower<R> {
         // B(a, b) = B(a, b + 1) (a + b) / b keeps a small shape out of the exponent.
         let is_small = self.b.lt(1.0);
         let (b, gap) = (select(is_small, own_b + 1.0, own_b), select(is_small, self.gap - x, self.gap));
-        let [ln_a, excess_a] = (-gap / a).ln_1p_parts(x + b * x / a);
+        let [ln_a, excess_a] = (-gap / a).ln_1p_parts(x * (1.0 + b / a));
         let [ln_b, excess_b] = (gap / b).ln_1p_parts(y);
         let deviance = -a.mul_add(excess_a, b * excess_b);
         let deviance = deviance.with_partials([self.a, self.b], || [-ln_a, -ln_b]);

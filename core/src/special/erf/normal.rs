@@ -6,6 +6,7 @@ use super::SQRT_TAU;
 use super::scaled::{exp_square, inverse_erfcx};
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::Tails;
+use crate::special::underflow::chained;
 
 function!(Ndtr, ndtr(x));
 function!(LogNdtr, log_ndtr(x));
@@ -24,9 +25,13 @@ pub fn log_ndtr<R: Real>(x: Num<R>) -> Num<R> {
 
 /// Both tails of the standard normal distribution at `z`.
 pub(crate) fn normal_tails<R: Real>(z: Num<R>) -> Tails<R> {
+    let along_z = |slope| chained(slope, z, || exp_square(z, -0.25) * SQRT_TAU.sqrt().recip());
     let (smaller, [ln_upper, hazard]) = (smaller_tail(z), ln_tail(z, z.gt(0.0)));
-    let upper = select(z.gt(0.0), smaller, 1.0 - smaller).with_partials([z], || [-density(z)]);
-    Tails::new([ndtr(z), upper], [log_ndtr(z), ln_upper.with_partials([z], || [-hazard])])
+    let [ln_lower, reversed_hazard] = ln_tail(z, z.lt(0.0));
+    let lower = ndtr(z).with_gradient_of(|| along_z(density(z)));
+    let upper = select(z.gt(0.0), smaller, 1.0 - smaller).with_gradient_of(|| -lower);
+    let ln_lower = ln_lower.with_gradient_of(|| along_z(reversed_hazard));
+    Tails::new([lower, upper], [ln_lower, ln_upper.with_gradient_of(|| -along_z(hazard))])
 }
 
 /// `exp(-z^2 / 2) / (2 ndtr(-|z|))`

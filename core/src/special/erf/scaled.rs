@@ -5,10 +5,10 @@ use crate::real::{Num, Real};
 
 const SQRT_PI: f64 = 1.772_453_850_905_516;
 
-/// `exp(factor x^2)`, where the factor is ±1 or ±1/2. The rounding of the square would cost `x^2` epsilons.
+/// `exp(factor x^2)`, where the factor is ±1, ±1/2 or ±1/4. The rounding of the square would cost `x^2` epsilons.
 pub(super) fn exp_square<R: Real>(x: Num<R>, factor: f64) -> Num<R> {
     // Past this the result is 0 or infinite.
-    let x = x.abs().min(40.0);
+    let x = x.abs().min(56.0);
     let [square, error] = x.exact_product(x);
     (square * factor).exp() * error.mul_add(factor, 1.0)
 }

@@ -6,6 +6,7 @@
 use super::{Growth, Tail};
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
 use crate::special::ndtri;
+use crate::special::underflow::vanishing_exp;
 
 /// Bisection alone would finish in fewer.
 const MAX_STEPS: u32 = 100;
@@ -77,9 +78,14 @@ impl<R: Real> Quantile<R> {
         branch(size.gt(16.0 / size.epsilon()), normal, iterated)
     }
 
-    fn residual(&self, variable: &impl Variable<R>, point: Point<R>) -> Residual<R> {
-        let (tail, is_upper, gap) = variable.tail(point);
-        let direct = (is_upper & self.is_upper) | !(is_upper | self.is_upper);
+    /// Whether the wanted tail is the one that is computed directly.
+    fn is_direct(&self, is_upper: Mask<R>) -> Mask<R> {
+        (is_upper & self.is_upper) | !(is_upper | self.is_upper)
+    }
+
+    /// From the result of [`Variable::tail`].
+    fn residual(&self, (tail, is_upper, gap): (Tail<R>, Mask<R>, Num<R>)) -> Residual<R> {
+        let direct = self.is_direct(is_upper);
         let value = select(direct, tail.value, tail.complement);
         let ratio = value / self.target;
         // The difference of logarithms keeps fewer digits.
@@ -99,7 +105,7 @@ impl<R: Real> Quantile<R> {
 
         // `low` and `high` are the ends of the bracket, as steps from the current point.
         let advance = |[x, y, low, high, _]: [Num<R>; 5]| {
-            let Residual { excess, slope, bend, .. } = self.residual(variable, [x, y]);
+            let Residual { excess, slope, bend, .. } = self.residual(variable.tail([x, y]));
             let (low, high) = (select(excess.lt(0.0), 0.0, low), select(excess.gt(0.0), 0.0, high));
             // Newton's method for the power of the tail that has no curvature here. Far from the root, a
             // power above 1 would creep.
@@ -126,10 +132,12 @@ impl<R: Real> Quantile<R> {
     }
 
     /// By the implicit function rule.
-    fn with_gradients(&self, variable: &impl Variable<R>, [x, y]: Point<R>) -> Num<R> {
-        x.with_gradient_of(|| {
+    fn with_gradients(&self, variable: &impl Variable<R>, root: Point<R>) -> Num<R> {
+        root[0].with_gradient_of(|| {
+            let point @ [x, y] = root.map(|x| x.max(x.min_positive()));
+            let found @ (tail, is_upper, gap) = variable.tail(point);
             let inside = || {
-                let Residual { excess, slope, bend, drift } = self.residual(variable, [x, y]);
+                let Residual { excess, slope, bend, drift } = self.residual(found);
                 // The slopes at the root itself, which for large shapes differ from those at the nearest number.
                 // Its distance from the centre falls with the square root of the size.
                 let drift = variable.growth().at_rate(drift, self.signed(0.5 * excess / slope));
@@ -137,7 +145,16 @@ impl<R: Real> Quantile<R> {
                 let rate = self.signed(x * y / slope / self.target).detach();
                 rate.mul_add(self.target, x * y * drift)
             };
-            branch((x * y).gt(0.0), inside, || x)
+            // So near an end, the tail is a power of the distance, and `gap` is the shape in its exponent.
+            let underflowed = || {
+                let goal = select(self.is_direct(is_upper), self.target, 1.0 - self.target);
+                let [ln_goal, _] =
+                    select(self.is_direct(is_upper), goal - 1.0, -self.target).ln_1p_parts(goal);
+                let exponent = tail.hazard.with_gradient_of(|| select(is_upper, -gap, gap));
+                let distance = vanishing_exp((x * y).ln() + (ln_goal - tail.ln) / exponent);
+                select(is_upper, -distance, distance)
+            };
+            branch((root[0] * root[1]).ge(x.min_positive()), inside, underflowed)
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::Growth;
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::Tails;
+use crate::special::underflow::chained_twice;
 
 /// One tail, with gradients in the shapes only.
 #[derive(Clone, Copy)]
@@ -25,7 +26,7 @@ impl<R: Real> Tail<R> {
     pub fn quotient(height: Num<R>, exponent: Num<R>, hazard: Num<R>, divisor: Num<R>) -> Self {
         // Where this overflows, the exponent dwarfs its logarithm.
         let divisor = (hazard * divisor).min(0.25 * divisor.max_finite());
-        Self::new(exponent.exp() / divisor * height, exponent + (height.ln() - divisor.ln()), hazard)
+        Self::new(exponent.exp() * (height / divisor), exponent + (height.ln() - divisor.ln()), hazard)
     }
 
     pub fn branch(mask: Mask<R>, then: impl FnOnce() -> Self, otherwise: impl FnOnce() -> Self) -> Self {
@@ -82,8 +83,13 @@ impl<R: Real> TailWithDensity<R> {
     /// Both tails, with all gradients. Only the gradient of `x` is used.
     pub fn tails(self, is_upper: Mask<R>, x: Num<R>) -> Tails<R> {
         let outwards = select(is_upper, -x, x);
-        let value = self.value.with_gradient_of(|| self.density.mul_add(outwards, self.value));
         let ln = self.ln.with_gradient_of(|| self.rate.mul_add(outwards, self.ln));
+        let value = self.value.with_gradient_of(|| {
+            let underflows = self.value.min(self.density).lt(x.min_positive());
+            let usual = || self.density.mul_add(outwards, self.value);
+            let by_root = || chained_twice((0.5 * ln).exp(), ln);
+            branch(!(underflows & ln.is_finite() & self.rate.is_finite()), usual, by_root)
+        });
         let complement = self.complement.with_gradient_of(|| -value);
         let [ln_complement, _] = (0.0 - value).ln_1p_parts(complement);
         Tails::new([value, complement], [ln, ln_complement]).swapped_where(is_upper)

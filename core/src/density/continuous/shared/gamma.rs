@@ -4,9 +4,9 @@
 
 use std::f64::consts::TAU;
 
-use super::{vanishing_exp, with_deep_slopes};
 use crate::real::{Num, Real, branch};
 use crate::special::saddle::{Deviance, ln_ratio};
+use crate::special::underflow::vanishing_exp;
 use crate::special::{GammaLaw, Stirling, Tails, digamma, lgamma};
 
 /// `ln(x^alpha e^-x / (Gamma(alpha) y))` and its slope in `alpha` at a fixed `x`, with no gradient.
@@ -43,7 +43,7 @@ pub fn tails<R: Real>(law: GammaLaw<R>, x: Num<R>, ln_x: impl FnOnce() -> Num<R>
         let upper = (-ln_lower.exp_m1()).with_gradient_of(|| -lower);
         Tails::new([lower, upper], [ln_lower, (-lower).ln_1p_parts(upper)[0]])
     };
-    with_deep_slopes(Tails::branch(x.lt(x.epsilon() / 4.0), leading_term, || law.tails(x)))
+    Tails::branch(x.lt(x.epsilon() / 4.0), leading_term, || law.tails(x))
 }
 
 /// Two factors of the `x` whose tails are `lower` and `upper`. They are in range long after it has underflowed.

@@ -2,9 +2,9 @@
 
 use std::f64::consts::LN_2;
 
-use super::vanishing_exp;
 use crate::real::{Num, Real, branch};
 use crate::special::Tails;
+use crate::special::underflow::vanishing_exp;
 
 /// The tails. `ln_h` gives `ln(h)`, and is used only where `h` is tiny and may have underflowed.
 pub fn tails<R: Real>(h: Num<R>, ln_h: impl FnOnce() -> Num<R>) -> Tails<R> {

@@ -5,7 +5,6 @@ pub(super) mod hazard;
 pub(super) mod location_scale;
 
 use crate::real::{Mask, Num, Real, branch, select};
-use crate::special::Tails;
 
 /// The sum of the terms that `propto` keeps.
 pub(super) fn kept<R: Real, const N: usize>(terms: [(bool, Num<R>); N]) -> Num<R> {
@@ -56,23 +55,8 @@ pub(super) fn finite<R: Real>(x: Num<R>) -> Num<R> {
     x.max(-x.max_finite()).min(x.max_finite())
 }
 
-/// `e^t`, with no gradient where it is 0, however steep `t` is.
-pub(super) fn vanishing_exp<R: Real>(t: Num<R>) -> Num<R> {
-    let value = t.exp();
-    select(value.eq(0.0), 0.0, value)
-}
-
-/// Mends the gradient of a lower tail that underflows, which a small argument may bring back into range.
-pub(super) fn with_deep_slopes<R: Real>(tails: Tails<R>) -> Tails<R> {
-    let from_logarithm = || {
-        let root = (0.5 * tails.ln_lower).exp().detach();
-        let source = select(root.eq(0.0), 0.0, tails.ln_lower * root * root);
-        [source, -source]
-    };
-    let deep = tails.lower.lt(tails.lower.min_positive());
-    let [lower, ln_upper] = branch(deep, from_logarithm, || [tails.lower, tails.ln_upper]);
-    Tails::new(
-        [tails.lower.with_gradient_of(|| lower), tails.upper.with_gradient_of(|| -lower)],
-        [tails.ln_lower, tails.ln_upper.with_gradient_of(|| ln_upper)],
-    )
+/// `a b / c`, even where `a b` leaves the range of the type.
+pub(super) fn product_over<R: Real>(a: Num<R>, b: Num<R>, c: Num<R>) -> Num<R> {
+    let product = a * b;
+    branch(product.abs().is_positive_normal(), || product / c, || a * (b / c))
 }

@@ -2,12 +2,14 @@ mod parts;
 mod quantile;
 mod tail;
 
+use super::Normal;
 use super::shared::location_scale::{MU, SIGMA, Y};
-use super::shared::{kept, with_deep_slopes};
+use super::shared::{finite, kept};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
+use crate::special::underflow::with_gradient_of_ln;
 use parts::{Height, Spread};
 use tail::Tail;
 
@@ -15,12 +17,14 @@ use tail::Tail;
 const HALF_LN_PI: f64 = 0.572_364_942_924_700_1;
 
 /// Student's t distribution with `nu` degrees of freedom, location `mu` and scale `sigma`.
+///
+/// With an infinite `nu` it is the normal distribution.
 #[derive(Clone, Copy, Debug)]
 pub struct StudentT;
 
 impl Density<4> for StudentT {
     const NAME: &'static str = "student_t";
-    const ARGS: [Arg; 4] = [Y, Arg::parameter("nu", Domain::POSITIVE), MU, SIGMA];
+    const ARGS: [Arg; 4] = [Y, Arg::parameter("nu", Domain::POSITIVE_OR_INFINITE), MU, SIGMA];
 
     fn log_density<R: Real>(args @ [y, nu, mu, sigma]: [Num<R>; 4]) -> Num<R> {
         let (gap, inverse, height) = (y - mu, 1.0 / sigma, Height::new(nu));
@@ -43,7 +47,7 @@ impl Density<4> for StudentT {
             // The density is this factor over `sigma` or the gap, times moderate ones.
             let factor = nu.min(1.0).sqrt() * select(far, nu.sqrt(), 1.0);
             let value = ln_ratio(factor, select(far, gap.abs(), sigma)) + (height.regular - HALF_LN_TAU);
-            let d_y = select(far, (nu + 1.0) * share / gap, (z + z / nu) * rest / sigma);
+            let d_y = select(far, (nu + 1.0) * share / gap, (z + finite(z) / nu) * rest / sigma);
             let weighted = select(far, nu * share, z * z * rest);
             [
                 value - 0.5 * ln_near - fall,
@@ -71,19 +75,8 @@ impl Density<4> for StudentT {
 }
 
 impl Cdf<4> for StudentT {
-    fn tails<R: Real>([y, nu, mu, sigma]: [Num<R>; 4]) -> Tails<R> {
-        let gap = y - mu;
-        let spread = Spread::new(gap, nu, sigma);
-        let Tail { value, ln, rate } = Tail::new(spread, nu);
-        let elasticity = rate * spread.root_share;
-        let hazard =
-            select(spread.far, elasticity / gap.abs(), rate * spread.rest.sqrt() / nu.sqrt() / sigma);
-        let along = |factor: Num<R>| {
-            y.lit(0.0).with_partials([gap.abs(), sigma], || [-hazard * factor, elasticity * factor / sigma])
-        };
-        let smaller = value.with_gradient_of(|| select(value.eq(0.0), 0.0, value + along(value)));
-        let tails = Tails::from_lower(smaller, ln.with_gradient_of(|| ln + along(y.lit(1.0))));
-        with_deep_slopes(tails).swapped_where(!gap.lt(0.0))
+    fn tails<R: Real>(args @ [y, nu, mu, sigma]: [Num<R>; 4]) -> Tails<R> {
+        Tails::branch(nu.is_finite(), || tails(args), || Normal::tails([y, mu, sigma]))
     }
 
     /// For a small `nu`, the peak is so sharp that an integral must treat it as a kink.
@@ -95,7 +88,21 @@ impl Cdf<4> for StudentT {
 impl InverseCdf<4> for StudentT {
     fn inverse_cdf<R: Real>([p, nu, mu, sigma]: [Num<R>; 4]) -> Num<R> {
         let upper = p.gt(0.5);
-        let gap = quantile::distance(select(upper, 1.0 - p, p), nu, sigma);
-        mu + select(upper, gap, -gap)
+        let solved = || {
+            let gap = quantile::distance(select(upper, 1.0 - p, p), nu, sigma);
+            mu + select(upper, gap, -gap)
+        };
+        branch(nu.is_finite(), solved, || Normal::inverse_cdf([p, mu, sigma]))
     }
+}
+
+/// For a finite `nu`.
+fn tails<R: Real>([y, nu, mu, sigma]: [Num<R>; 4]) -> Tails<R> {
+    let gap = y - mu;
+    let spread = Spread::new(gap, nu, sigma);
+    let Tail { value, ln, rate } = Tail::new(spread, nu);
+    let elasticity = rate * spread.root_share;
+    let hazard = select(spread.far, elasticity / gap.abs(), rate * spread.rest.sqrt() / nu.sqrt() / sigma);
+    let ln = ln.with_partials([ln, gap.abs(), sigma], || [y.lit(1.0), -hazard, elasticity / sigma]);
+    Tails::from_lower(with_gradient_of_ln(value, ln), ln).swapped_where(!gap.lt(0.0))
 }

@@ -53,6 +53,8 @@ pub(super) struct Spread<R: Real> {
     pub excess: Num<R>,
     /// `nu ln(1 + w) / 2`
     pub fall: Num<R>,
+    /// `sqrt(2 fall)`, which underflows much later.
+    pub depth: Num<R>,
 }
 
 impl<R: Real> Spread<R> {
@@ -63,7 +65,7 @@ impl<R: Real> Spread<R> {
 
     /// At `z >= 0`. `ln_root` gives `ln(w) / 2`, and is used only where `z` or `sqrt(w)` overflows.
     pub fn standard(z: Num<R>, nu: Num<R>, ln_root: impl FnOnce() -> Num<R>) -> Self {
-        let root = z / nu.sqrt();
+        let root = select(nu.is_finite(), z / nu.sqrt(), 0.0);
         let far = root.gt(1.0);
         let ratio = select(far, 1.0 / root, root);
         let larger = 1.0 / ratio.mul_add(ratio, 1.0);
@@ -80,6 +82,7 @@ impl<R: Real> Spread<R> {
             ln_near: -ln_larger,
             excess: select(far, larger - ln_total, near_excess),
             fall: 0.5 * select(ln_total.lt(z.epsilon()), z * z, nu * ln_total),
+            depth: select(ln_total.lt(z.epsilon()), z, (nu * ln_total).sqrt()),
         }
     }
 }

@@ -19,7 +19,7 @@ const MAX_TERMS: u32 = 45;
 /// Below this `nu`, the slopes in the shape and in `x` do not cancel, and are better kept apart.
 const SMALL: f64 = 3.0;
 
-/// The tail beyond a gap from the centre. It and its logarithm carry their gradient in `nu` alone.
+/// The tail beyond a gap from the centre. Its logarithm carries its gradient in `nu` alone.
 pub(super) struct Tail<R> {
     pub value: Num<R>,
     pub ln: Num<R>,
@@ -57,7 +57,7 @@ impl<R: Real> Tail<R> {
         // The slope in `x` is known from the density.
         let scaled = scaled.with_gradient_of(|| scaled + select(apart, 0.5 * first.detach(), 0.0) * nu);
         let rate = (nu * height / scaled).detach();
-        Self { value: (-fall).exp() * scaled, ln: scaled.ln() - fall, rate }
+        Self { value: ((-fall).exp() * scaled).detach(), ln: scaled.ln() - fall, rate }
     }
 }
 
@@ -68,7 +68,7 @@ impl<R: Real> Tail<R> {
 /// `(t^2 / a)^2`, whose terms integrate to moments of the normal tail.
 fn expansion<R: Real>(spread: &Spread<R>, nu: Num<R>, added: Num<R>, apart: Mask<R>) -> Num<R> {
     let a = nu + (added - 0.5);
-    let t = (2.0 * spread.fall * (a / nu)).sqrt();
+    let t = spread.depth * (a / nu).sqrt();
     let t = t.with_partials([nu], || {
         // `1 - share / ln(1 + w)`
         let lag = select(spread.ln_total.eq(0.0), 0.0, -spread.excess / spread.ln_total);
