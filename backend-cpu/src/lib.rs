@@ -18,7 +18,7 @@ mod triangular;
 
 use ogive_core::op::Split;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
-use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View};
+use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View, contract};
 
 pub use glm::PreparedGlm;
 use lanes::with_float;
@@ -28,7 +28,7 @@ use threads::Threads;
 
 /// The processor, as a [`Backend`]. It borrows its inputs, so [`View::from_slice`] needs no upload.
 ///
-/// A kernel that is called against its contract fails or panics, and its outputs can then no longer be read.
+/// A kernel that is called against its contract fails, and its outputs can then no longer be read.
 #[derive(Clone, Debug)]
 pub struct Cpu {
     instruction_set: InstructionSet,
@@ -84,24 +84,40 @@ impl Backend for Cpu {
     }
 
     fn upload(&self, array: &View<'_>) -> Result<Array> {
-        array.to_array()
+        self.download(array)
     }
 
     fn download(&self, array: &View<'_>) -> Result<Array> {
+        contract::copy(array)?;
         array.to_array()
     }
 
     fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
-        attempt(|| with_float!(program.dtype(), F => map::run::<F>(self, program, inputs, outputs)))
-            .or_empty(outputs)
+        attempt(|| {
+            contract::map(program, inputs, outputs)?;
+            with_float!(program.dtype(), F => map::run::<F>(self, program, inputs, outputs))
+        })
+        .or_empty(outputs)
     }
 
     fn split_counts(&self, counts: &View<'_>, limit: u64) -> Result<Split> {
+        contract::copy(counts)?;
         Ok(if map::counts::reach(self, counts, limit) { Split::OnHost } else { Split::Needless })
     }
 
-    fn glm(&self, job: &GlmJob<'_, Host>, outputs: &mut [Array], d_beta: Option<&mut Array>) -> Result<()> {
-        self.rows(&job.as_rows(), outputs, d_beta).map(drop)
+    fn glm(
+        &self,
+        job: &GlmJob<'_, Host>,
+        outputs: &mut [Array],
+        mut d_beta: Option<&mut Array>,
+    ) -> Result<()> {
+        attempt(|| {
+            contract::glm(job, outputs, d_beta.as_deref())?;
+            let job = &job.as_rows();
+            with_float!(job.program.dtype(), F => glm::run::<F>(self, job, outputs, d_beta.as_deref_mut()));
+            Ok(())
+        })
+        .or_empty(outputs.iter_mut().chain(d_beta))
     }
 
     fn rows(
@@ -111,6 +127,7 @@ impl Backend for Cpu {
         mut d_beta: Option<&mut Array>,
     ) -> Result<bool> {
         attempt(|| {
+            contract::rows(job, outputs, d_beta.as_deref())?;
             with_float!(job.program.dtype(), F => glm::run::<F>(self, job, outputs, d_beta.as_deref_mut()));
             Ok(())
         })
@@ -120,6 +137,7 @@ impl Backend for Cpu {
 
     fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {
         attempt(|| {
+            contract::matmul(a, b, product)?;
             with_float!(a.dtype(), F => matmul::run::<F>(self, a, b, product));
             Ok(())
         })
@@ -134,6 +152,7 @@ impl Backend for Cpu {
         solution: &mut Array,
     ) -> Result<()> {
         attempt(|| {
+            contract::solve_triangular(lower, b, solution)?;
             with_float!(b.dtype(), F => triangular::solve::<F>(self, lower, transposed, b, solution));
             Ok(())
         })

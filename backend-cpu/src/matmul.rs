@@ -20,13 +20,6 @@ const SLAB: usize = 16 * DEPTH;
 pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mut Array) {
     let rank = a.shape().len();
     let (rows, depth, columns) = (a.shape()[rank - 2], a.shape()[rank - 1], b.shape()[rank - 1]);
-    // The pointers below rely on these, and on each view lying inside its memory, which `with` checks.
-    let matrices = |rows, columns| [&a.shape()[..rank - 2], &[rows, columns]].concat();
-    assert!(
-        b.shape() == matrices(depth, columns) && product.shape() == matrices(rows, columns),
-        "the shapes do not fit"
-    );
-    let (a, b) = (&a.with(Layout::clone), &b.with(Layout::clone));
     let batch: Vec<_> = (0..rank - 2).collect();
     let (a_batch, b_batch) = (a.layout().with_axes(&batch), b.layout().with_axes(&batch));
     let tiles = Layout::contiguous(&[a_batch.len(), rows.div_ceil(TILE), columns.div_ceil(TILE)]);
@@ -56,7 +49,7 @@ pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mu
                 .wrapping_add(b_batch.position(matrix))
                 .wrapping_offset(start as isize * b_down + left as isize * b_across);
             let (zero, one, terms) = (F::zeroed(), F::from_f64(1.0), DEPTH.min(depth - start));
-            // SAFETY: a view lies inside its memory, these are parts of views, and `part` is height by width.
+            // SAFETY: by the contract each view lies inside its memory, these are parts of views, and `part` is height by width.
             #[rustfmt::skip]
             unsafe {
                 gemm::gemm(

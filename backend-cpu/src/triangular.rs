@@ -18,7 +18,6 @@ pub(crate) fn solve<F: Scalar>(
     b: &View<'_>,
     solution: &mut Array,
 ) {
-    assert_eq!(b.shape(), solution.shape(), "the solution has the shape of the right-hand sides");
     let axis = b.shape().len() - 1;
     let (size, batch) = (b.shape()[axis], (0..axis).collect::<Vec<_>>());
     let (matrices, sides) = (lower.layout().with_axes(&batch), b.layout().with_axes(&batch));

@@ -16,6 +16,8 @@ const HOISTED_STEPS: usize = 1000;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Formula {
     Program(&'static Program),
+    /// `a`
+    Copy(DType),
     /// `a * b`
     Product(DType),
     /// `a * b`, but 0 wherever `b` is.
@@ -35,6 +37,7 @@ impl Formula {
     pub fn name(&self) -> &str {
         match self {
             Self::Program(program) => program.name(),
+            Self::Copy(_) => "copy",
             Self::Product(_) => "product",
             Self::MaskedProduct(_) => "masked_product",
         }
@@ -44,7 +47,7 @@ impl Formula {
     pub fn dtype(&self) -> DType {
         match *self {
             Self::Program(program) => program.dtype(),
-            Self::Product(dtype) | Self::MaskedProduct(dtype) => dtype,
+            Self::Copy(dtype) | Self::Product(dtype) | Self::MaskedProduct(dtype) => dtype,
         }
     }
 
@@ -55,6 +58,7 @@ impl Formula {
                 let inputs: Vec<_> = inputs.iter().copied().chain(split).map(|input| input.0).collect();
                 program.evaluate(&inputs).into_iter().map(Num).collect()
             }
+            Self::Copy(_) => inputs.to_vec(),
             Self::Product(_) => vec![inputs[0] * inputs[1]],
             Self::MaskedProduct(_) => vec![select(inputs[1].eq(0.0), 0.0, inputs[0] * inputs[1])],
         }

@@ -9,10 +9,7 @@ use ogive_core::{Array, Backend, DType, Error, ErrorKind, Layout, Memory, Result
 use crate::code::{self, Signature, UNITS, cube, when, word};
 use crate::launch::argument;
 use crate::memory::{MAX_ELEMENTS, span};
-use crate::{Buffer, Gpu, Target};
-
-/// Mesa's software driver silently ends all loops of a unit once they have made 65,535 rounds between them.
-const MESA_ROUNDS: usize = 60_000;
+use crate::{Buffer, Gpu, Quirks, Target};
 
 /// Everything that changes a kernel's code, but for the types of its buffers. Each value is compiled once.
 pub(crate) trait Kernel: Clone + Debug + Eq + Hash + Send + Sync + 'static {
@@ -51,27 +48,23 @@ impl Arguments {
 
     /// Adds a buffer that is only read, and the layout to read it in.
     pub fn input(&mut self, view: &View<'_, Buffer>, layout: &Layout) {
-        self.buffers.push((view.data().clone(), view.dtype(), BufferIOAttr::ReadOnly));
+        self.buffer(view.data(), view.dtype(), span(layout)[1], BufferIOAttr::ReadOnly);
         self.layout(layout);
     }
 
     /// Adds a buffer that is written.
     pub fn output(&mut self, array: &Array<Buffer>) {
-        self.buffers.push((array.memory().data().clone(), array.dtype(), BufferIOAttr::ReadWrite));
+        self.buffer(array.memory().data(), array.dtype(), array.len() - 1, BufferIOAttr::ReadWrite);
+    }
+
+    /// The contract has refused a caller's bad arrays, so this only stops a fault in a plan.
+    fn buffer(&mut self, handle: &Handle, dtype: DType, last: usize, access: BufferIOAttr) {
+        assert!(last < Buffer::size(handle) / dtype.size(), "a kernel would reach outside its buffer");
+        self.buffers.push((handle.clone(), dtype, access));
     }
 }
 
 impl Gpu {
-    /// How many buffers a kernel may have, beside the one that holds its words.
-    pub(crate) fn max_buffers(&self) -> usize {
-        (self.properties().hardware.max_bindings as usize).saturating_sub(1)
-    }
-
-    /// How many rounds all the loops of one unit may make together.
-    pub(crate) fn max_rounds(&self) -> usize {
-        if self.name() == "wgpu" { MESA_ROUNDS } else { MAX_ELEMENTS }
-    }
-
     pub(crate) fn too_large(&self) -> Error {
         let message =
             format!("the arrays have more elements than the {} device's kernels can count", self.name());
@@ -84,8 +77,9 @@ impl Gpu {
         if too_large || cubes > MAX_ELEMENTS {
             return Err(self.too_large());
         }
-        if buffers.len() > self.max_buffers() {
-            let (name, most) = (self.name(), self.max_buffers());
+        let Quirks { arithmetic, max_buffers: most, .. } = self.quirks()?;
+        if buffers.len() > most {
+            let name = self.name();
             let message =
                 format!("the kernel needs {} arrays, but the {name} device binds {most}", buffers.len());
             return Err(Error::new(ErrorKind::Unsupported, message));
@@ -93,7 +87,7 @@ impl Gpu {
         buffers.iter().try_for_each(|&(_, dtype, _)| self.require(dtype))?;
         let words = [&[0, cubes as u32], &words[..]].concat();
         let dtypes = buffers.iter().map(|&(_, dtype, _)| dtype).collect();
-        let signature = Signature { buffers: dtypes, words: words.len(), strict: self.name() == "cuda" };
+        let signature = Signature { buffers: dtypes, words: words.len(), arithmetic };
         match &self.target {
             Target::Offline(offline) => {
                 offline.record(Definition { kernel, signature, properties: offline.properties.clone() });

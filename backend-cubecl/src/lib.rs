@@ -12,7 +12,7 @@ mod map;
 mod matmul;
 mod memory;
 mod offline;
-mod scale;
+mod quirks;
 mod solve;
 mod stats;
 mod sum;
@@ -23,7 +23,9 @@ use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::{Client, DeviceProperties};
 use ogive_core::op::Split;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
-use ogive_core::{Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, RowJob, View};
+use ogive_core::{
+    Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, RowJob, Typed, View, contract,
+};
 
 pub use cubecl;
 use formula::Formula;
@@ -31,13 +33,21 @@ pub use memory::Buffer;
 use memory::element_type;
 use offline::Offline;
 #[doc(hidden)]
-pub use offline::{Launch, Log};
+pub use {
+    code::{Arithmetic, Guards},
+    offline::{Launch, Log},
+    quirks::Quirks,
+};
 
 /// A GPU, as a [`Backend`]. It is cheap to make and to clone.
+///
+/// The first use of a device waits for a small self-test of its arithmetic, and is an error if that fails.
 #[derive(Clone)]
 pub struct Gpu {
     target: Target,
     description: Option<Arc<str>>,
+    /// What stands in for the findings of the self-test.
+    assumed: Option<Quirks>,
 }
 
 /// Where kernels go.
@@ -50,13 +60,28 @@ enum Target {
 impl Gpu {
     /// Computes on the device of `client`, in order with the other work that is queued there.
     pub fn new(client: Client) -> Self {
-        Self { target: Target::Device(client), description: None }
+        Self { target: Target::Device(client), description: None, assumed: None }
     }
 
     /// Sets what [`Backend::device`] reports, since a client does not know its driver.
     #[must_use]
     pub fn described_as(self, description: &str) -> Self {
         Self { description: Some(description.into()), ..self }
+    }
+
+    /// `gradient` times the one element of `upstream`, and exactly 0 if that is 0.
+    ///
+    /// It is not done in place: CubeCL orders the work of two threads by the one that allocated a buffer, so another
+    /// thread could read the gradient before it is scaled.
+    #[doc(hidden)]
+    pub fn scale(&self, gradient: &View<'_, Buffer>, upstream: &View<'_, Buffer>) -> Result<Array<Buffer>> {
+        let scaled = self.allocate(gradient.dtype(), gradient.shape())?;
+        if !scaled.is_empty() {
+            let factor = upstream.with(|layout| layout.with_axes(&[]).broadcast_to(gradient.shape()));
+            let product = Formula::MaskedProduct(gradient.dtype().computed_in());
+            map::run(self, product, &[gradient.clone(), factor], &[&scaled])?;
+        }
+        Ok(scaled)
     }
 
     /// The device's limits and features.
@@ -96,7 +121,8 @@ impl Backend for Gpu {
         let usage = element_type(dtype).map(|element| self.properties().type_usage(element));
         // Formulas take f64 apart as a u64.
         usage.is_some_and(|usage| usage.is_superset(TypeUsage::Buffer | TypeUsage::Conversion))
-            && (dtype != DType::F64 || self.supports(DType::U64))
+            && (dtype != DType::F64
+                || self.supports(DType::U64) && !self.quirks().is_ok_and(|quirks| quirks.faulty_f64))
     }
 
     fn allocate(&self, dtype: DType, shape: &[usize]) -> Result<Array<Buffer>> {
@@ -104,10 +130,12 @@ impl Backend for Gpu {
     }
 
     fn upload(&self, array: &View<'_>) -> Result<Array<Buffer>> {
+        contract::copy(array)?;
         memory::upload(self, array)
     }
 
     fn download(&self, array: &View<'_, Buffer>) -> Result<Array> {
+        contract::copy(array)?;
         memory::download(self, array)
     }
 
@@ -126,6 +154,7 @@ impl Backend for Gpu {
         inputs: &[View<'_, Buffer>],
         outputs: &mut [Array<Buffer>],
     ) -> Result<()> {
+        contract::map(program, inputs, outputs)?;
         map::run(self, Formula::Program(program), inputs, &Vec::from_iter(&*outputs))
     }
 
@@ -139,6 +168,7 @@ impl Backend for Gpu {
         outputs: &mut [Array<Buffer>],
         d_beta: Option<&mut Array<Buffer>>,
     ) -> Result<()> {
+        contract::glm(job, outputs, d_beta.as_deref())?;
         glm::run(self, job, outputs, d_beta.as_deref())
     }
 
@@ -148,10 +178,12 @@ impl Backend for Gpu {
         outputs: &mut [Array<Buffer>],
         d_beta: Option<&mut Array<Buffer>>,
     ) -> Result<bool> {
+        contract::rows(job, outputs, d_beta.as_deref())?;
         glm::fused(self, job, outputs, d_beta.as_deref())
     }
 
     fn matmul(&self, a: &View<'_, Buffer>, b: &View<'_, Buffer>, product: &mut Array<Buffer>) -> Result<()> {
+        contract::matmul(a, b, product)?;
         matmul::run(self, a, b, product)
     }
 
@@ -162,6 +194,7 @@ impl Backend for Gpu {
         b: &View<'_, Buffer>,
         solution: &mut Array<Buffer>,
     ) -> Result<()> {
+        contract::solve_triangular(lower, b, solution)?;
         solve::run(self, lower, transposed, b, solution)
     }
 
@@ -172,6 +205,8 @@ impl Backend for Gpu {
         axes: &[usize],
         output: &mut Array<Buffer>,
     ) -> Result<()> {
+        contract::reduce(reduction, x, axes, output)?;
+        stats::admit(self, x)?;
         stats::reduce(self, reduction, x, axes, output)
     }
 
@@ -182,6 +217,8 @@ impl Backend for Gpu {
         reverse: bool,
         output: &mut Array<Buffer>,
     ) -> Result<()> {
+        contract::cumsum(x, axis, output)?;
+        stats::admit(self, x)?;
         stats::cumsum(self, x, axis, reverse, output)
     }
 
@@ -193,14 +230,22 @@ impl Backend for Gpu {
         values: Option<&mut Array<Buffer>>,
         indices: Option<&mut Array<Buffer>>,
     ) -> Result<()> {
+        if contract::sort(x, axis, values.as_deref(), indices.as_deref())?.is_none() {
+            return Ok(());
+        }
+        stats::admit(self, x)?;
         stats::sort(self, x, axis, descending, values.as_deref(), indices.as_deref())
     }
 
     fn select(&self, job: &SelectJob<'_, Buffer>, picks: &mut Picks<Buffer>) -> Result<()> {
+        contract::select(job, picks)?;
+        stats::admit(self, &job.x)?;
         stats::pick(self, job, picks)
     }
 
     fn scatter(&self, job: &ScatterJob<'_, Buffer>, output: &mut Array<Buffer>) -> Result<()> {
+        contract::scatter(job, output)?;
+        [&job.values, &job.positions].into_iter().try_for_each(|input| stats::admit(self, input))?;
         stats::scatter(self, job, output)
     }
 }

@@ -45,7 +45,7 @@ pub(crate) fn run(
     let repeats = [m, n].map(|len| if len > 2 * SIDE { REPEAT } else { 1 });
     let tiles = [&batches[..], &[m.div_ceil(SIDE * repeats[0]), n.div_ceil(SIDE * repeats[1])]].concat();
     let count: usize = tiles.iter().product();
-    let most = gpu.max_rounds() / (SIDE + 2) * SIDE;
+    let most = gpu.quirks()?.max_rounds / (SIDE + 2) * SIDE;
     let terms = k.div_ceil(CUBES.div_ceil(count)).max(MIN_TERMS).next_multiple_of(SIDE).min(most);
     let parts = k.div_ceil(terms);
 

@@ -40,6 +40,10 @@ impl Memory for Buffer {
     fn size(data: &Handle) -> usize {
         data.size_in_used() as usize
     }
+
+    fn is_aligned(data: &Handle, dtype: DType) -> bool {
+        data.offset_start.unwrap_or(0).is_multiple_of(dtype.size() as u64)
+    }
 }
 
 /// CubeCL's name for a type.

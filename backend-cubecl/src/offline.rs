@@ -58,7 +58,7 @@ impl Gpu {
     /// A device with the limits of an sm_80 card, which only logs. For Ogive's own tests and tools.
     pub fn offline() -> Self {
         let offline = Offline { properties: Arc::new(sm_80()), log: Mutex::default() };
-        Self { target: Target::Offline(Arc::new(offline)), description: None }
+        Self { target: Target::Offline(Arc::new(offline)), description: None, assumed: None }
     }
 
     /// What an offline device has been asked since the last call. A real one keeps no log.

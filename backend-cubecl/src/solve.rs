@@ -30,7 +30,7 @@ pub(crate) fn run(
     }
     let (batches, layouts) = batch::coalesce(layouts, rank);
     let (systems, lanes) = (solution.len() / k, k.div_ceil(TERMS_PER_UNIT).next_power_of_two().min(UNITS));
-    let rows_per_launch = gpu.max_rounds() / (k / lanes + TREE_ROUNDS);
+    let rows_per_launch = gpu.quirks()?.max_rounds / (k / lanes + TREE_ROUNDS);
     if rows_per_launch == 0 {
         return Err(gpu.too_large());
     }

@@ -1,4 +1,4 @@
-//! Ogive's wgpu backend: Vulkan, Metal and DirectX 12.
+//! Ogive's wgpu backend: Vulkan, Metal, DirectX 12 and OpenGL.
 //!
 //! ```no_run
 //! use ogive_core::Backend;
@@ -24,16 +24,19 @@ pub fn devices() -> Vec<String> {
 }
 
 /// Opens one of [`devices`], by default the first. That is a software adapter only when there is no other.
+///
+/// A device that fails the self-test of its arithmetic is an error.
 pub fn open(index: Option<usize>) -> Result<Gpu> {
     let index = index.unwrap_or(0);
     let Some(adapter) = ADAPTERS.get(index) else {
         let message = match ADAPTERS.len() {
-            0 => "wgpu found no adapter: install a Vulkan, Metal or DirectX 12 driver".to_owned(),
+            0 => "wgpu found no adapter: install a Vulkan, Metal, DirectX 12 or OpenGL driver".to_owned(),
             count => format!("there is no wgpu device {index}: the last is device {}", count - 1),
         };
         return Err(Error::new(ErrorKind::Device, message));
     };
-    adapter.opened.get_or_init(|| adapter.open()).clone()
+    let gpu = adapter.opened.get_or_init(|| adapter.open()).clone()?;
+    gpu.quirks().map(|_| gpu)
 }
 
 struct Adapter {

@@ -39,6 +39,13 @@ impl Name {
             Self::Cuda => Opened::Gpu(ogive_cuda::open(device)?),
         })
     }
+
+    fn self_test(self, device: usize) -> Result<String> {
+        Ok(match self.open(Some(device))? {
+            Opened::Cpu(_) => String::new(),
+            Opened::Gpu(gpu) => gpu.quirks()?.to_string(),
+        })
+    }
 }
 
 impl std::fmt::Display for Name {
@@ -47,14 +54,15 @@ impl std::fmt::Display for Name {
     }
 }
 
-/// Every device, and for a backend that has none, why.
+/// Every device with what its self-test found, and for a backend that has none, why.
 pub fn table() -> Table {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(["backend", "device", "description"]);
+    table.load_preset(presets::NOTHING).set_header(["backend", "device", "description", "self-test"]);
     for &name in Name::value_variants() {
         let devices = name.devices();
         for (index, description) in devices.iter().enumerate() {
-            table.add_row([&name.to_string(), &index.to_string(), description]);
+            let findings = name.self_test(index).unwrap_or_else(|error| error.to_string());
+            table.add_row([&name.to_string(), &index.to_string(), description, &findings]);
         }
         if let Some(Err(error)) = devices.is_empty().then(|| name.open(None)) {
             table.add_row([name.to_string(), "none".into(), error.to_string()]);

@@ -17,6 +17,8 @@ pub(crate) struct Settings {
     pub gpu: bool,
     /// Whether there is a [`Context::peer`].
     pub has_peer: bool,
+    /// Whether to call kernels against their contracts.
+    pub misuse: bool,
 }
 
 impl Settings {

@@ -18,7 +18,13 @@ fn poison(dtype: DType) -> u64 {
     }
 }
 
-pub(crate) struct Fence<'a, M>(pub &'a dyn Backend<Memory = M>);
+pub(crate) struct Fence<'a, M> {
+    pub backend: &'a dyn Backend<Memory = M>,
+    /// Changes each output before a kernel gets it.
+    pub spoil: Option<&'a Spoil<'a, M>>,
+}
+
+type Spoil<'a, M> = dyn Fn(Array<M>) -> Result<Array<M>> + Sync + 'a;
 
 impl<M: Memory> Fence<'_, M> {
     fn inspect<'a>(&self, kernel: &str, outputs: impl IntoIterator<Item = &'a Array<M>>) -> Result<()> {
@@ -31,7 +37,7 @@ impl<M: Memory> Fence<'_, M> {
             else {
                 continue;
             };
-            let whole = self.0.download(&whole)?;
+            let whole = self.backend.download(&whole)?;
             let (bytes, word) = (whole.view().data(), poison(dtype).to_ne_bytes());
             let end = len * dtype.size();
             if let Some(byte) = (end..end + MARGIN * dtype.size()).find(|&byte| bytes[byte] != word[byte % 8])
@@ -66,39 +72,40 @@ impl<M: Memory> Backend for Fence<'_, M> {
     type Memory = M;
 
     fn name(&self) -> &str {
-        self.0.name()
+        self.backend.name()
     }
 
     fn device(&self) -> String {
-        self.0.device()
+        self.backend.device()
     }
 
     fn supports(&self, dtype: DType) -> bool {
-        self.0.supports(dtype)
+        self.backend.supports(dtype)
     }
 
     fn allocate(&self, dtype: DType, shape: &[usize]) -> Result<Array<M>> {
         // The backend's own refusals come first.
-        let len = self.0.allocate(dtype, shape)?.len() + MARGIN;
+        let len = self.backend.allocate(dtype, shape)?.len() + MARGIN;
         let words = vec![poison(dtype); (len * dtype.size()).div_ceil(8)];
         let poisoned = View::new(View::from(&words[..]).data(), dtype, Layout::contiguous(&[len]))?;
-        Ok(Array::new(self.0.upload(&poisoned)?.into_memory(), dtype, shape))
+        let array = Array::new(self.backend.upload(&poisoned)?.into_memory(), dtype, shape);
+        self.spoil.unwrap_or(&Ok)(array)
     }
 
     fn upload(&self, array: &View<'_>) -> Result<Array<M>> {
-        self.0.upload(array)
+        self.backend.upload(array)
     }
 
     fn download(&self, array: &View<'_, M>) -> Result<Array> {
-        self.0.download(array)
+        self.backend.download(array)
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.0.synchronize()
+        self.backend.synchronize()
     }
 
     fn map(&self, program: &'static Program, inputs: &[View<'_, M>], outputs: &mut [Array<M>]) -> Result<()> {
-        self.0.map(program, inputs, outputs)?;
+        self.backend.map(program, inputs, outputs)?;
         self.inspect("map", &*outputs)
     }
 
@@ -112,7 +119,7 @@ impl<M: Memory> Backend for Fence<'_, M> {
         outputs: &mut [Array<M>],
         mut d_beta: Option<&mut Array<M>>,
     ) -> Result<()> {
-        self.0.glm(job, outputs, d_beta.as_deref_mut())?;
+        self.backend.glm(job, outputs, d_beta.as_deref_mut())?;
         self.inspect("glm", outputs.iter().chain(d_beta.as_deref()))
     }
 
@@ -122,12 +129,12 @@ impl<M: Memory> Backend for Fence<'_, M> {
         outputs: &mut [Array<M>],
         mut d_beta: Option<&mut Array<M>>,
     ) -> Result<bool> {
-        let ran = self.0.rows(job, outputs, d_beta.as_deref_mut())?;
+        let ran = self.backend.rows(job, outputs, d_beta.as_deref_mut())?;
         self.inspect("rows", outputs.iter().chain(d_beta.as_deref()).filter(|_| ran)).map(|()| ran)
     }
 
     fn matmul(&self, a: &View<'_, M>, b: &View<'_, M>, product: &mut Array<M>) -> Result<()> {
-        self.0.matmul(a, b, product)?;
+        self.backend.matmul(a, b, product)?;
         self.inspect("matmul", [&*product])
     }
 
@@ -138,7 +145,7 @@ impl<M: Memory> Backend for Fence<'_, M> {
         b: &View<'_, M>,
         solution: &mut Array<M>,
     ) -> Result<()> {
-        self.0.solve_triangular(lower, transposed, b, solution)?;
+        self.backend.solve_triangular(lower, transposed, b, solution)?;
         self.inspect("solve_triangular", [&*solution])
     }
 
@@ -149,12 +156,12 @@ impl<M: Memory> Backend for Fence<'_, M> {
         axes: &[usize],
         output: &mut Array<M>,
     ) -> Result<()> {
-        self.0.reduce(reduction, x, axes, output)?;
+        self.backend.reduce(reduction, x, axes, output)?;
         self.inspect("reduce", [&*output])
     }
 
     fn cumsum(&self, x: &View<'_, M>, axis: usize, reverse: bool, output: &mut Array<M>) -> Result<()> {
-        self.0.cumsum(x, axis, reverse, output)?;
+        self.backend.cumsum(x, axis, reverse, output)?;
         self.inspect("cumsum", [&*output])
     }
 
@@ -166,17 +173,17 @@ impl<M: Memory> Backend for Fence<'_, M> {
         mut values: Option<&mut Array<M>>,
         mut indices: Option<&mut Array<M>>,
     ) -> Result<()> {
-        self.0.sort(x, axis, descending, values.as_deref_mut(), indices.as_deref_mut())?;
+        self.backend.sort(x, axis, descending, values.as_deref_mut(), indices.as_deref_mut())?;
         self.inspect("sort", values.as_deref().into_iter().chain(indices.as_deref()))
     }
 
     fn select(&self, job: &SelectJob<'_, M>, picks: &mut Picks<M>) -> Result<()> {
-        self.0.select(job, picks)?;
+        self.backend.select(job, picks)?;
         self.inspect("select", [&picks.values].into_iter().chain(&picks.positions).chain(&picks.weights))
     }
 
     fn scatter(&self, job: &ScatterJob<'_, M>, output: &mut Array<M>) -> Result<()> {
-        self.0.scatter(job, output)?;
+        self.backend.scatter(job, output)?;
         self.inspect("scatter", [&*output])
     }
 }

@@ -24,7 +24,7 @@ pub struct Suite<'a, M: Memory> {
 impl<'a, M: Memory> Suite<'a, M> {
     /// For a backend with IEEE 754 arithmetic.
     pub fn cpu(backend: &'a dyn Backend<Memory = M>) -> Self {
-        let settings = Settings { quick: false, gpu: false, has_peer: false };
+        let settings = Settings { quick: false, gpu: false, has_peer: false, misuse: false };
         Self { backend, twins: Vec::new(), peer: None, settings, ops: None, names: None, dtypes: Vec::new() }
     }
 
@@ -41,6 +41,14 @@ impl<'a, M: Memory> Suite<'a, M> {
     /// Keeps to small sizes and few variants, and on a GPU to a sample of the ops.
     pub fn quick(mut self, quick: bool) -> Self {
         self.settings.quick = quick;
+        self
+    }
+
+    /// Also calls each kernel against its contract, with outputs that are too small for instance, and expects errors.
+    ///
+    /// A [`Backend`] need not check its arguments, and one that does not may crash here.
+    pub fn misuse(mut self, misuse: bool) -> Self {
+        self.settings.misuse = misuse;
         self
     }
 
@@ -91,7 +99,7 @@ impl<'a, M: Memory> Suite<'a, M> {
     pub fn run(&self, mut progress: impl FnMut(&Outcome)) -> Report {
         let Self { backend, settings, .. } = *self;
         let budget = if settings.gpu { Budget::GPU } else { Budget::CPU };
-        let fence = Fence(backend);
+        let fence = Fence { backend, spoil: None };
         let context =
             Context { backend: &fence, bare: backend, twins: &self.twins, peer: self.peer, budget, settings };
         let run = |Check { op, name, dtype, body }: Check<M>| {

@@ -12,6 +12,8 @@ use crate::{Array, DType, Memory, Program, Result, View, error::fail};
 /// - writes each element of its outputs and nothing past them, and changes no input;
 /// - gives the same bits for the same inputs, whatever the number of threads;
 /// - may return before the device has finished. Only `download` and `synchronize` wait.
+///
+/// A backend may rely on its callers. Ogive's own do not: they answer a call that breaks a method's contract with an error.
 pub trait Backend: Send + Sync {
     /// Where this backend's arrays live.
     type Memory: Memory;
@@ -34,7 +36,9 @@ pub trait Backend: Send + Sync {
     /// Copies to the host.
     fn download(&self, array: &View<'_, Self::Memory>) -> Result<Array>;
 
-    /// Waits until all kernels have finished.
+    /// Waits until the kernels that this thread has queued are finished.
+    ///
+    /// It fails if the device is lost. A kernel that could not run is reported by the `download` of its output.
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }
@@ -185,7 +189,7 @@ pub struct GlmJob<'a, M: Memory> {
     pub x: View<'a, M>,
     /// The coefficients, of shape `[K]` and of the program's type.
     pub beta: View<'a, M>,
-    /// The program's inputs after the first, each of shape `[N]` and of any type.
+    /// The program's inputs after the first, at least one, each of shape `[N]` and of any type.
     pub inputs: Vec<View<'a, M>>,
 }
 

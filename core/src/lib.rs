@@ -10,6 +10,8 @@ mod array;
 mod backend;
 #[cfg(feature = "catalogue")]
 pub mod catalogue;
+#[doc(hidden)]
+pub mod contract;
 pub mod density;
 mod error;
 pub mod op;

@@ -62,7 +62,10 @@ impl Job for Check<'_> {
         let cpu = Cpu::new();
         let suite =
             if backend.name() == cpu.name() { Suite::cpu(backend) } else { Suite::gpu(backend).peer(&cpu) };
-        let suite = suite.quick(self.selection.quick).ops(self.selection.ops.as_deref().unwrap_or(".*"))?;
+        let suite = suite
+            .misuse(true)
+            .quick(self.selection.quick)
+            .ops(self.selection.ops.as_deref().unwrap_or(".*"))?;
         self.report.set(Some(suite.run(|_| ())));
         Ok(Vec::new())
     }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use ogive_core::{Array, DType, Result, Typed, View};
+use ogive_core::{Array, DType, Result, Typed, View, contract};
 
 use super::access::{Buffers, Source, Target, Tile, Tiling};
 use super::reduce::sums::{self, Sums, plain};
-use super::{contract, room};
+use super::room;
 use crate::sum::{accumulate, total};
 use crate::{Cpu, InstructionSet};
 

@@ -32,7 +32,6 @@ macro_rules! vectorized {
 }
 
 mod access;
-mod contract;
 mod cumsum;
 mod key;
 mod order;

@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use half::{bf16, f16};
 use ogive_core::stats::kernel::ScatterJob;
-use ogive_core::{Array, DType, Element, Host, Result, Typed};
+use ogive_core::{Array, DType, Element, Host, Result, Typed, contract};
 
 use super::access::{Block, Buffers, Grid, Source, Target, Tile, Tiling};
-use super::{contract, pieces};
+use super::pieces;
 use crate::Cpu;
 
 pub(crate) fn scatter(cpu: &Cpu, job: &ScatterJob<'_, Host>, output: &mut Array) -> Result<()> {

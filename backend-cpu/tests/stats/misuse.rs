@@ -1,4 +1,6 @@
-//! A kernel that is called against its contract refuses, and leaves nothing uninitialised to read.
+//! A kernel that is called against its contract leaves nothing uninitialised to read.
+//!
+//! The conformance suite's `misuse` checks have the refusals that every backend shares.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -21,10 +23,7 @@ fn wrong_shapes_and_axes_are_errors() {
     let x = array(DType::F32, &[3, 4], &|index, _| index);
     let x = &x.view();
     assert_refused(&[5, 1], |cpu, output| cpu.reduce(Reduction::Sum, x, &[1], output));
-    assert_refused(&[1, 1], |cpu, output| cpu.reduce(Reduction::Sum, x, &[1, 0], output));
-    assert_refused(&[1, 4], |cpu, output| cpu.reduce(Reduction::Sum, x, &[0, 0], output));
     assert_refused(&[3, 5], |cpu, output| cpu.cumsum(x, 1, false, output));
-    assert_refused(&[3, 4], |cpu, output| cpu.cumsum(x, 2, false, output));
     for shape in [&[3, 5][..], &[4, 4], &[3, 0], &[12]] {
         assert_refused(shape, |cpu, output| cpu.sort(x, 1, false, Some(output), None));
     }
@@ -44,8 +43,8 @@ fn an_input_that_cannot_be_read_is_an_error() {
 #[test]
 fn a_kernel_that_panics_leaves_nothing_to_read() {
     let (cpu, x) = (Cpu::serial(), array(DType::F32, &[3, 4], &|index, _| index));
-    let mut output = cpu.allocate(DType::I8, &[3, 1]).unwrap();
-    let mean_as_integer = || cpu.reduce(Reduction::Mean, &x.view(), &[1], &mut output);
-    assert!(catch_unwind(AssertUnwindSafe(mean_as_integer)).is_err());
+    let mut output = Array::new(vec![0_u32; 3].into(), DType::F32, &[3, 1]);
+    let into_another_type = || cpu.reduce(Reduction::Mean, &x.view(), &[1], &mut output);
+    assert!(catch_unwind(AssertUnwindSafe(into_another_type)).is_err());
     assert!(output.view().data().is_empty());
 }

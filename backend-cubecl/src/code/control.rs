@@ -130,7 +130,7 @@ pub(super) fn iterate<V: Values<Recorded>>(
     let variables: Vec<_> = state.items().iter().map(|&start| Variable::new(start)).collect();
     let rounds = Variable::new(Int::constant(DType::U32, 0));
     // A hidden cap keeps compilers from unrolling the loop.
-    let cap = Int::hidden_zero(DType::U32) + cap as usize;
+    let cap = Int::hidden(DType::U32, cap.into());
     repeat_while(
         || test(read(&variables, state.clone())) & rounds.get().lt(cap),
         || {

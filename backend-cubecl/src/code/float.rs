@@ -4,13 +4,16 @@
 //! fuses products into sums. None has a switch to stop it. So each number remembers how it was made, and where it
 //! meets an operation that could be merged with that one, it is *guarded*: its bits are XORed with a zero that
 //! the compiler cannot see.
+//!
+//! Shader compilers may also assume that no number is NaN or infinite, and so fold or invert a comparison. So NaN
+//! is told by its bits, and a compiler never sees the limit that infinity is compared with.
 
 use ogive_core::real::{Values, select};
 use ogive_core::{DType, Num, Real};
 
 use super::control::{self, Scalar};
 use super::int::{Flag, Int};
-use super::ir::{Op, Value};
+use super::ir::{Arithmetic, Guards, Op, Value};
 use super::product;
 use super::record::{self, Once, emit, once};
 
@@ -24,6 +27,8 @@ pub(crate) struct Recorded {
     /// The same number, with its origin hidden. It costs nothing unless it is used.
     guarded: Value,
     origin: Origin,
+    /// Whether it is a literal other than NaN.
+    ordered: bool,
 }
 
 /// What a compiler can tell of how a number was made.
@@ -38,12 +43,20 @@ pub(super) enum Origin {
     Any,
 }
 
+fn arithmetic() -> Arithmetic {
+    record::with(|recording| recording.signature.arithmetic)
+}
+
 fn strict() -> bool {
-    record::with(|recording| recording.signature.strict)
+    arithmetic().guards == Guards::None
+}
+
+fn guards_all() -> bool {
+    arithmetic().guards == Guards::Every
 }
 
 fn guard(value: Value) -> Value {
-    let unguarded = Recorded { value, guarded: value, origin: Origin::Opaque };
+    let unguarded = Recorded { value, guarded: value, origin: Origin::Opaque, ordered: false };
     let bits = unguarded.bits() ^ Int::hidden_zero(unguarded.format().bits);
     emit(Op::Bitcast, value.dtype, &[bits.0])
 }
@@ -58,20 +71,23 @@ pub(super) struct Format {
 impl Recorded {
     pub(super) fn new(value: Value, origin: Origin) -> Self {
         let plain = matches!(origin, Origin::Opaque | Origin::Constant) || strict();
-        Self { value, guarded: if plain { value } else { guard(value) }, origin }
+        Self { value, guarded: if plain { value } else { guard(value) }, origin, ordered: false }
     }
 
-    /// Zero, subnormal, infinite and NaN literals get folded or refused, so they are built from their bits.
+    /// Literals that are not normal, or are the largest, get folded or refused, so they are built from their bits.
     pub fn literal(dtype: DType, value: f64) -> Float {
-        let (single, is_f64) = (value as f32, dtype == DType::F64);
-        if is_f64 && value.is_normal() || !is_f64 && single.is_normal() {
-            let value = if is_f64 { value } else { single.into() };
-            return Num(Self::new(record::constant(dtype, value.to_bits()), Origin::Constant));
-        }
-        let (int, bits) =
-            if is_f64 { (DType::U64, value.to_bits()) } else { (DType::U32, single.to_bits().into()) };
-        let hide = || emit(Op::Bitcast, Some(dtype), &[(Int::constant(int, bits) ^ Int::hidden_zero(int)).0]);
-        Num(Self::new(once(dtype, Once::HiddenConstant(bits), hide), Origin::Opaque))
+        let single = value as f32;
+        let (value, normal, largest, int, bits) = match dtype {
+            DType::F64 => (value, value.is_normal(), f64::MAX, DType::U64, value.to_bits()),
+            _ => (single.into(), single.is_normal(), f32::MAX.into(), DType::U32, single.to_bits().into()),
+        };
+        let number = if normal && (strict() || value.abs() < largest && !guards_all()) {
+            Self::new(record::constant(dtype, value.to_bits()), Origin::Constant)
+        } else {
+            let hide = || emit(Op::Bitcast, Some(dtype), &[Int::hidden(int, bits).0]);
+            Self::new(once(dtype, Once::HiddenConstant(bits), hide), Origin::Opaque)
+        };
+        Num(Self { ordered: !value.is_nan(), ..number })
     }
 
     /// Marks a number that was loaded ahead of [`hoisting`](super::hoisting).
@@ -115,13 +131,14 @@ impl Recorded {
     /// This number as a factor: products could be regrouped, and a constant could be spread over a sum.
     fn beside(self, other: Self) -> Value {
         let merges = matches!(self.origin, Origin::Product | Origin::Any) || other.origin == Origin::Constant;
-        if merges { self.guarded } else { self.value }
+        if merges || guards_all() { self.guarded } else { self.value }
     }
 
     fn compare(op: Op, a: Self, b: Self) -> Flag {
         // `a + b < a` could become `b < 0`.
-        let side = |x: Self| if x.origin == Origin::Product { x.value } else { x.guarded };
-        Flag(emit(op, None, &[side(a), side(b)]))
+        let side = |x: Self| if x.origin == Origin::Product && !guards_all() { x.value } else { x.guarded };
+        let doubtful = [a, b].into_iter().filter(|x| !x.ordered && !strict());
+        doubtful.fold(Flag(emit(op, None, &[side(a), side(b)])), |holds, x| holds & !Self::is_nan(x))
     }
 
     /// Compilers look through a change of sign.
@@ -170,6 +187,12 @@ impl Real for Recorded {
     }
 
     fn div(a: Self, b: Self) -> Self {
+        let [a, b] = if arithmetic().scales_division && !b.ordered {
+            let scale = select(Num(b).abs().gt(Num(b).min_positive().recip()), 0.25, 1.0);
+            [a, b].map(|x| (Num(x) * scale).0)
+        } else {
+            [a, b]
+        };
         let divisor = if a.value == b.value { guard(b.guarded) } else { b.beside(a) };
         Self::apply(Op::Div, &[a.beside(b), divisor], Origin::Product)
     }
@@ -250,7 +273,8 @@ impl Real for Recorded {
     }
 
     fn is_nan(x: Self) -> Flag {
-        x.bits_of(f64::INFINITY).lt(x.magnitude_bits())
+        let infinity = if strict() { x.bits_of(f64::INFINITY) } else { Self::lit(x, f64::INFINITY).bits() };
+        infinity.lt(x.magnitude_bits())
     }
 
     fn and(a: Flag, b: Flag) -> Flag {

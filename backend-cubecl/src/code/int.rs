@@ -77,6 +77,11 @@ impl Int {
         }))
     }
 
+    /// A constant that the compiler cannot see.
+    pub(super) fn hidden(dtype: DType, value: u64) -> Self {
+        Self::constant(dtype, value) ^ Self::hidden_zero(dtype)
+    }
+
     fn with(self, op: Op, other: impl Operand) -> Self {
         Self(emit(op, self.0.dtype, &[self.0, other.of_type(self.0.dtype).0]))
     }

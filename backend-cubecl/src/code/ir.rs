@@ -9,8 +9,28 @@ pub(crate) struct Signature {
     pub buffers: Vec<DType>,
     /// The number of u32 arguments. The first is always 0, which no compiler can know.
     pub words: usize,
-    /// Whether the compiler keeps the order of float operations and rounds `fma` once, as CUDA's does.
-    pub strict: bool,
+    pub arithmetic: Arithmetic,
+}
+
+/// How float operations are recorded, so that a device gets them right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Arithmetic {
+    /// What is hidden from the compiler.
+    pub guards: Guards,
+    /// Whether a divisor is made smaller where its reciprocal would be subnormal.
+    pub scales_division: bool,
+}
+
+/// Which operands are hidden from a compiler, so that it cannot rewrite their operations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Guards {
+    /// For a compiler that keeps NaN and the order of operations, and rounds `fma` once.
+    None,
+    /// Those that shader compilers are known to merge with an operation.
+    Usual,
+    /// All of them, constants too.
+    #[default]
+    Every,
 }
 
 /// Assigned once, unless it is a variable.

@@ -19,6 +19,7 @@ pub(crate) use digits::digits;
 pub(crate) use float::{Float, Recorded};
 pub(crate) use int::{Flag, Int, cube, unit, word, words};
 pub(crate) use ir::Signature;
+pub use ir::{Arithmetic, Guards};
 pub(crate) use lower::{inline::inline, lower};
 pub(crate) use memory::{Slice, Strided, unravel};
 pub(crate) use record::record;

@@ -46,7 +46,7 @@ pub(crate) fn fused(
     outputs: &[Array<Buffer>],
     d_beta: Option<&Array<Buffer>>,
 ) -> Result<bool> {
-    let (formula, n) = (Formula::Program(job.program), job.inputs[0].shape()[0]);
+    let (formula, n, quirks) = (Formula::Program(job.program), job.inputs[0].shape()[0], gpu.quirks()?);
     let [k, predictors] =
         job.design.as_ref().map_or([0; 2], |[_, beta]| [0, 1].map(|axis| beta.shape()[axis]));
     let room = gpu.properties().hardware.max_shared_memory_size.min(SHARED_BYTES) / formula.dtype().size();
@@ -66,12 +66,12 @@ pub(crate) fn fused(
         || pitch > capacity
         || 2 * capacity < room
         || sums > MAX_SUMS
-        || buffers > gpu.max_buffers()
+        || buffers > quirks.max_buffers
     {
         return Ok(false);
     }
     let (rows, profile) = ((capacity / pitch).min(UNITS), formula.profile());
-    let most = (gpu.max_rounds() / (BLOCK_ROUNDS + profile.rounds)).max(1);
+    let most = (quirks.max_rounds / (BLOCK_ROUNDS + profile.rounds)).max(1);
     let blocks = n.div_ceil(rows).div_ceil(CUBES).min(most);
     let cubes = n.div_ceil(rows * blocks);
 

@@ -25,6 +25,8 @@ pub(super) enum Sink {
 pub(super) struct Map {
     pub formula: Formula,
     pub rank: usize,
+    /// For each input, whether it lies in the one buffer that several share.
+    pub packed: Vec<bool>,
     /// For each input, whether it is loaded once, ahead of the loop.
     pub fixed: Vec<bool>,
     /// The formula's output that the first sink takes.
@@ -61,7 +63,10 @@ impl Kernel for Map {
         let in_range = seated & column.lt(across_len);
         let at = |across: Int, along: Int| [outer, &[across, along]].concat();
 
-        let inputs: Vec<_> = self.fixed.iter().map(|_| Strided::next(self.rank)).collect();
+        let mut pack = None;
+        let mut buffer = |packed| if packed { *pack.get_or_insert_with(Slice::next) } else { Slice::next() };
+        let inputs: Vec<_> =
+            self.packed.iter().map(|&packed| Strided::within(buffer(packed), self.rank)).collect();
         let (mut stored, mut stepwise, mut accumulated) = (Vec::new(), Vec::new(), Vec::new());
         for (index, &sink) in (self.first..).zip(&self.sinks) {
             let Sink::Summed { along: runs_along, direct } = sink else {

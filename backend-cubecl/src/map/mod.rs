@@ -1,6 +1,7 @@
 //! The map pattern: one launch for the formula, and one more if some sum spans cubes.
 
 mod kernel;
+mod pack;
 mod plan;
 
 use ogive_core::{Array, Layout, Result, Typed, View};
@@ -10,6 +11,7 @@ use crate::kernel::Arguments;
 use crate::sum::{Partials, reach};
 use crate::{Buffer, Gpu};
 use kernel::{Map, Sink};
+use pack::Pack;
 use plan::Plan;
 
 /// From this many steps of a unit's loop on, hoisting repays a second compilation of the program.
@@ -25,19 +27,33 @@ pub(crate) fn run(
     outputs: &[&Array<Buffer>],
 ) -> Result<()> {
     gpu.require(formula.dtype())?;
+    let (most, mut bound) = (gpu.quirks()?.max_buffers, inputs.len());
+    // Inputs that would leave no room for an output are packed, until the outputs may have half the room.
+    let pack = if bound >= most {
+        bound = most - outputs.len().min(most / 2);
+        Some(Pack::of_smallest(gpu, inputs, inputs.len() + 1 - bound, formula.dtype())?)
+    } else {
+        None
+    };
+    let copies = (0..inputs.len()).map(|index| pack.as_ref().and_then(|pack| pack.view(index)));
+    let (packed, inputs): (Vec<_>, Vec<_>) = copies
+        .zip(inputs)
+        .map(|(copy, input)| (copy.is_some(), copy.unwrap_or_else(|| input.clone())))
+        .unzip();
     // A device that cannot bind all outputs at once runs the formula several times.
-    let room = gpu.max_buffers().saturating_sub(inputs.len()).max(1);
-    for first in (0..outputs.len()).step_by(room) {
-        run_some(gpu, formula, inputs, &outputs[first..outputs.len().min(first + room)], first)?;
+    let room = most - bound;
+    for (batch, outputs) in outputs.chunks(room).enumerate() {
+        run_some(gpu, formula, &inputs, &packed, outputs, batch * room)?;
     }
     Ok(())
 }
 
-/// Computes `outputs`, which are the formula's from number `first` on.
+/// Computes `outputs`, which are the formula's from number `first` on. The `packed` inputs share a buffer.
 fn run_some(
     gpu: &Gpu,
     formula: Formula,
     inputs: &[View<'_, Buffer>],
+    packed: &[bool],
     outputs: &[&Array<Buffer>],
     first: usize,
 ) -> Result<()> {
@@ -45,7 +61,7 @@ fn run_some(
     let spread = outputs.iter().map(|output| Layout::contiguous(output.shape()).broadcast_to(shape));
     let mut layouts: Vec<_> = inputs.iter().map(|input| input.layout().clone()).chain(spread).collect();
     let profile = formula.profile();
-    let plan = Plan::arrange(&mut layouts, inputs.len(), gpu.max_rounds(), profile.rounds);
+    let plan = Plan::arrange(&mut layouts, inputs.len(), gpu.quirks()?.max_rounds, profile.rounds);
     let (input_layouts, output_layouts) = layouts.split_at(inputs.len());
     let (grid, rank) = (plan.grid(layouts[0].shape()), layouts[0].shape().len());
 
@@ -55,7 +71,10 @@ fn run_some(
         arguments.words([axis.len, axis.lanes, axis.spacing]);
     }
     arguments.words([plan.steps]);
-    inputs.iter().zip(input_layouts).for_each(|(input, layout)| arguments.input(input, layout));
+    for (index, (input, layout)) in inputs.iter().zip(input_layouts).enumerate() {
+        let is_bound = packed[index] && packed[..index].contains(&true);
+        if is_bound { arguments.layout(layout) } else { arguments.input(input, layout) }
+    }
 
     let (mut sinks, mut partials, mut widest) = (Vec::new(), Partials::default(), [1, 1]);
     for (&output, layout) in outputs.iter().zip(output_layouts) {
@@ -85,7 +104,7 @@ fn run_some(
     partials.gather(gpu, formula.dtype(), |scratch| {
         scratch.into_iter().for_each(|scratch| arguments.output(scratch));
         let cubes = grid.iter().copied().fold(1, usize::saturating_mul);
-        gpu.run(Map { formula, rank, fixed, first, sinks }, cubes, arguments)
+        gpu.run(Map { formula, rank, packed: packed.into(), fixed, first, sinks }, cubes, arguments)
     })
 }
 

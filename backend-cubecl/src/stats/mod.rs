@@ -15,9 +15,10 @@ mod types;
 
 use cubecl::prelude::*;
 use cubecl::server::Handle;
-use ogive_core::{Array, Backend, DType, Error, ErrorKind, Memory, Result, Typed};
+use ogive_core::{Array, Backend, DType, Error, ErrorKind, Memory, Result, Typed, View};
 
 use crate::launch::{argument, launch};
+use crate::memory::MAX_ELEMENTS;
 use crate::{Buffer, Gpu};
 pub(crate) use reduce::{cumsum, reduce};
 pub(crate) use scatter::scatter;
@@ -33,6 +34,19 @@ const CUBES: usize = 2048;
 
 /// The loads that a unit starts before it uses any, to hide their latency.
 const BATCH: usize = 4;
+
+/// Fails unless the device is sound and these kernels can address the input. They take the length of its whole
+/// buffer as a u32, and a small view may lie in a huge one.
+pub(crate) fn admit(gpu: &Gpu, input: &View<'_, Buffer>) -> Result<()> {
+    gpu.quirks()?;
+    gpu.require(input.dtype())?;
+    let len = Buffer::size(input.data()) / input.dtype().size();
+    if len > MAX_ELEMENTS {
+        let message = format!("the array lies in a buffer of {len} elements, but a GPU takes {MAX_ELEMENTS}");
+        return Err(Error::new(ErrorKind::TooLarge, message));
+    }
+    Ok(())
+}
 
 /// Fails on a device whose cubes are too small to sort or select, as the least that Vulkan allows are.
 fn require_shared_memory(gpu: &Gpu) -> Result<()> {

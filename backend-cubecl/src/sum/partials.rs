@@ -37,12 +37,13 @@ impl<'a> Partials<'a> {
         if self.outputs.is_empty() {
             return launch(None);
         }
-        if self.outputs.iter().any(|&(_, _, parts)| parts / UNITS > gpu.max_rounds()) {
+        let quirks = gpu.quirks()?;
+        if self.outputs.iter().any(|&(_, _, parts)| parts / UNITS > quirks.max_rounds) {
             return Err(gpu.too_large());
         }
         let scratch = gpu.allocate(dtype, &[self.pairs, 2]).map_err(|error| error.within("partial sums"))?;
         launch(Some(&scratch))?;
-        for outputs in self.outputs.chunks(gpu.max_buffers().max(2) - 1) {
+        for outputs in self.outputs.chunks(quirks.max_buffers - 1) {
             let (mut arguments, mut cubes) = (Arguments::default(), 0);
             arguments.input(&scratch.view(), &Layout::contiguous(&[]));
             for &(output, first, parts) in outputs {

@@ -134,7 +134,7 @@ fn patterns(dtype: DType) -> Vec<Call> {
         ));
     }
     calls.push(Call::new(name("scale"), typed(&[&[1]]), move |gpu, inputs| {
-        gpu.scale(&mut gpu.allocate(dtype, &[ROWS])?, &inputs[0].view())
+        gpu.scale(&gpu.allocate(dtype, &[ROWS])?.view(), &inputs[0].view()).map(drop)
     }));
     calls.push(Call::new(name("solve"), typed(&[&[50, 50], &[50]]), move |gpu, inputs| {
         gpu.solve_triangular(&inputs[0].view(), false, &inputs[1].view(), &mut gpu.allocate(dtype, &[50])?)

@@ -1,7 +1,7 @@
 //! Launches, host reads and scratch memory, which stand in for timings where there is no GPU.
 
 use ogive_core::op::{Kind, Options};
-use ogive_core::{DType, Dims, ErrorKind, catalogue, stats};
+use ogive_core::{Backend, DType, Dims, ErrorKind, Layout, View, catalogue, stats};
 use ogive_cubecl::Gpu;
 
 use crate::calls::{self, COLUMNS, ROWS};
@@ -42,6 +42,17 @@ fn no_statistic_reads_back() {
     for &kind in stats::Kind::ALL {
         let log = calls::statistic(kind, DType::F32).unwrap().log(&gpu).unwrap();
         assert!(log.reads == 0 && !log.launches.is_empty(), "{kind:?}");
+    }
+}
+
+#[test]
+fn a_statistic_refuses_a_view_into_a_buffer_that_it_cannot_address() {
+    let gpu = Gpu::offline();
+    let memory = gpu.allocate(DType::F64, &[1 << 30]).unwrap();
+    let columns = Layout::new(&[1 << 16, 2], &[1 << 16, 1], 0);
+    let x = View::new(memory.view().data(), DType::F16, columns).unwrap();
+    for kind in [stats::Kind::Sum, stats::Kind::CumSum, stats::Kind::Sort, stats::Kind::Median] {
+        assert_eq!(stats::Statistic::new(kind).run(&gpu, &x).unwrap_err().kind(), ErrorKind::TooLarge);
     }
 }
 

@@ -2,7 +2,9 @@
 
 use ogive_core::op::{Arg, Function, Options};
 use ogive_core::real::{Float, branch, repeat_while, select};
-use ogive_core::{Backend, Num, Op, Real};
+use ogive_core::{Backend, DType, Num, Op, Real};
+use ogive_cubecl::{Arithmetic, Guards, Quirks};
+use ogive_wgpu::Gpu;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use crate::{Order, Sample, gpu, read, run};
@@ -54,6 +56,12 @@ cases! { |a, b|
     select(a.lt(b), f64::INFINITY, -0.0),
     select(!a.le(b), f64::NEG_INFINITY, f64::NAN),
     select((a + b).eq(a), 1.0, 2.0),
+    select(!a.lt(b), 1.0, 2.0),
+    select(!a.eq(b), 1.0, 2.0),
+    select(a.gt(0.5) | a.le(0.5), 1.0, 2.0),
+    select((a * b).is_nan(), 1.0, 2.0),
+    select((a * b).is_finite(), 1.0, 2.0),
+    a.max(-3.0).min(3.0),
     select(a.is_positive_normal(), a.split()[0], 0.0),
     select(a.is_positive_normal(), a.split()[1], 0.0),
     select(a.abs().lt(100.0), a.round().pow2(), 0.0),
@@ -68,11 +76,14 @@ fn in_range<R: Real>(product: Num<R>) -> ogive_core::real::Mask<R> {
         & product.abs().lt(product.max_finite() / 2.0)
 }
 
-fn agrees_with_the_host<F: Float>(tiny: f64, huge: f64) {
-    let gpu = gpu!();
-    if !gpu.supports(F::DTYPE) {
-        return;
+fn agrees_with_the_host(gpu: &Gpu) {
+    agrees_in::<f32>(gpu.clone(), 1.234_567e-35, f32::MAX.into());
+    if gpu.supports(DType::F64) {
+        agrees_in::<f64>(gpu.clone(), 1.234_567e-303, f64::MAX);
     }
+}
+
+fn agrees_in<F: Float>(gpu: Gpu, tiny: f64, huge: f64) {
     let positive = [0.0, tiny, 1e-9, 0.5, 1.0, 1.5, 2.5, 1e9, huge, f64::INFINITY];
     let special: Vec<_> = positive.iter().flat_map(|&x| [x, -x]).chain([f64::NAN]).collect();
     let mut pairs: Vec<_> = special.iter().flat_map(|&a| special.iter().map(move |&b| [a, b])).collect();
@@ -103,11 +114,19 @@ fn agrees_with_the_host<F: Float>(tiny: f64, huge: f64) {
 }
 
 #[test]
-fn f32_is_not_rewritten() {
-    agrees_with_the_host::<f32>(1.234_567e-35, f32::MAX.into());
+fn arithmetic_is_not_rewritten() {
+    agrees_with_the_host(&gpu!());
 }
 
 #[test]
-fn f64_is_not_rewritten() {
-    agrees_with_the_host::<f64>(1.234_567e-303, f64::MAX);
+fn every_guard_and_scaled_division_change_no_result() {
+    let (gpu, arithmetic) = (gpu!(), Arithmetic { guards: Guards::Every, scales_division: true });
+    agrees_with_the_host(&gpu.assuming(Quirks { arithmetic, ..gpu.quirks().unwrap() }));
+}
+
+/// Shader compilers need guards, so this fails unless the probes notice that there are none.
+#[test]
+fn the_self_test_turns_on_the_guards_that_a_device_needs() {
+    let gpu = gpu!();
+    agrees_with_the_host(&gpu.assuming(gpu.self_test(Guards::None).unwrap().unwrap()));
 }

@@ -14,12 +14,13 @@ use ogive_core::{Array, Backend, DType, Element, Layout, Op, Typed, View, with_e
 use ogive_wgpu::{Buffer, Gpu};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-/// The default adapter. Without one, the test says so and ends.
+/// The default adapter. Without one, the test says so and ends; one that does not open fails it.
 macro_rules! gpu {
     () => {
         match ogive_wgpu::open(None) {
             Ok(gpu) => gpu,
             Err(error) => {
+                assert!(ogive_wgpu::devices().is_empty(), "{error}");
                 // Written past the test harness, which hides what a passing test prints.
                 std::io::Write::write_all(&mut std::io::stderr(), format!("NOT RUN: {error}\n").as_bytes())
                     .unwrap();

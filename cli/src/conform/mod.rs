@@ -159,8 +159,12 @@ fn reports(args: &Args, opened: &Opened, name: Name) -> Result<Vec<Report>> {
 }
 
 fn report<M: Memory>(args: &Args, suite: Suite<'_, M>, label: &str) -> Result<Report> {
-    let suite =
-        suite.quick(args.quick).dtypes(&args.dtype).ops(args.op.as_str())?.checks(args.check.as_str())?;
+    let suite = suite
+        .misuse(true)
+        .quick(args.quick)
+        .dtypes(&args.dtype)
+        .ops(args.op.as_str())?
+        .checks(args.check.as_str())?;
     let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
     let bar = ProgressBar::new(suite.list().len() as u64).with_style(style).with_prefix(label.to_owned());
     let report = suite.run(|outcome| {

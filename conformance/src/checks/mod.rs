@@ -9,6 +9,7 @@ mod limits;
 mod linear;
 mod map;
 mod memory;
+mod misuse;
 mod peer;
 mod probe;
 mod products;
@@ -45,6 +46,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         counts::checks,
         limits::checks,
         errors::checks,
+        misuse::checks,
         repeat::checks,
         crate::stats::checks,
     ];

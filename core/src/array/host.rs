@@ -128,6 +128,14 @@ impl Memory for Host {
     fn size(data: &[u8]) -> usize {
         data.len()
     }
+
+    fn capacity(&self, _: DType) -> usize {
+        self.len
+    }
+
+    fn is_aligned(data: &[u8], dtype: DType) -> bool {
+        data.as_ptr().addr().is_multiple_of(with_element!(dtype, T => align_of::<T>()))
+    }
 }
 
 impl fmt::Debug for Host {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Dims, count};
+use crate::{Result, error::fail};
 
 /// Where an array's elements lie in its memory. Strides and offset count elements.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -73,13 +74,21 @@ impl Layout {
     }
 
     /// Whether every element lies among the first `capacity` of the memory.
-    pub(super) fn fits(&self, capacity: usize) -> bool {
+    fn fits(&self, capacity: usize) -> bool {
         let (mut low, mut high) = (self.offset as i128, self.offset as i128);
         for (&length, &stride) in self.shape.iter().zip(&self.strides) {
             let reach = (length as i128 - 1) * stride as i128;
             (low, high) = (low.saturating_add(reach.min(0)), high.saturating_add(reach.max(0)));
         }
         self.is_empty() || (low >= 0 && high < capacity as i128)
+    }
+
+    /// Fails unless it [fits](Self::fits).
+    pub(crate) fn require_within(&self, capacity: usize) -> Result<()> {
+        if !self.fits(capacity) {
+            fail!(Shape, "{self:?} reaches outside its {capacity} elements");
+        }
+        Ok(())
     }
 
     /// Repeats the elements to fill `shape`, as NumPy does.

@@ -26,6 +26,16 @@ pub trait Memory: Send + Sync + 'static {
     fn data(&self) -> &Self::Data;
     /// The number of bytes in `data`.
     fn size(data: &Self::Data) -> usize;
+    /// How many elements a kernel may write.
+    #[doc(hidden)]
+    fn capacity(&self, dtype: DType) -> usize {
+        Self::size(self.data()) / dtype.size()
+    }
+    /// Whether a kernel may take `data` as elements of this type.
+    #[doc(hidden)]
+    fn is_aligned(_data: &Self::Data, _dtype: DType) -> bool {
+        true
+    }
 }
 
 /// An element type and a shape, which is all that planning a call needs.
@@ -167,10 +177,7 @@ pub struct View<'a, M: Memory = Host> {
 impl<'a, M: Memory> View<'a, M> {
     /// Fails if the layout reaches outside the data.
     pub fn new(data: &'a M::Data, dtype: DType, layout: Layout) -> Result<Self> {
-        let capacity = M::size(data) / dtype.size();
-        if !layout.fits(capacity) {
-            fail!(Shape, "{layout:?} reaches outside its {capacity} elements");
-        }
+        layout.require_within(M::size(data) / dtype.size())?;
         Ok(Self { data, dtype, layout })
     }
 

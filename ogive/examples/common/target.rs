@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ogive::burn::tensor::{DType, Device};
 
 /// A kind of device, as a command-line flag.
@@ -10,11 +10,16 @@ use ogive::burn::tensor::{DType, Device};
 pub enum Target {
     /// Burn's Flex backend
     Cpu,
-    /// Vulkan, Metal or DirectX 12
+    /// Vulkan, Metal, DirectX 12 or OpenGL
     Wgpu,
     /// The first CUDA device
     Cuda,
 }
+
+/// There is no such device, which is the only reason for a test to be skipped.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Absent(String);
 
 impl Target {
     /// The device, with autodiff.
@@ -23,18 +28,22 @@ impl Target {
             Self::Cpu => Device::flex(),
             #[cfg(feature = "wgpu")]
             Self::Wgpu => {
-                static WGPU: std::sync::LazyLock<Result<Device, String>> = std::sync::LazyLock::new(|| {
-                    Device::wgpu_options().init().map_err(|error| error.to_string())
-                });
-                WGPU.clone().map_err(|error| anyhow::anyhow!("no wgpu adapter could be opened: {error}"))?
+                use ogive::burn::tensor::wgpu::WgpuInitError;
+                static WGPU: std::sync::LazyLock<Result<Device, WgpuInitError>> =
+                    std::sync::LazyLock::new(|| Device::wgpu_options().init());
+                match &*WGPU {
+                    Ok(device) => device.clone(),
+                    Err(error @ WgpuInitError::AdapterUnavailable { .. }) => bail!(Absent(error.to_string())),
+                    Err(error) => bail!("the wgpu adapter could not be opened: {error}"),
+                }
             }
             #[cfg(feature = "cuda")]
             Self::Cuda => {
                 let devices = Device::enumerate(ogive::burn::tensor::DeviceType::Cuda).into_vec();
-                devices.into_iter().next().ok_or_else(|| anyhow::anyhow!("there is no CUDA device"))?
+                devices.into_iter().next().ok_or_else(|| Absent("there is no CUDA device".into()))?
             }
             #[allow(unreachable_patterns)]
-            _ => anyhow::bail!("this device needs `--features ogive/{}`", format!("{self:?}").to_lowercase()),
+            _ => bail!(Absent(format!("this device needs `--features ogive/{self:?}`").to_lowercase())),
         };
         Ok(device.autodiff())
     }
@@ -42,9 +51,11 @@ impl Target {
     /// The device for a test, or a notice that the test harness does not hide.
     pub fn open_or_skip(self) -> Option<Device> {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        self.open()
-            .inspect_err(|error| _ = writeln!(std::io::stderr(), "SKIPPED on {self:?}: {test}: {error}"))
-            .ok()
+        let skip = |error: &anyhow::Error| {
+            assert!(error.is::<Absent>(), "{error}");
+            _ = writeln!(std::io::stderr(), "SKIPPED on {self:?}: {test}: {error}");
+        };
+        self.open().inspect_err(skip).ok()
     }
 
     /// The widest float type in which Burn's own operations are right on every device of this kind.

@@ -18,10 +18,8 @@ impl Extension for CubeBackend {
 
     fn scale(gradient: BackendTensor<Self>, upstream: BackendTensor<Self>) -> Result<BackendTensor<Self>> {
         let gradient = gradient.float();
-        let mut array =
-            Array::new(gradient.handle.clone().into(), from_burn(gradient.dtype)?, gradient.meta.shape());
-        Gpu::new(gradient.client.clone()).scale(&mut array, &view(&upstream.float())?)?;
-        Ok(BackendTensor::Float(gradient))
+        let scaled = Gpu::new(gradient.client.clone()).scale(&view(&gradient)?, &view(&upstream.float())?)?;
+        Ok(tensor(scaled, &gradient))
     }
 }
 

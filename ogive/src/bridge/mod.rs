@@ -66,8 +66,6 @@ impl Site {
     }
 
     /// The backward pass of a total: each gradient times the one element of `upstream`, and exactly 0 if that is 0.
-    ///
-    /// The gradients are overwritten, so they must be results of [`launch`](Self::launch) that nothing else holds.
     pub fn scale(
         &self,
         gradients: Vec<DispatchTensor>,

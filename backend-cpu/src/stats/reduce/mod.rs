@@ -23,7 +23,7 @@ pub(crate) fn reduce(
     output: &mut Array,
 ) -> Result<()> {
     use Reduction::*;
-    super::contract::reduce(x, axes, output)?;
+    ogive_core::contract::reduce(reduction, x, axes, output)?;
     let (set, dtype) = (cpu.instruction_set, output.dtype());
     let positions = matches!(reduction, ArgMin | ArgMax);
     let source = if positions { Source::new(x, axes) } else { Source::unordered(x, axes) };

@@ -5,15 +5,15 @@ pub(super) mod locate;
 mod ranks;
 
 use ogive_core::stats::kernel::{Picks, SelectJob};
-use ogive_core::{DType, Host, Result, Typed};
+use ogive_core::{DType, Host, Result, Typed, contract};
 
 use super::access::{Block, Buffers, Source, Target};
 use super::key::Key;
 use super::order::Wanted;
 use super::order::lanes::{Network, SHORT};
+use super::room;
 use super::rows::{LONG, Rows};
 use super::sort::{self, packed::ArgSorter};
-use super::{contract, room};
 use crate::{Cpu, output::allocate};
 use bands::nans;
 use locate::{FEW_PICKS, locate, locate_long};

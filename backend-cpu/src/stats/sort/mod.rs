@@ -3,14 +3,14 @@
 pub(super) mod long;
 pub(super) mod packed;
 
-use ogive_core::{Array, DType, Result, Typed, View};
+use ogive_core::{Array, DType, Result, Typed, View, contract};
 
 use super::access::{Block, Buffers, Source, Target};
 use super::key::Key;
 use super::order::Wanted;
 use super::order::lanes::{Network, SHORT};
+use super::room;
 use super::rows::{LONG, Rows};
-use super::{contract, room};
 use crate::Cpu;
 use packed::ArgSorter;
 
@@ -22,7 +22,7 @@ pub(crate) fn sort(
     values: Option<&mut Array>,
     indices: Option<&mut Array>,
 ) -> Result<()> {
-    let Some(count) = contract::sort(x, axis, [values.as_deref(), indices.as_deref()])? else {
+    let Some(count) = contract::sort(x, axis, values.as_deref(), indices.as_deref())? else {
         return Ok(());
     };
     // SAFETY: every row is written, or else there is an error and the outputs are emptied.

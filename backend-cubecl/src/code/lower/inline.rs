@@ -10,6 +10,8 @@ use crate::code::ir::{Op, Signature, Statement};
 use crate::code::record::{fresh, push, record};
 
 /// Adds `formula(x)` to the kernel that `scope` is building. `zero` is a u32 argument whose value is 0.
+///
+/// Such a kernel is the same on every device, so the formula has every guard.
 pub(crate) fn inline(
     scope: &Scope,
     formula: fn(Float) -> Float,

@@ -18,9 +18,11 @@ pub(super) fn guard(value: A, zero: u32) -> A {
     A::reinterpret(K::reinterpret(value) ^ K::cast_from(zero))
 }
 
+/// By its bits, since a compiler may assume that it is.
 #[cube]
 pub(super) fn is_finite(value: A) -> bool {
-    value.abs() <= A::max_value()
+    let largest = K::reinterpret(A::max_value());
+    K::reinterpret(value) << K::cast_from(1u32) <= largest << K::cast_from(1u32)
 }
 
 /// A sum and its rounding error, which is 0 for integers.

@@ -77,7 +77,8 @@ impl Case {
     fn over_axes(&self, statistic: Statistic) -> Statistic {
         let axes: Vec<_> = self.axes.iter().map(|&axis| axis as isize).collect();
         let keepdims = !statistic.kind().keeps_axis();
-        statistic.axes(&axes).keepdims(keepdims)
+        let statistic = statistic.axes(&axes).keepdims(keepdims);
+        if gpu().supports(DType::I64) { statistic } else { statistic.index_type(DType::I32) }
     }
 
     fn run(&self, statistic: Statistic) -> (Array, Option<Array>) {

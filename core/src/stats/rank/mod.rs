@@ -19,7 +19,7 @@ pub const LIMBS: usize = FRACTION + 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RankRule {
     pub(super) method: Method,
-    pub(super) percent: bool,
+    pub(crate) percent: bool,
 }
 
 /// The elements that make a quantile, as indices into the sorted row.

@@ -1,0 +1,194 @@
+//! Where a device departs from plain IEEE 754 arithmetic, as a self-test finds on its first use.
+
+mod probe;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use cubecl_common::device::ServiceId;
+use ogive_core::{Backend, DType, Error, ErrorKind, Result};
+
+use crate::code::{Arithmetic, Guards, UNITS};
+use crate::memory::MAX_ELEMENTS;
+use crate::{Gpu, Target};
+use probe::Findings;
+
+/// The fewest arrays that the kernels can work with, which is what WebGPU's default limits leave them.
+const LEAST_BUFFERS: usize = 6;
+
+/// What kernels have to allow for on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quirks {
+    /// How formulas are recorded.
+    pub arithmetic: Arithmetic,
+    /// Whether subnormal numbers become 0 in f32.
+    pub flushes_subnormals: bool,
+    /// Whether the device has an f64 that fails the self-test, and is therefore not used.
+    pub faulty_f64: bool,
+    /// How many rounds all the loops of one unit may make together.
+    pub max_rounds: usize,
+    /// How many arrays a kernel may have, beside the one that holds its words.
+    pub max_buffers: usize,
+}
+
+impl Quirks {
+    /// Those of a device that has none but its limit on arrays.
+    pub(crate) fn none(max_buffers: usize) -> Self {
+        let arithmetic = Arithmetic { guards: Guards::None, scales_division: false };
+        Self {
+            arithmetic,
+            flushes_subnormals: false,
+            faulty_f64: false,
+            max_rounds: MAX_ELEMENTS,
+            max_buffers,
+        }
+    }
+}
+
+impl fmt::Display for Quirks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let guards = match self.arithmetic.guards {
+            Guards::None => "no guards",
+            Guards::Usual => "the usual guards",
+            Guards::Every => "every guard",
+        };
+        write!(f, "passed with {guards}; binds {} arrays", self.max_buffers)?;
+        if self.max_rounds < MAX_ELEMENTS {
+            write!(f, "; loops kept to {} rounds", self.max_rounds)?;
+        }
+        let habits = [
+            (self.flushes_subnormals, "flushes subnormals"),
+            (self.arithmetic.scales_division, "large divisors are scaled"),
+            (self.faulty_f64, "its f64 is faulty, and turned off"),
+        ];
+        habits.iter().filter(|(found, _)| *found).try_for_each(|(_, habit)| write!(f, "; {habit}"))
+    }
+}
+
+#[doc(hidden)]
+impl Gpu {
+    /// What the self-test found, or why the device is refused. The first call for a device waits for the test.
+    pub fn quirks(&self) -> Result<Quirks> {
+        static KNOWN: LazyLock<RwLock<HashMap<ServiceId, Result<Quirks>>>> = LazyLock::new(RwLock::default);
+        let client = match (&self.target, self.assumed) {
+            (_, Some(quirks)) => return Ok(quirks),
+            (Target::Offline(_), None) => return Ok(Quirks::none(self.bindings())),
+            (Target::Device(client), None) => client,
+        };
+        if let Some(verdict) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&client.service_id())
+        {
+            return verdict.clone();
+        }
+        // A shader compiler may pass a few probes by luck, so guards are left off only where IEEE 754 is promised.
+        let first = if self.name() == "cuda" { Guards::None } else { Guards::Usual };
+        // No lock is held while waiting for the device. A test that could not run is no verdict, and is not kept.
+        let verdict =
+            self.self_test(first).map_err(|error| error.within("the self-test"))?.map_err(|fault| {
+                let message = format!("the {} device {} is refused: {fault}", self.name(), self.device());
+                Error::new(ErrorKind::Device, message)
+            });
+        KNOWN
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(client.service_id())
+            .or_insert(verdict)
+            .clone()
+    }
+
+    /// The same device, taken to have these quirks with no test. For the self-test, and Ogive's own tests.
+    #[must_use]
+    pub fn assuming(&self, quirks: Quirks) -> Self {
+        Self { assumed: Some(quirks), ..self.clone() }
+    }
+
+    fn bindings(&self) -> usize {
+        (self.properties().hardware.max_bindings as usize).saturating_sub(1)
+    }
+
+    /// Tests the device with the guards from `first` on. It fails only if a probe cannot run.
+    pub fn self_test(&self, first: Guards) -> Result<Verdict> {
+        let (units, arrays) = (self.properties().hardware.max_units_per_cube as usize, self.bindings());
+        if units < UNITS {
+            return Ok(Err(format!("its workgroups have {units} threads, and the kernels need {UNITS}")));
+        }
+        if arrays < LEAST_BUFFERS {
+            return Ok(Err(format!("it binds {arrays} arrays, and the kernels need {LEAST_BUFFERS}")));
+        }
+        let base = Quirks::none(arrays);
+        let with = |arithmetic| self.assuming(Quirks { arithmetic, ..base });
+        let has_f64 = self.assuming(base).supports(DType::F64);
+        match choose(base, first, has_f64, |arithmetic, dtype| probe::arithmetic(&with(arithmetic), dtype))? {
+            Ok(quirks) => {
+                Ok(Ok(Quirks { max_rounds: probe::max_rounds(&with(quirks.arithmetic))?, ..quirks }))
+            }
+            refusal => Ok(refusal),
+        }
+    }
+}
+
+/// A device's quirks, or what is wrong with it.
+type Verdict = std::result::Result<Quirks, String>;
+
+/// The first guards with which every type passes; or else the last, if f32 passes with them.
+fn choose(
+    base: Quirks,
+    first: Guards,
+    has_f64: bool,
+    probe: impl Fn(Arithmetic, DType) -> Result<Findings>,
+) -> Result<Verdict> {
+    let mut verdict = Ok(base);
+    for guards in [Guards::None, Guards::Usual, Guards::Every].into_iter().filter(|&guards| guards >= first) {
+        let arithmetic = Arithmetic { guards, scales_division: false };
+        let single = probe(arithmetic, DType::F32)?;
+        if let Some(fault) = single.fault {
+            verdict = verdict.ok().filter(|earlier| earlier.faulty_f64).ok_or(fault);
+            continue;
+        }
+        let double = if has_f64 { probe(arithmetic, DType::F64)? } else { Findings::default() };
+        let scales_division = single.loses_large_divisors || double.loses_large_divisors;
+        verdict = Ok(Quirks {
+            arithmetic: Arithmetic { guards, scales_division },
+            flushes_subnormals: single.flushes_subnormals,
+            faulty_f64: double.fault.is_some(),
+            ..base
+        });
+        if double.fault.is_none() {
+            break;
+        }
+    }
+    Ok(verdict)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The verdict on a device whose f32 and f64 pass from these guards on.
+    fn verdict(
+        single: Option<Guards>,
+        double: Option<Guards>,
+    ) -> std::result::Result<(Guards, bool), String> {
+        let probe = |arithmetic: Arithmetic, dtype| {
+            let needed = if dtype == DType::F32 { single } else { double };
+            let passes = needed.is_some_and(|needed| arithmetic.guards >= needed);
+            Ok(Findings { fault: (!passes).then(|| format!("{dtype} is wrong")), ..Findings::default() })
+        };
+        let quirks = choose(Quirks::none(8), Guards::None, true, probe).unwrap()?;
+        Ok((quirks.arithmetic.guards, quirks.faulty_f64))
+    }
+
+    #[test]
+    fn a_device_gets_the_fewest_guards_that_it_passes_with() {
+        use Guards::{Every, Usual};
+        assert_eq!(verdict(Some(Guards::None), Some(Guards::None)), Ok((Guards::None, false)));
+        assert_eq!(verdict(Some(Usual), Some(Guards::None)), Ok((Usual, false)));
+        assert_eq!(verdict(Some(Usual), Some(Every)), Ok((Every, false)));
+    }
+
+    #[test]
+    fn a_faulty_f64_is_turned_off_and_a_faulty_f32_is_refused() {
+        assert_eq!(verdict(Some(Guards::Usual), None), Ok((Guards::Every, true)));
+        assert_eq!(verdict(None, Some(Guards::Usual)), Err("f32 is wrong".into()));
+    }
+}
