@@ -193,7 +193,9 @@ impl Real for Recorded {
         } else {
             [a, b]
         };
-        let divisor = if a.value == b.value { guard(b.guarded) } else { b.beside(a) };
+        // A constant divisor could become a product with its rounded reciprocal.
+        let hides = a.value == b.value || b.origin == Origin::Constant && !strict();
+        let divisor = if hides { guard(b.guarded) } else { b.beside(a) };
         Self::apply(Op::Div, &[a.beside(b), divisor], Origin::Product)
     }
 
