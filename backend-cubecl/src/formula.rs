@@ -51,6 +51,11 @@ impl Formula {
         }
     }
 
+    /// The inputs that must stay integers until they are loaded.
+    pub fn split_inputs(&self) -> &[usize] {
+        if let Self::Program(program) = self { program.split_inputs() } else { &[] }
+    }
+
     pub fn evaluate(&self, inputs: &[Float]) -> Vec<Float> {
         match self {
             Self::Program(program) => {

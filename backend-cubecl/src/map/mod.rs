@@ -30,8 +30,8 @@ pub(crate) fn run(
     let (most, mut bound) = (gpu.quirks()?.max_buffers, inputs.len());
     // Inputs that would leave no room for an output are packed, until the outputs may have half the room.
     let pack = if bound >= most {
-        bound = most - outputs.len().min(most / 2);
-        Some(Pack::of_smallest(gpu, inputs, inputs.len() + 1 - bound, formula.dtype())?)
+        bound = (most - outputs.len().clamp(1, most / 2)).max(formula.split_inputs().len() + 1);
+        Some(Pack::of_smallest(gpu, inputs, inputs.len() + 1 - bound, formula)?)
     } else {
         None
     };
@@ -41,7 +41,7 @@ pub(crate) fn run(
         .map(|(copy, input)| (copy.is_some(), copy.unwrap_or_else(|| input.clone())))
         .unzip();
     // A device that cannot bind all outputs at once runs the formula several times.
-    let room = most - bound;
+    let room = most.saturating_sub(bound).max(1);
     for (batch, outputs) in outputs.chunks(room).enumerate() {
         run_some(gpu, formula, &inputs, &packed, outputs, batch * room)?;
     }

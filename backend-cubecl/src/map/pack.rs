@@ -1,7 +1,7 @@
 //! Inputs that share one buffer, for a device that cannot bind them all.
 
 use cubecl::server::Handle;
-use ogive_core::{Array, Backend, DType, Dims, Layout, Result, Typed, View};
+use ogive_core::{Array, Backend, Dims, Layout, Result, Typed, View};
 
 use crate::formula::Formula;
 use crate::{Buffer, Gpu};
@@ -14,10 +14,17 @@ pub(super) struct Pack {
 }
 
 impl Pack {
-    /// Copies the `count` smallest inputs, as `dtype`.
-    pub fn of_smallest(gpu: &Gpu, inputs: &[View<'_, Buffer>], count: usize, dtype: DType) -> Result<Self> {
+    /// Copies the `count` smallest inputs that the formula only needs as floats.
+    pub fn of_smallest(
+        gpu: &Gpu,
+        inputs: &[View<'_, Buffer>],
+        count: usize,
+        formula: Formula,
+    ) -> Result<Self> {
         let distinct: Vec<_> = inputs.iter().map(|input| input.with(without_repeats)).collect();
-        let mut chosen = Vec::from_iter(0..inputs.len());
+        let dtype = formula.dtype();
+        let mut chosen =
+            Vec::from_iter((0..inputs.len()).filter(|index| !formula.split_inputs().contains(index)));
         chosen.sort_by_key(|&index| distinct[index].layout().len());
         chosen.truncate(count);
 

@@ -32,8 +32,10 @@ fn wgpu_conforms() {
             let mut quirks = gpu.quirks().unwrap();
             quirks.max_buffers = 6;
             let narrow = gpu.assuming(quirks);
-            let widest =
-                Suite::gpu(&narrow).quick(true).ops("(ordered|categorical|neg_binomial).*_glm_lpmf").unwrap();
+            let widest = Suite::gpu(&narrow)
+                .quick(true)
+                .ops("(ordered|categorical|neg_binomial).*_glm_lpmf|.*binomial.*_linterval")
+                .unwrap();
             assert_eq!(widest.assert().with(Status::Skipped).count(), 0);
             "wgpu ran the quick selection; `ogive conform --backend wgpu` runs every op".into()
         }
