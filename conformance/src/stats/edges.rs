@@ -32,7 +32,9 @@ fn edges(dtype: DType) -> Vec<Edge> {
             vector(of(Mean), &[most, most], &[most]),
         ];
     }
-    let most = limits(dtype)[2];
+    let [_, least, most] = limits(dtype);
+    // The squares of these powers of two overflow and underflow.
+    let [huge, tiny] = [1.0 / (4.0 * least), 4.0 * least];
     let hundred: Vec<_> = (0..=100).map(f64::from).collect();
     let percentiles = |method| Spec { q: Some(hundred.clone()), method, ..of(Percentile) };
     vec![
@@ -48,10 +50,28 @@ fn edges(dtype: DType) -> Vec<Edge> {
         vector(of(Sum), &[-INF, INF], &[NAN]),
         vector(of(CumSum), &[1.0, INF, 2.0, -INF], &[1.0, INF, INF, NAN]),
         vector(of(Var), &[1.0, INF], &[NAN]),
+        vector(of(Var), &[1.0, NAN, 2.0], &[NAN]),
+        vector(of(Var), &[-INF], &[NAN]),
+        vector(of(Var), &[most, most], &[0.0]),
+        vector(of(Var), &[huge, 3.0 * huge], &[INF]),
         vector(of(Std), &[0.1; 7], &[0.0]),
+        vector(of(Std), &[0.0; 7], &[0.0]),
+        vector(of(Std), &[-NAN, 1.0], &[NAN]),
+        vector(of(Std), &[huge, 3.0 * huge], &[huge]),
+        vector(of(Std), &[tiny, 3.0 * tiny], &[tiny]),
+        vector(of(Std), &[-8.0 * huge, 8.0 * huge], &[8.0 * huge]),
+        vector(of(Sum), &[most, most, -most], &[most]),
+        vector(of(Sum), &[most, most], &[INF]),
+        vector(of(Sum), &[most, most, -INF], &[-INF]),
+        vector(of(Mean), &[most, most], &[most]),
+        vector(of(Mean), &[-most; 7], &[-most]),
+        vector(of(Mean), &[most, NAN, most], &[NAN]),
+        vector(of(Mean), &[1.0, -INF], &[-INF]),
         vector(of(LogSumExp), &[-INF, -INF], &[-INF]),
         vector(of(LogSumExp), &[INF, 1.0, INF], &[INF]),
         vector(of(LogSumExp), &[INF, NAN], &[NAN]),
+        vector(of(LogSumExp), &[1.0, -NAN, 2.0], &[NAN]),
+        vector(of(LogSumExp), &[-most, most], &[most]),
         vector(of(LogSumExp), &[-INF, 3000.0, -3000.0], &[3000.0]),
         vector(of(Min), &[1.0, -NAN, -INF], &[NAN]),
         vector(of(ArgMin), &[-INF, NAN, -NAN], &[1.0]),

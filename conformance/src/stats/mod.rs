@@ -5,6 +5,7 @@ mod edges;
 mod errors;
 mod inputs;
 mod numpy;
+mod range;
 mod reference;
 mod shapes;
 
@@ -13,7 +14,7 @@ use ogive_core::Memory;
 use crate::check::{Check, Settings};
 
 pub(crate) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
-    [numpy::checks, shapes::checks, edges::checks, errors::checks]
+    [numpy::checks, shapes::checks, edges::checks, range::checks, errors::checks]
         .iter()
         .flat_map(|checks| checks(settings))
         .collect()

@@ -24,6 +24,13 @@ fn rounded(truth: Truth) -> f64 {
     if truth.value.is_finite() { truth.value + truth.remainder } else { truth.value }
 }
 
+/// The row in a unit in which its squares are normal numbers, and that unit: a power of two.
+fn in_range(row: &[f64]) -> (Vec<f64>, f64) {
+    let largest = row.iter().filter(|x| x.is_finite()).fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
+    let unit = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
+    (row.iter().map(|x| x / unit).collect(), unit)
+}
+
 /// The deviations from the mean, and the variance.
 fn spread(row: &[f64], ddof: usize) -> (Vec<f64>, f64) {
     let mut deviations = row.to_vec();
@@ -89,15 +96,18 @@ impl Answer {
     pub fn of(spec: &Spec, row: &[f64], q_weight: f64) -> Self {
         let (mut answer, n) = (Self::default(), row.len() as f64);
         match spec.kind {
-            Kind::Sum => answer.values.push(sum(row.iter().copied())),
-            Kind::Mean => {
-                let sum = sum(row.iter().copied());
-                answer
-                    .values
-                    .push(Truth { sensitivity: sum.sensitivity / n, ..Truth::exact(rounded(sum) / n) });
+            Kind::Sum | Kind::Mean => {
+                let (row, unit) = in_range(row);
+                let (sum, count) = (sum(row.into_iter()), if spec.kind == Kind::Mean { n } else { 1.0 });
+                let [value, sensitivity] = [rounded(sum), sum.sensitivity].map(|x| x / count * unit);
+                answer.values.push(Truth { sensitivity, ..Truth::exact(value) });
             }
-            Kind::Var => answer.values.push(Truth::exact(spread(row, spec.ddof).1)),
-            Kind::Std => answer.values.push(Truth::exact(spread(row, spec.ddof).1.sqrt())),
+            Kind::Var | Kind::Std => {
+                let (row, unit) = in_range(row);
+                let variance = spread(&row, spec.ddof).1;
+                let value = if spec.kind == Kind::Var { variance * unit } else { variance.sqrt() };
+                answer.values.push(Truth::exact(value * unit));
+            }
             Kind::LogSumExp => {
                 let (shares, value) = softmax(row);
                 let sensitivity = row
@@ -165,16 +175,14 @@ impl Answer {
             Kind::Sum => vec![scaled(1.0, 0.0); row.len()],
             Kind::Mean => vec![scaled(1.0 / n, 0.0); row.len()],
             Kind::Var | Kind::Std => {
-                let (deviations, variance) = spread(row, spec.ddof);
-                let outer = if spec.kind == Kind::Var {
-                    2.0
-                } else if variance > 0.0 {
-                    1.0 / variance.sqrt()
-                } else {
-                    0.0
+                let (row, unit) = in_range(row);
+                let (deviations, variance) = spread(&row, spec.ddof);
+                let partial = |deviation: f64| match deviation / (n - spec.ddof as f64) {
+                    share if spec.kind == Kind::Var => 2.0 * share * unit,
+                    share if variance > 0.0 => share / variance.sqrt(),
+                    _ => 0.0,
                 };
-                let factor = outer / (n - spec.ddof as f64);
-                deviations.iter().map(|x| scaled(x * factor, variance.sqrt() * factor)).collect()
+                deviations.iter().map(|&x| scaled(partial(x), partial(variance.sqrt()))).collect()
             }
             Kind::LogSumExp => softmax(row).0.into_iter().map(|share| scaled(share, 0.0)).collect(),
             Kind::CumSum => running(upstream.iter().rev().copied()).into_iter().rev().collect(),

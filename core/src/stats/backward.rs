@@ -47,9 +47,12 @@ impl<M: Memory> Call<'_, M> {
 
         match statistic.kind {
             Kind::Sum => formulas::COPY.run(*backend, &[upstream], dtype, shape),
-            Kind::Mean => {
-                formulas::DIVIDE.run(*backend, &[upstream, self.number(plan.length)?.view()], dtype, shape)
-            }
+            Kind::Mean => formulas::DIVIDE.run(
+                *backend,
+                &[upstream, self.number(plan.length as f64)?.view()],
+                dtype,
+                shape,
+            ),
             Kind::Var | Kind::Std => self.spread_gradient(upstream),
             Kind::LogSumExp => {
                 // Not exp(x - value), whose error grows with the size of the value.
@@ -75,23 +78,36 @@ impl<M: Memory> Call<'_, M> {
         dropped.iter().fold(layout, |layout, axis| layout.with_new_axis(axis + usize::from(several)))
     }
 
-    fn number(&self, count: usize) -> Result<Array<M>> {
-        setup::filled(self.backend, count as f64, self.x.dtype().computed_in(), &[])
+    fn number(&self, value: f64) -> Result<Array<M>> {
+        setup::filled(self.backend, value, self.x.dtype().computed_in(), &[])
     }
 
     fn spread_gradient(&self, upstream: View<'_, M>) -> Result<Array<M>> {
         let Self { statistic, plan, backend, x } = self;
-        let (precision, ddof) = (x.dtype().computed_in(), statistic.ddof);
-        let (mean, length) = (self.reduce(Reduction::Mean, precision)?, self.number(plan.length)?);
-        let terms = [x.clone(), mean.view(), length.view()];
-        let error = formulas::MEAN_ERROR.run(*backend, &terms, precision, &plan.rows)?;
-        let divisor = self.number(plan.length - ddof)?;
-        let inputs = [upstream, x.clone(), mean.view(), error.view(), divisor.view()];
+        let (precision, freedom) = (x.dtype().computed_in(), (plan.length - statistic.ddof) as f64);
+        let (mean, length) = (self.reduce(Reduction::Mean, precision)?, self.number(plan.length as f64)?);
         if statistic.kind == Kind::Var {
+            let terms = [x.clone(), mean.view(), length.view()];
+            let error = formulas::MEAN_ERROR.run(*backend, &terms, precision, &plan.rows)?;
+            let divisor = self.number(freedom)?;
+            let inputs = [upstream, x.clone(), mean.view(), error.view(), divisor.view()];
             return formulas::VAR_GRADIENT.run(*backend, &inputs, x.dtype(), x.shape());
         }
-        let std = self.reduce(Reduction::Std { ddof }, precision)?;
-        formulas::STD_GRADIENT.run(*backend, &[&inputs[..], &[std.view()]].concat(), x.dtype(), x.shape())
+        // With no `ddof` it is at most the largest element, so it cannot overflow.
+        let std = self.reduce(Reduction::Std { ddof: 0 }, precision)?;
+        let terms = [x.clone(), mean.view(), length.view(), std.view()];
+        let moments = formulas::SCALED_MOMENTS.run_all(*backend, &terms, precision, &plan.rows)?;
+        let divisor = self.number((plan.length as f64 * freedom).sqrt())?;
+        let inputs = [
+            upstream,
+            x.clone(),
+            mean.view(),
+            std.view(),
+            moments[0].view(),
+            moments[1].view(),
+            divisor.view(),
+        ];
+        formulas::STD_GRADIENT.run(*backend, &inputs, x.dtype(), x.shape())
     }
 
     fn pick_gradient(&self, upstream: View<'_, M>) -> Result<Array<M>> {

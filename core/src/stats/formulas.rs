@@ -3,23 +3,20 @@
 use std::sync::OnceLock;
 
 use crate::program::Traced;
-use crate::real::select;
+use crate::real::{Values, branch, select};
 use crate::{Array, Backend, DType, Memory, Num, Program, Result, Typed, View, broadcast_shapes};
 
 type X = Num<Traced>;
 
-pub(super) struct Formula {
+/// A formula that gives one number, or an array of them.
+pub(super) struct Formula<V = X> {
     name: &'static str,
-    body: fn(&[X]) -> X,
+    body: fn(&[X]) -> V,
     /// For f32 and f64.
     programs: [OnceLock<Program>; 2],
 }
 
 impl Formula {
-    const fn new(name: &'static str, body: fn(&[X]) -> X) -> Self {
-        Self { name, body, programs: [const { OnceLock::new() }; 2] }
-    }
-
     /// Runs on inputs that broadcast with `shape`, and sums down to it.
     pub fn run<M: Memory>(
         &'static self,
@@ -28,16 +25,34 @@ impl Formula {
         dtype: DType,
         shape: &[usize],
     ) -> Result<Array<M>> {
+        Ok(self.run_all(backend, inputs, dtype, shape)?.remove(0))
+    }
+}
+
+impl<V: Values<Traced>> Formula<V> {
+    const fn new(name: &'static str, body: fn(&[X]) -> V) -> Self {
+        Self { name, body, programs: [const { OnceLock::new() }; 2] }
+    }
+
+    /// As [`run`](Formula::run), with an array for each number that the formula gives.
+    pub fn run_all<M: Memory>(
+        &'static self,
+        backend: &dyn Backend<Memory = M>,
+        inputs: &[View<'_, M>],
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Vec<Array<M>>> {
         let precision = dtype.computed_in();
-        let program = self.programs[usize::from(precision == DType::F64)]
-            .get_or_init(|| Program::trace(self.name, precision, inputs.len(), |x| vec![(self.body)(x)]));
+        let program = self.programs[usize::from(precision == DType::F64)].get_or_init(|| {
+            Program::trace(self.name, precision, inputs.len(), |x| (self.body)(x).items().to_vec())
+        });
         let shapes: Vec<_> = inputs.iter().map(|x| ("an input", x.shape())).chain([("x", shape)]).collect();
         let terms = broadcast_shapes(&shapes)?;
         let inputs: Vec<_> = inputs.iter().map(|input| input.broadcast_to(&terms)).collect();
-        let mut outputs = [backend.allocate(dtype, shape)?];
+        let mut outputs =
+            (0..program.outputs()).map(|_| backend.allocate(dtype, shape)).collect::<Result<Vec<_>>>()?;
         backend.map(program, &inputs, &mut outputs)?;
-        let [output] = outputs;
-        Ok(output)
+        Ok(outputs)
     }
 }
 
@@ -69,18 +84,54 @@ pub(super) static INTERPOLATE_GRADIENT: Formula = Formula::new("interpolate_grad
     chain(select(is_far.eq(0.0), 1.0 - weight, weight), upstream)
 });
 
-/// Summed, this is what rounding took off the mean.
-pub(super) static MEAN_ERROR: Formula = Formula::new("mean_error", |x| (x[0] - x[1]) / x[2]);
+/// A power of two that brings a row of this mean and standard deviation into the middle of the type's range, so
+/// that its deviations neither overflow nor are subnormal. It is 1 for all but the outer quarters of that range.
+fn scale(mean: X, std: X) -> X {
+    let (size, [limit, growth]) = (mean.abs().max(std), mean.by_precision([512, 800], [64, 100]));
+    let [large, small, growth] = [limit, -limit, growth].map(|exponent| 2_f64.powi(exponent));
+    select(size.gt(large), small, select(size.lt(small), growth, 1.0))
+}
+
+fn deviation(x: X, mean: X, scale: X) -> X {
+    x * scale - mean * scale
+}
+
+/// The gradient of a variance is as small as the deviations are, so only a large row is scaled.
+fn var_scale(mean: X) -> X {
+    scale(mean, mean.lit(1.0))
+}
+
+/// Summed, this is what rounding took off the mean, times [`var_scale`].
+pub(super) static MEAN_ERROR: Formula = Formula::new("mean_error", |x| {
+    let [x, mean, length] = [x[0], x[1], x[2]];
+    deviation(x, mean, var_scale(mean)) / length
+});
 
 pub(super) static VAR_GRADIENT: Formula = Formula::new("var_gradient", |x| {
     let [upstream, x, mean, error, divisor] = [x[0], x[1], x[2], x[3], x[4]];
-    chain(upstream, ((x - mean) - error) * (2.0 / divisor))
+    let scale = var_scale(mean);
+    chain(upstream, (deviation(x, mean, scale) - error) * (2.0 / divisor / scale))
 });
 
-/// At a constant slice, where there is no derivative, this is 0.
+/// Summed, these are the mean of the deviations times [`scale`], and the mean of their squares.
+pub(super) static SCALED_MOMENTS: Formula<[X; 2]> = Formula::new("scaled_moments", |x| {
+    let [x, mean, length, std] = [x[0], x[1], x[2], x[3]];
+    let deviation = deviation(x, mean, scale(mean, std));
+    [deviation / length, deviation / length * deviation]
+});
+
+/// `(x - mean) / (std divisor)`, where `std` has no `ddof`. At a constant slice, which has no derivative, it is 0.
 pub(super) static STD_GRADIENT: Formula = Formula::new("std_gradient", |x| {
-    let [upstream, x, mean, error, divisor, std] = [x[0], x[1], x[2], x[3], x[4], x[5]];
-    chain(upstream, select(std.eq(0.0), 0.0, ((x - mean) - error) / std / divisor))
+    let [upstream, x, mean, std, error, squares, divisor] = [x[0], x[1], x[2], x[3], x[4], x[5], x[6]];
+    let scale = scale(mean, std);
+    // A subnormal `std` has lost digits, or all of them. What is left of a constant row here is rounding error.
+    let from_moments = || {
+        let variance = squares - error * error;
+        select(variance.gt(16.0 * x.epsilon() * squares), variance.sqrt(), 0.0)
+    };
+    let underflows = std.lt(x.min_positive()) & scale.gt(1.0);
+    let std = branch(!underflows, || std.min(x.max_finite()) * scale, from_moments);
+    chain(upstream, select(std.eq(0.0), 0.0, (deviation(x, mean, scale) - error) / (std * divisor)))
 });
 
 pub(super) static SHIFTED_EXP: Formula = Formula::new("shifted_exp", |x| shifted_exp(x[0], x[1]));

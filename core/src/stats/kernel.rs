@@ -11,7 +11,8 @@ use crate::{Array, Dims, Layout, Memory, View};
 /// What [`Backend::reduce`](crate::Backend::reduce) computes for each row.
 ///
 /// Float results have any float type, and are computed in at least the
-/// [`computed_in`](crate::DType::computed_in) type of the output. The input has any type.
+/// [`computed_in`](crate::DType::computed_in) type of the output. The input has any type. A sum, mean, variance or
+/// standard deviation that the output can hold must not overflow or underflow on the way.
 ///
 /// A backend answers a reduction that it does not know with [`Unsupported`](crate::ErrorKind::Unsupported).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,6 +3,7 @@
 mod extremes;
 mod logsumexp;
 mod moments;
+mod scaled;
 pub(super) mod sums;
 
 use std::marker::PhantomData;
@@ -13,7 +14,9 @@ use ogive_core::{Array, DType, Error, ErrorKind, Result, Typed, View};
 use super::access::{Block, Buffers, Source, Target, Tiling};
 use crate::{Cpu, threads::Threads};
 use extremes::Extreme;
-use moments::{IntegerSum, Spread};
+use moments::{IntegerSum, Moments};
+use scaled::Scaled;
+use sums::Sums;
 
 pub(crate) fn reduce(
     cpu: &Cpu,
@@ -44,10 +47,10 @@ pub(crate) fn reduce(
     let least = matches!(reduction, Min | ArgMin);
     match (reduction, single) {
         (Sum, _) if !dtype.is_float() => job.run(&IntegerSum(set)),
-        (Sum | Mean, true) => job.run(&moments::Sum::<f32>(set, PhantomData)),
-        (Sum | Mean, false) => job.run(&moments::Sum::<f64>(set, PhantomData)),
-        (Var { .. } | Std { .. }, true) => job.run(&Spread::<f32>(set, PhantomData)),
-        (Var { .. } | Std { .. }, false) => job.run(&Spread::<f64>(set, PhantomData)),
+        (Sum | Mean, true) => job.run(&Scaled::<f32, Sums>::new(set)),
+        (Sum | Mean, false) => job.run(&Scaled::<f64, Sums>::new(set)),
+        (Var { .. } | Std { .. }, true) => job.run(&Scaled::<f32, Moments>::new(set)),
+        (Var { .. } | Std { .. }, false) => job.run(&Scaled::<f64, Moments>::new(set)),
         (LogSumExp, true) => job.run(&logsumexp::LogSumExp::<f32>(set, PhantomData)),
         (LogSumExp, false) => job.run(&logsumexp::LogSumExp::<f64>(set, PhantomData)),
         (Min | Max | ArgMin | ArgMax, _) => match x.dtype().size() {

@@ -1,13 +1,12 @@
 //! Sums, means and variances.
 
-use std::marker::PhantomData;
-
 use ogive_core::{DType, Element, stats::kernel::Reduction};
 
+use super::scaled::{Summary, pow2};
 use super::sums::{self, Sums, plain};
 use super::{Job, Reducer};
 use crate::InstructionSet;
-use crate::stats::access::{Block, Buffers, Source};
+use crate::stats::access::{Block, Buffers, Source, Tile};
 use crate::sum::total;
 
 pub(super) struct IntegerSum(pub InstructionSet);
@@ -36,42 +35,40 @@ impl Reducer for IntegerSum {
     }
 }
 
-/// Reads f32 or f64 values as `T`.
-pub(super) struct Sum<T>(pub InstructionSet, pub PhantomData<T>);
-
-impl<T: Element> Reducer for Sum<T> {
-    type Part = Sums;
+impl Summary for Sums {
     type Scratch = Vec<f64>;
 
-    fn block(
-        &self,
-        source: &Source<'_>,
-        block: &Block,
-        buffers: &mut Buffers,
-        unused: &mut Vec<f64>,
-        sums: &mut Sums,
-    ) {
-        sums.of(self.0, &source.tile(T::DTYPE, block, buffers), unused, plain::<T>);
+    fn summarise<T: Element>(&mut self, set: InstructionSet, tile: &Tile<'_, T>, unused: &mut Vec<f64>) {
+        self.of(set, tile, unused, plain::<T>);
     }
 
-    fn merge(&self, sums: &mut Sums, later: &Sums) {
-        sums.add(later);
+    fn merge(&mut self, later: &Self) {
+        self.add(later);
     }
 
-    fn finish<'a>(&self, sums: &'a mut Sums, job: &Job<'_>) -> (DType, &'a [u8]) {
-        sums.high.iter_mut().zip(&sums.low).for_each(|(high, &low)| *high = total(*high, low));
-        if job.reduction == Reduction::Mean {
-            let count = job.source.grid().columns.len as f64;
-            sums.high.iter_mut().for_each(|sum| *sum /= count);
+    fn finish(&mut self, reduction: Reduction, count: f64) -> &mut [f64] {
+        self.high.iter_mut().zip(&self.low).for_each(|(high, &low)| *high = total(*high, low));
+        if reduction == Reduction::Mean {
+            self.high.iter_mut().for_each(|sum| *sum /= count);
         }
-        (DType::F64, bytemuck::cast_slice(&sums.high))
+        &mut self.high
+    }
+
+    /// Leaves room for 2^64 terms.
+    #[inline(always)]
+    fn scales(&self) -> impl Iterator<Item = f64> {
+        let scale = |(high, low): (&f64, &f64)| if (high + low).abs() < pow2(959) { 1.0 } else { pow2(-65) };
+        self.high.iter().zip(&self.low).map(scale)
+    }
+
+    fn rescale(&mut self, row: usize, factor: f64) {
+        self.high[row] *= factor;
+        self.low[row] *= factor;
     }
 }
 
 /// Each block is centred on its own mean while it is in the cache, and blocks merge by Chan's formula.
-pub(super) struct Spread<T>(pub InstructionSet, pub PhantomData<T>);
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Moments {
     count: f64,
     /// The mean is `centre + offset`: one f64 would not do when it is far larger than the spread.
@@ -80,58 +77,66 @@ pub(super) struct Moments {
     squares: Vec<f64>,
 }
 
-impl<T: Element> Reducer for Spread<T> {
-    type Part = Moments;
+impl Summary for Moments {
     type Scratch = Sums;
 
-    fn block(
-        &self,
-        source: &Source<'_>,
-        block: &Block,
-        buffers: &mut Buffers,
-        sums: &mut Sums,
-        part: &mut Moments,
-    ) {
-        let (tile, count) = (source.tile::<T>(T::DTYPE, block, buffers), block.columns.len() as f64);
-        let Moments { centres, offsets, squares, .. } = part;
-        sums.of(self.0, &tile, centres, plain::<T>);
+    fn summarise<T: Element>(&mut self, set: InstructionSet, tile: &Tile<'_, T>, sums: &mut Sums) {
+        let count = if tile.across { tile.lines.len() } else { tile.width } as f64;
+        let Self { centres, offsets, squares, .. } = self;
+        sums.of(set, tile, centres, plain::<T>);
         centres.clear();
         centres.extend(sums.totals().map(|sum| sum / count));
 
         offsets.clear();
         if size_of::<T>() == 8 {
-            sums.of(self.0, &tile, centres, |x, centre| x.to_f64() - centre);
+            sums.of(set, tile, centres, |x, centre| x.to_f64() - centre);
             offsets.extend(sums.totals().map(|sum| sum / count));
         } else {
             offsets.resize(centres.len(), 0.0);
         }
-        sums.of(self.0, &tile, centres, |x, centre| (x.to_f64() - centre) * (x.to_f64() - centre));
+        sums.of(set, tile, centres, |x, centre| (x.to_f64() - centre) * (x.to_f64() - centre));
         squares.clear();
         squares.extend(sums.totals().zip(&*offsets).map(|(sum, offset)| {
             let centred = sum - offset * offset * count;
             if centred < 0.0 { 0.0 } else { centred }
         }));
-        part.count = count;
+        self.count = count;
     }
 
-    fn merge(&self, part: &mut Moments, later: &Moments) {
-        let share = later.count / (part.count + later.count);
-        for row in 0..part.centres.len() {
-            let gap = (later.centres[row] - part.centres[row]) + (later.offsets[row] - part.offsets[row]);
-            part.offsets[row] += gap * share;
-            part.squares[row] += later.squares[row] + gap * gap * (part.count * share);
+    fn merge(&mut self, later: &Self) {
+        let share = later.count / (self.count + later.count);
+        for row in 0..self.centres.len() {
+            let gap = (later.centres[row] - self.centres[row]) + (later.offsets[row] - self.offsets[row]);
+            self.offsets[row] += gap * share;
+            self.squares[row] += later.squares[row] + gap * gap * (self.count * share);
         }
-        part.count += later.count;
+        self.count += later.count;
     }
 
-    fn finish<'a>(&self, part: &'a mut Moments, job: &Job<'_>) -> (DType, &'a [u8]) {
-        if let Reduction::Var { ddof } | Reduction::Std { ddof } = job.reduction {
-            let divisor = part.count - ddof as f64;
-            part.squares.iter_mut().for_each(|square| *square /= divisor);
+    fn finish(&mut self, reduction: Reduction, count: f64) -> &mut [f64] {
+        if let Reduction::Var { ddof } | Reduction::Std { ddof } = reduction {
+            let divisor = count - ddof as f64;
+            self.squares.iter_mut().for_each(|square| *square /= divisor);
         }
-        if let Reduction::Std { .. } = job.reduction {
-            part.squares.iter_mut().for_each(|variance| *variance = variance.sqrt());
+        if let Reduction::Std { .. } = reduction {
+            self.squares.iter_mut().for_each(|variance| *variance = variance.sqrt());
         }
-        (DType::F64, bytemuck::cast_slice(&part.squares))
+        &mut self.squares
+    }
+
+    /// Elements within 2^±400 have normal squares, even of deviations in their last bit, with room to add them.
+    #[inline(always)]
+    fn scales(&self) -> impl Iterator<Item = f64> {
+        self.centres.iter().zip(&self.squares).map(|(centre, squares)| match centre * centre + squares {
+            size if size < pow2(-800) => pow2(600),
+            size if size < pow2(800) => 1.0,
+            _ => pow2(-600),
+        })
+    }
+
+    fn rescale(&mut self, row: usize, factor: f64) {
+        self.centres[row] *= factor;
+        self.offsets[row] *= factor;
+        self.squares[row] = self.squares[row] * factor * factor;
     }
 }

@@ -1,5 +1,6 @@
 //! Reductions and running sums. Each takes one launch, or two if its rows are cut into spans.
 
+mod bits;
 mod elementary;
 mod extreme;
 mod running;

@@ -3,6 +3,7 @@
 use cubecl::prelude::*;
 use ogive_core::{Array, Layout, Memory, Result, Typed, View};
 
+use super::bits::{bias, convert};
 use super::sums::{FIELDS, Finish, Sums, Terms};
 use super::team::{Member, Teams};
 use super::total::{Board, Total, widen};
@@ -68,7 +69,8 @@ fn scan_span(
     let mut carried = Total::new(zero);
     for span in range_stepped(member.lane, member.span, member.lanes) {
         let at = (member.row * teams.spans + span) * FIELDS;
-        carried.add_parts(summaries[at], summaries[at + 1]);
+        let own = u32::cast_from(summaries[at + 3]);
+        carried.add_parts(convert(summaries[at], own, bias()), convert(summaries[at + 1], own, bias()));
     }
     board.combine(&member, &mut carried, false);
 

@@ -2,11 +2,15 @@
 //!
 //! For the last two a team sweeps its span twice: for a centre, and then for the terms about that centre. The
 //! second launch does the same with the spans' [`Summary`]s, of which an element is the simplest case.
+//!
+//! Sums and squares are kept in range by counting in a [unit](super::bits) other than 1. A team whose first sweep
+//! left the range repeats it in that unit.
 
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 use ogive_core::{Array, Memory, Result, Typed, View};
 
+use super::bits::{bias, convert, exponent, larger, nan, saturated, team_max};
 use super::elementary::{exp, ln_1p};
 use super::team::{Division, Member, Teams};
 use super::total::{Board, Total, guard, is_finite, widen};
@@ -34,7 +38,13 @@ pub(super) struct Finish {
 }
 
 /// The accumulators in a stored [`Summary`].
-pub(super) const FIELDS: usize = 3;
+pub(super) const FIELDS: usize = 4;
+/// A sum that nears the largest number is counted in units of two to this power, which no length can outgrow.
+const WIDE_UNIT: u32 = 40;
+/// The exponents below the largest that a lane's sum leaves free, for the sum over all lanes.
+const LANE_ROOM: u32 = UNITS.ilog2() + 1;
+/// Deviations of elements within two to plus or minus this power can be added up in the unit 1.
+const MODERATE: u32 = 64;
 
 pub(super) fn reduce(
     gpu: &Gpu,
@@ -96,18 +106,34 @@ impl<'a> Sums<'a> {
 
 /// What is known of `count` elements.
 ///
-/// | Terms | `centre` | `first` | `second` |
-/// |---|---|---|---|
-/// | plain | their running sum | its rounding error | the two together |
-/// | deviations | near their mean | the sum of deviations | that of their squares |
-/// | exponentials | the largest | the sum of exponentials, less 1 | |
+/// | Terms | `centre` | `first` | `second` | `unit` |
+/// |---|---|---|---|---|
+/// | plain | their running sum | its rounding error | the two together | 1, or the wide one |
+/// | deviations | near their mean | the sum of deviations | that of their squares | the largest element's exponent |
+/// | exponentials | the largest | the sum of exponentials, less 1 | | 1 |
 #[derive(CubeType)]
 struct Summary {
     count: A,
     centre: A,
     first: A,
     second: A,
+    /// The one that it was made in.
+    unit: u32,
 }
+
+/// What a lane's pass over its share of a span does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Sweep {
+    /// Whether it looks for a centre, or else adds the terms about one.
+    centring: bool,
+    /// Whether its unit may be other than 1.
+    scaled: bool,
+}
+
+const CENTRING: Sweep = Sweep { centring: true, scaled: false };
+const SCALED_CENTRING: Sweep = Sweep { centring: true, scaled: true };
+const ADDING: Sweep = Sweep { centring: false, scaled: false };
+const SCALED_ADDING: Sweep = Sweep { centring: false, scaled: true };
 
 #[derive(CubeType, CubeLaunch)]
 struct Source {
@@ -129,44 +155,54 @@ impl Source {
         if comptime![self.merging] { row * teams.length } else { self.rows.start(row) }
     }
 
-    fn read(&self, start: usize, position: usize) -> Summary {
+    /// An element or a stored summary, with its numbers in `unit`. Unless `scaled`, that is 1.
+    fn read(&self, start: usize, position: usize, unit: u32, #[comptime] scaled: bool) -> Summary {
         if comptime![self.merging] {
             let at = (start + position) * FIELDS;
+            let own = u32::cast_from(self.summaries[at + 3]);
             Summary {
                 count: A::cast_from(min(self.rows.length - position * self.span, self.span)),
-                centre: self.summaries[at],
-                first: self.summaries[at + 1],
-                second: self.summaries[at + 2],
+                centre: convert(self.summaries[at], own, unit),
+                first: convert(self.summaries[at + 1], own, unit),
+                second: convert(convert(self.summaries[at + 2], own, unit), own, unit),
+                unit: own,
             }
         } else {
-            let (none, centre) = (A::cast_from(0u32), widen(self.x[self.rows.at(start, position)]));
-            Summary { count: A::cast_from(1u32), centre, first: none, second: none }
+            let (none, element) = (A::cast_from(0u32), widen(self.x[self.rows.at(start, position)]));
+            let centre = if scaled { convert(element, bias(), unit) } else { element };
+            Summary { count: A::cast_from(1u32), centre, first: none, second: none, unit: exponent(element) }
         }
     }
 
-    /// A lane's share of the span, added about `centre`. When `centring`, it is the sweep that finds one.
+    /// A lane's share of the span, added about `centre`. It returns the largest unit among the parts.
+    #[allow(clippy::too_many_arguments)]
     fn sweep(
         &self,
         member: &Member,
         start: usize,
         centre: A,
+        unit: u32,
         first: &mut Total,
         second: &mut Total,
-        #[comptime] centring: bool,
-    ) {
+        #[comptime] sweep: Sweep,
+    ) -> u32 {
         let batch = comptime![if self.merging { 1 } else { BATCH }];
         let mut position = member.begin + member.lane;
+        let mut largest = 0u32;
         while position < member.end {
             let mut parts = Sequence::<Summary>::new();
             #[unroll]
             for item in 0..batch {
-                parts.push(self.read(start, min(position + item * member.lanes, member.end - 1)));
+                let at = min(position + item * member.lanes, member.end - 1);
+                parts.push(self.read(start, at, unit, comptime![sweep.scaled]));
             }
             #[unroll]
             for item in 0..batch {
                 if position + item * member.lanes < member.end {
-                    if centring {
-                        self.approach(&parts[item], centre, first);
+                    if comptime![sweep.centring] {
+                        let part = &parts[item];
+                        self.approach(part, centre, first);
+                        largest = max(largest, part.unit);
                     } else {
                         self.add(&parts[item], centre, first, second);
                     }
@@ -174,12 +210,12 @@ impl Source {
             }
             position += batch * member.lanes;
         }
+        largest
     }
 
     fn approach(&self, part: &Summary, origin: A, first: &mut Total) {
         if comptime![self.terms == Terms::Exponentials] {
-            // A NaN may be lost here, but its exponential is not.
-            first.high = max(first.high, part.centre);
+            first.high = larger(first.high, part.centre);
         } else {
             first.high += part.count * guard(part.centre - origin, self.zero);
         }
@@ -201,37 +237,18 @@ impl Source {
                     first.add(part.first);
                     second.add(part.second + gap * (gaps + part.first + part.first));
                 } else {
-                    // An infinite element gives NaN, as in NumPy, where a square that overflows gives infinity.
-                    second.add(select(is_finite(part.centre), gap * gap, gap - guard(gap, self.zero)));
+                    second.add(gap * gap);
                 }
             }
             Terms::Exponentials => {
-                let power = exp(part.centre - centre, self.zero);
-                let scale = select(part.centre == centre, A::cast_from(1u32), power);
+                // Past a finite centre the gap can only be -inf, and any other centre is the result by itself.
+                let gap = guard(part.centre - centre, self.zero);
+                let scale = select(is_finite(gap), exp(gap, self.zero), A::cast_from(0u32));
                 first.add(scale);
                 if comptime![self.merging] {
                     first.add(scale * part.first);
                 }
             }
-        }
-    }
-
-    /// The largest element, or the mean. That is taken about the first element, so that it is the nearest
-    /// float however large it is beside the spread.
-    fn centre(&self, member: &Member, start: usize, board: &mut Board) -> A {
-        let origin = self.read(start, member.begin).centre;
-        let mut first = Total::new(self.zero);
-        let mut unused = Total::new(self.zero);
-        if comptime![self.terms == Terms::Exponentials] {
-            first.high = origin;
-            self.sweep(member, start, origin, &mut first, &mut unused, true);
-            board.combine(member, &mut first, true);
-            first.high
-        } else {
-            self.sweep(member, start, origin, &mut first, &mut unused, true);
-            board.combine(member, &mut first, false);
-            let mean = guard(origin + first.value() / self.count(member), self.zero);
-            select(is_finite(mean), mean, origin)
         }
     }
 
@@ -246,44 +263,106 @@ impl Source {
 
     fn summarise(&self, teams: &Teams, member: &Member) -> Summary {
         let start = self.start(teams, member.row);
-        let (none, count) = (A::cast_from(0u32), self.count(member));
         let mut board = Board::new();
-        let centre =
-            if comptime![self.terms == Terms::Plain] { none } else { self.centre(member, start, &mut board) };
-        let mut first = Total::new(self.zero);
-        let mut second = Total::new(self.zero);
-        self.sweep(member, start, centre, &mut first, &mut second, false);
-        board.combine(member, &mut first, false);
         match comptime![self.terms] {
-            Terms::Plain => Summary { count, centre: first.high, first: first.low, second: first.value() },
-            Terms::Deviations => {
-                board.combine(member, &mut second, false);
-                Summary { count, centre, first: first.value(), second: second.value() }
-            }
-            Terms::Exponentials => {
-                first.add(none - A::cast_from(1u32));
-                Summary { count, centre, first: first.value(), second: none }
+            Terms::Plain => self.plain(member, start, &mut board),
+            Terms::Deviations => self.deviations(member, start, &mut board),
+            Terms::Exponentials => self.exponentials(member, start, &mut board),
+        }
+    }
+
+    fn plain(&self, member: &Member, start: usize, board: &mut Board) -> Summary {
+        let none = A::cast_from(0u32);
+        let mut unit = bias();
+        let mut sum = Total::new(self.zero);
+        let mut unused = Total::new(self.zero);
+        self.sweep(member, start, none, unit, &mut sum, &mut unused, ADDING);
+        if is_float::<A>() {
+            if team_max(member, max(exponent(sum.high), exponent(sum.low))) > 2 * bias() - LANE_ROOM {
+                unit += WIDE_UNIT;
+                sum.high = none;
+                sum.low = none;
+                self.sweep(member, start, none, unit, &mut sum, &mut unused, SCALED_ADDING);
             }
         }
+        board.combine(member, &mut sum, false);
+        Summary { count: self.count(member), centre: sum.high, first: sum.low, second: sum.value(), unit }
+    }
+
+    /// The mean is taken about the first element, so that it is the nearest float however large it is beside the spread.
+    fn deviations(&self, member: &Member, start: usize, board: &mut Board) -> Summary {
+        let mut gaps = Total::new(self.zero);
+        let mut first = Total::new(self.zero);
+        let mut second = Total::new(self.zero);
+        let unscaled = self.read(start, member.begin, bias(), false).centre;
+        let unit =
+            team_max(member, self.sweep(member, start, unscaled, bias(), &mut gaps, &mut second, CENTRING));
+        let origin = guard(self.read(start, member.begin, unit, true).centre, self.zero);
+        // Zeros and subnormal elements add up exactly.
+        let is_exact = unit == 0 && comptime![!self.merging];
+        if !is_exact && (unit + MODERATE < bias() || unit > bias() + MODERATE) {
+            gaps.high = A::cast_from(0u32);
+            self.sweep(member, start, origin, unit, &mut gaps, &mut second, SCALED_CENTRING);
+        } else {
+            gaps.high = convert(gaps.high, bias(), unit);
+        }
+        board.combine(member, &mut gaps, false);
+
+        let count = self.count(member);
+        let centre = guard(origin + gaps.value() / count, self.zero);
+        self.sweep(member, start, centre, unit, &mut first, &mut second, SCALED_ADDING);
+        board.combine(member, &mut first, false);
+        board.combine(member, &mut second, false);
+        Summary { count, centre, first: first.value(), second: second.value(), unit }
+    }
+
+    fn exponentials(&self, member: &Member, start: usize, board: &mut Board) -> Summary {
+        let (none, unit) = (A::cast_from(0u32), bias());
+        let mut largest = Total::new(self.zero);
+        let mut sum = Total::new(self.zero);
+        let mut unused = Total::new(self.zero);
+        largest.high = self.read(start, member.begin, unit, false).centre;
+        self.sweep(member, start, none, unit, &mut largest, &mut unused, CENTRING);
+        board.combine(member, &mut largest, true);
+        self.sweep(member, start, largest.high, unit, &mut sum, &mut unused, ADDING);
+        board.combine(member, &mut sum, false);
+        sum.add(none - A::cast_from(1u32));
+        Summary { count: self.count(member), centre: largest.high, first: sum.value(), second: none, unit }
     }
 
     fn result(&self, row: &Summary, divisor: usize, root: bool) -> A {
         match comptime![self.terms] {
             Terms::Plain => {
                 if is_float::<A>() {
-                    select(divisor == 1, row.second, row.second / A::cast_from(divisor))
+                    let is_sum = divisor == 1;
+                    let scaled =
+                        guard(select(is_sum, row.second, row.second / A::cast_from(divisor)), self.zero);
+                    let value = convert(scaled, row.unit, bias());
+                    // Only the error of a division can take a mean past the largest number.
+                    select(
+                        is_sum || is_finite(value) || !is_finite(scaled),
+                        value,
+                        saturated(value, self.zero),
+                    )
                 } else {
                     row.second
                 }
             }
             Terms::Deviations => {
-                let none = A::cast_from(0u32);
-                let squares =
-                    row.second - select(is_finite(row.second), row.first * (row.first / row.count), none);
-                let variance = select(squares < none, none, squares) / A::cast_from(divisor);
-                select(root, variance.sqrt(), variance)
+                let squares = max(row.second - row.first * (row.first / row.count), A::cast_from(0u32));
+                let variance = guard(squares / A::cast_from(divisor), self.zero);
+                let scaled = select(root, variance.sqrt(), convert(variance, row.unit, bias()));
+                // An infinite element gives NaN, as in NumPy.
+                select(
+                    row.unit > 2 * bias(),
+                    nan(self.zero),
+                    convert(guard(scaled, self.zero), row.unit, bias()),
+                )
             }
-            Terms::Exponentials => row.centre + guard(ln_1p(row.first, self.zero), self.zero),
+            Terms::Exponentials => {
+                let value = row.centre + guard(ln_1p(row.first, self.zero), self.zero);
+                select(is_finite(row.centre), value, row.centre)
+            }
         }
     }
 }
@@ -303,6 +382,7 @@ fn add_up(_types: Types, teams: &Teams, source: &mut Source, output: &mut [O], d
             source.summaries[at] = summary.centre;
             source.summaries[at + 1] = summary.first;
             source.summaries[at + 2] = summary.second;
+            source.summaries[at + 3] = A::cast_from(summary.unit);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use cubecl::prelude::*;
 
+use super::bits::larger;
 use super::team::Member;
 use crate::stats::types::{A, E, K, O, is_float};
 use crate::stats::{UNITS, unit};
@@ -96,7 +97,7 @@ impl Board {
             if member.lane < half {
                 let other = unit() + half * member.lane_step;
                 if largest {
-                    total.high = max(total.high, self.highs[other]);
+                    total.high = larger(total.high, self.highs[other]);
                 } else {
                     total.add_parts(self.highs[other], self.lows[other]);
                 }
