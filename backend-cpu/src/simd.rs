@@ -7,7 +7,8 @@ use crate::machine::native;
 
 /// A SIMD instruction set that this processor has.
 ///
-/// AVX2 and AVX-512 count only where the system lets a process generate code.
+/// AVX2 and AVX-512 count only where the system lets a process generate code, and unless the environment
+/// variable `OGIVE_JIT` is 0.
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionSet(pub(crate) Token);
 

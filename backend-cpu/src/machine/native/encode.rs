@@ -115,6 +115,9 @@ pub(super) struct Assembler {
     streams: usize,
 }
 
+/// `endbr64`, which a system that tracks indirect branches demands of their targets, and `xor r8d, r8d`.
+const PROLOGUE: [u8; 7] = [0xF3, 0x0F, 0x1E, 0xFA, 0x45, 0x31, 0xC0];
+
 impl Assembler {
     pub fn new(target: Target) -> Self {
         Self {
@@ -128,10 +131,10 @@ impl Assembler {
 
     /// Starts a loop that prefetches from its first `streams` addresses, and returns its entry.
     pub fn begin_loop(&mut self, streams: usize) -> usize {
-        self.bytes.resize((self.bytes.len() + 3).next_multiple_of(64) - 3, 0xCC);
-        self.bytes.extend([0x45, 0x31, 0xC0]); // xor r8d, r8d
+        let entry = (self.bytes.len() + PROLOGUE.len()).next_multiple_of(64) - PROLOGUE.len();
+        self.bytes.resize(entry, 0xCC);
+        self.bytes.extend(PROLOGUE);
         self.forget_pointers();
-        let entry = self.bytes.len() - 3;
         self.streams = streams;
         for stream in 0..streams {
             self.bytes.extend([0x48, 0x8B, 0x47, 8 * stream as u8]); // mov rax, [rdi + ..]
@@ -148,7 +151,7 @@ impl Assembler {
         self.bytes.extend([0x49, 0x81, 0xC0]); // add r8, ..
         self.number(self.target.unroll() * self.target.bytes());
         self.bytes.extend([0x49, 0x39, 0xF0, 0x0F, 0x82]); // cmp r8, rsi; jb ..
-        self.number((entry + 3).wrapping_sub(self.bytes.len() + 4));
+        self.number((entry + PROLOGUE.len()).wrapping_sub(self.bytes.len() + 4));
         self.bytes.extend([0xC5, 0xF8, 0x77, 0xC3]); // vzeroupper; ret
         self.forget_pointers();
         let (here, exits) = (self.bytes.len(), std::mem::take(&mut self.exits));

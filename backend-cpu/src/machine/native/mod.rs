@@ -6,8 +6,7 @@
 mod allocate;
 mod encode;
 mod graph;
-
-use std::sync::OnceLock;
+mod permission;
 
 use bytemuck::Zeroable;
 use memmap2::{Mmap, MmapMut};
@@ -16,6 +15,7 @@ use ogive_core::ir::{Step, Var};
 
 use encode::{Assembler, Target};
 use graph::Graph;
+pub(crate) use permission::is_allowed;
 
 use super::{Group, Place};
 use crate::{InstructionSet, simd::Token};
@@ -37,12 +37,6 @@ pub(super) struct Builder(Assembler);
 
 /// Those kernels, executable and no longer writable.
 pub(super) struct Library(Mmap);
-
-/// Whether the system lets a process make code. Some sandboxes do not.
-pub(crate) fn is_allowed() -> bool {
-    static ALLOWED: OnceLock<bool> = OnceLock::new();
-    *ALLOWED.get_or_init(|| Library::new(&[]).is_ok())
-}
 
 impl Builder {
     /// `None` for portable code.

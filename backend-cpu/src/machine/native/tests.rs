@@ -69,6 +69,7 @@ impl Processor {
 
     fn run<F: Scalar>(&mut self, code: &[u8], entry: usize) {
         let (mut next, mut below, mut zero) = (entry, false, false);
+        assert_eq!(Decoder::new(64, &code[entry..], 0).decode().mnemonic(), Mnemonic::Endbr64);
         loop {
             let instruction = Decoder::with_ip(64, &code[next..], next as u64, 0).decode();
             next += instruction.len();
@@ -76,7 +77,7 @@ impl Processor {
                 (instruction.op0_register().number(), instruction.near_branch_target() as usize);
             match instruction.mnemonic() {
                 Mnemonic::Ret => return,
-                Mnemonic::Vzeroupper | Mnemonic::Prefetcht1 => {}
+                Mnemonic::Endbr64 | Mnemonic::Vzeroupper | Mnemonic::Prefetcht1 => {}
                 Mnemonic::Xor => self.general[first] = 0,
                 Mnemonic::Add => self.general[first] += instruction.immediate(1) as usize,
                 Mnemonic::Mov => {
