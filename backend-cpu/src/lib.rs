@@ -3,6 +3,7 @@
 //! The instruction set is chosen at run time. Work is cut into pieces by its size alone, so results do not
 //! depend on the number of threads.
 
+mod float_mode;
 mod glm;
 mod lanes;
 mod machine;
@@ -25,6 +26,8 @@ use lanes::with_float;
 use output::attempt;
 pub use simd::InstructionSet;
 use threads::Threads;
+#[doc(hidden)]
+pub use threads::thread_failure;
 
 /// The processor, as a [`Backend`]. It borrows its inputs, so [`View::from_slice`] needs no upload.
 ///
@@ -37,6 +40,8 @@ pub struct Cpu {
 
 impl Cpu {
     /// The best instruction set, on Rayon's current thread pool.
+    ///
+    /// If the system cannot start that pool, calls run on the calling thread, and [`device`](Backend::device) says why.
     pub fn new() -> Self {
         Self { instruction_set: InstructionSet::best(), threads: Threads::Shared }
     }
@@ -72,7 +77,12 @@ impl Backend for Cpu {
     }
 
     fn device(&self) -> String {
-        format!("{} with {}, threads: {}", std::env::consts::ARCH, self.instruction_set, self.threads.count())
+        format!(
+            "{} with {}, threads: {}",
+            std::env::consts::ARCH,
+            self.instruction_set,
+            self.threads.describe()
+        )
     }
 
     fn supports(&self, _: DType) -> bool {

@@ -30,7 +30,7 @@ pub(crate) fn prefer_huge_pages(start: *const u8, bytes: usize) {
 pub(crate) struct Attempt(std::thread::Result<Result<()>>);
 
 pub(crate) fn attempt(kernel: impl FnOnce() -> Result<()>) -> Attempt {
-    Attempt(catch_unwind(AssertUnwindSafe(kernel)))
+    Attempt(catch_unwind(AssertUnwindSafe(|| crate::float_mode::standard(kernel))))
 }
 
 impl Attempt {

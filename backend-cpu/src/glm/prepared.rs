@@ -13,7 +13,7 @@ use super::{Design, Rows, Worker};
 use crate::lanes::Scalar;
 use crate::machine::Role;
 use crate::sum::Sum;
-use crate::{Cpu, map};
+use crate::{Cpu, float_mode, map};
 
 /// A GLM's log-likelihood as a function of a slice of parameters. See [`Cpu::prepare_glm`].
 pub struct PreparedGlm<'a, F> {
@@ -85,7 +85,9 @@ impl<F: Float> PreparedGlm<'_, F> {
             );
             return Err(Error::new(ErrorKind::Shape, message).within(self.op.name()));
         }
-        self.model.evaluate(cast_slice(parameters), cast_slice_mut(gradient)).map(F::from_f64)
+        float_mode::standard(|| {
+            self.model.evaluate(cast_slice(parameters), cast_slice_mut(gradient)).map(F::from_f64)
+        })
     }
 }
 
