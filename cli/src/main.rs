@@ -4,6 +4,7 @@ mod backends;
 mod conform;
 mod eval;
 mod npz;
+mod output;
 
 use std::process::ExitCode;
 
@@ -36,6 +37,9 @@ fn main() -> ExitCode {
         Command::Devices => print(backends::table()),
         Command::Ops => print(eval::table()),
     };
+    if let Some(failure) = ogive_cpu::thread_failure() {
+        eprintln!("warning: {failure}; one thread did the work");
+    }
     let Err(error) = result else { return ExitCode::SUCCESS };
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         usage.exit();

@@ -15,6 +15,9 @@ use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 const MAX_EXPANSION: u64 = 1032;
 /// NumPy itself refuses far shorter headers.
 const MAX_HEADER: u32 = 1 << 16;
+/// The header of an array of numbers opens two brackets. Parsing takes time exponential in their depth.
+const MAX_BRACKETS: usize = 6;
+const RECORDS: &str = "it holds records, not numbers";
 
 /// An array in the order that it was saved in.
 pub struct Saved {
@@ -56,13 +59,28 @@ pub fn read(path: &Path, wanted: &[&str]) -> Result<BTreeMap<String, Saved>> {
     Ok(arrays)
 }
 
+/// The bytes of an .npy file up to the end of its header, if that is safe to parse.
+fn read_header(reader: &mut impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(12).read_to_end(&mut bytes)?;
+    let (start, length) = match bytes[..] {
+        [0x93, _, _, _, _, _, 1, _, a, b, _, _] => (10, u16::from_le_bytes([a, b]).into()),
+        [0x93, _, _, _, _, _, 2 | 3, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d])),
+        // The parser says what is wrong with any other start.
+        _ => return Ok(bytes),
+    };
+    ensure!(length <= MAX_HEADER, "its header is too long");
+    reader.take((start as u64 + u64::from(length)).saturating_sub(12)).read_to_end(&mut bytes)?;
+    let brackets = bytes[start..].iter().filter(|byte| b"([{".contains(byte)).count();
+    ensure!(brackets <= MAX_BRACKETS, "{RECORDS}, or its header is damaged");
+    Ok(bytes)
+}
+
 /// Reads an .npy file of at most `size` bytes, and allocates nothing on its header's word alone.
 fn read_array(mut reader: impl BufRead, size: u64) -> Result<Saved> {
-    if let [0x93, _, _, _, _, _, 2 | 3, _, a, b, c, d, ..] = *reader.fill_buf()? {
-        ensure!(u32::from_le_bytes([a, b, c, d]) <= MAX_HEADER, "its header is too long");
-    }
-    let file = NpyFile::new(&mut reader)?;
-    let npyz::DType::Plain(kind) = file.dtype() else { bail!("it holds records, not numbers") };
+    let header = read_header(&mut reader)?;
+    let file = NpyFile::new(header.as_slice().chain(&mut reader))?;
+    let npyz::DType::Plain(kind) = file.dtype() else { bail!(RECORDS) };
     let mut shape: Dims = file.shape().iter().map(|&length| length.try_into()).collect::<Result<_, _>>()?;
     let bytes = file.shape().iter().fold(kind.size_field(), |bytes, &length| bytes.saturating_mul(length));
     ensure!(
@@ -104,14 +122,8 @@ fn values<S: Deserialize, T: Element + From<S>, R: Read>(file: NpyFile<R>, shape
 
 /// Writes the arrays, and replaces any existing file only once that has succeeded.
 pub fn write(path: &Path, arrays: &[(String, Array)]) -> Result<()> {
-    let attempt = || -> Result<()> {
-        let path = if path.exists() { path.canonicalize()? } else { std::path::absolute(path)? };
-        ensure!(!path.exists() || path.is_file(), "it is not a regular file");
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.tempfile_in(path.parent().context("it has no folder")?)?;
-        let mut archive = ZipWriter::new(&mut file);
+    let write = |file: &mut File| {
+        let mut archive = ZipWriter::new(file);
         let options =
             SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored).large_file(true);
         for (name, array) in arrays {
@@ -133,10 +145,9 @@ pub fn write(path: &Path, arrays: &[(String, Array)]) -> Result<()> {
             write(&mut archive, array)?;
         }
         archive.finish()?;
-        file.persist(path)?;
         Ok(())
     };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+    crate::output::replace(path, write).with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn write_array<T: Element + AutoSerialize>(

@@ -89,13 +89,14 @@ fn every_way_of_saving_gives_the_same_result() {
 
 #[test]
 fn bad_input_is_refused_by_name() {
-    let cases: [(&str, &[&str], &str); 14] = [
+    let cases: [(&str, &[&str], &str); 15] = [
         ("absent", &[], "cannot open"),
         ("missing", &[], "the array phi is missing"),
         ("wrong_shape", &[], "phi has shape [2], which does not broadcast with y's [2, 3]"),
         ("outside", &[], "neg_binomial_2_log_lpmf: phi[1] is -0.1, but must be positive"),
         ("complex", &[], "its type <c16 is not"),
         ("pickled", &[], "cannot read the array eta"),
+        ("nested", &[], "it holds records"),
         ("promise", &[], "its header promises the shape [1099511627776]"),
         ("overflow", &[], "its header promises the shape"),
         ("long_header", &[], "its header is too long"),

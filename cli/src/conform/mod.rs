@@ -1,5 +1,6 @@
 //! `ogive conform`: the conformance suite on every device, as a table, JSON or a page.
 
+mod files;
 mod html;
 mod matrix;
 mod plot;
@@ -7,9 +8,9 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use ogive_conformance::{Outcome, Report, Status, Suite};
@@ -93,13 +94,7 @@ impl Run {
 
 pub fn run(args: &Args) -> Result<()> {
     // A run can take many minutes, so what would spoil it is refused first.
-    for path in [&args.json, &args.html].into_iter().flatten() {
-        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-        if !path.exists() {
-            tempfile::tempfile_in(folder(path))
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        }
-    }
+    files::check(args.json.as_deref(), args.html.as_deref())?;
     let (mut devices, mut absent) = (Vec::new(), Vec::new());
     for &name in
         Name::value_variants().iter().filter(|name| args.backend.is_empty() || args.backend.contains(name))
@@ -125,10 +120,10 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(path) = &args.json {
         let json =
             serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "reports": reports, "absent": absent });
-        save(path, &json.to_string())?;
+        files::save(path, &json.to_string())?;
     }
     if let Some(path) = &args.html {
-        save(path, &html::page(&runs, &absent).into_string())?;
+        files::save(path, &html::page(&runs, &absent).into_string())?;
     }
 
     let failed: usize = reports.iter().map(|report| report.with(Status::Failed).count()).sum();
@@ -173,12 +168,4 @@ fn report<M: Memory>(args: &Args, suite: Suite<'_, M>, label: &str) -> Result<Re
     });
     bar.finish_and_clear();
     Ok(report)
-}
-
-fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn save(path: &Path, text: &str) -> Result<()> {
-    std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,0 +1,55 @@
+//! Where `--json` and `--html` go: to a file, which is replaced whole, or to a stream such as `/dev/stdout`.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::error::ErrorKind;
+
+use crate::output;
+
+/// Refuses paths that cannot be written, and one file for both reports.
+pub fn check(json: Option<&Path>, html: Option<&Path>) -> Result<()> {
+    let target =
+        |path: Option<&Path>| path.map_or(Ok(None), |path| writable(path).with_context(|| failure(path)));
+    match (target(json)?, target(html)?) {
+        (Some(json), Some(html)) if json == html => {
+            let message = format!("--json and --html both name {}\n", json.display());
+            Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn save(path: &Path, text: &str) -> Result<()> {
+    let saved = if is_stream(path) {
+        fs::write(path, text).map_err(Into::into)
+    } else {
+        output::replace(path, |file| Ok(file.write_all(text.as_bytes())?))
+    };
+    saved.with_context(|| failure(path))
+}
+
+/// The file that [`save`] would replace, unless the path is a stream's.
+fn writable(path: &Path) -> Result<Option<PathBuf>> {
+    ensure!(!path.is_dir(), "it is a folder");
+    if is_stream(path) {
+        return Ok(None);
+    }
+    let target = output::resolve(path)?;
+    // Renaming would get past a file's write protection.
+    if target.exists() {
+        File::options().write(true).open(&target)?;
+    }
+    output::draft(&target)?;
+    Ok(Some(target))
+}
+
+fn is_stream(path: &Path) -> bool {
+    path.exists() && !path.is_file()
+}
+
+fn failure(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
