@@ -18,6 +18,12 @@ pub fn devices() -> Vec<String> {
     (0..).map_while(|index| open(Some(index)).ok()).map(|gpu| gpu.device()).collect()
 }
 
+/// Fails if the toolkit cannot serve a CUDA device that is already open. Only the first call looks.
+#[doc(hidden)]
+pub fn check_installation() -> Result<()> {
+    installation::driver().map(drop).map_err(|missing| Error::new(ErrorKind::Device, missing))
+}
+
 /// Opens one of [`devices`], by default the first.
 pub fn open(index: Option<usize>) -> Result<Gpu> {
     let index = index.unwrap_or(0);
