@@ -7,7 +7,7 @@
 use criterion::{Criterion, criterion_group, criterion_main};
 use ogive::burn::tensor::{Device, Tensor, TensorData};
 use ogive::dist::Normal;
-use ogive_benches::{arguments, options, seconds};
+use ogive_benches::{arguments, confirm, options, results, seconds};
 use ogive_core::{Backend, DType, Memory, Op, density};
 
 const LEN: usize = 4_000_000;
@@ -32,12 +32,19 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>, d
 
     let resident = Vec::from_iter(arrays.iter().map(|x| backend.upload(&x.view()).unwrap()));
     let (args, options) = (Vec::from_iter(resident.iter().map(|x| Some(x.view()))), options(op));
-    let bare = || drop((op.run(backend, &args, None, &options).unwrap(), backend.synchronize().unwrap()));
+    let run = || op.run(backend, &args, None, &options).unwrap();
+    confirm(backend, results(run()));
+    let bare = || drop((run(), backend.synchronize().unwrap()));
     group.bench_function("bare kernel", |bencher| bencher.iter(bare));
 
     let tensor =
         |index: usize| Tensor::<1>::from_data(TensorData::from(arrays[index].values::<f32>()), &device);
     let tensors = [tensor(0), tensor(1).require_grad(), tensor(2).require_grad()];
+    for likelihood in [fused, composed] {
+        // Only a read reports a kernel that did not run.
+        let gradients = likelihood(tensors.clone()).backward();
+        tensors[1..].iter().for_each(|tensor| drop(tensor.grad(&gradients).unwrap().into_data()));
+    }
     let through =
         |likelihood: Likelihood| drop((likelihood(tensors.clone()).backward(), device.sync().unwrap()));
     group.bench_function("through Burn", |bencher| bencher.iter(|| through(fused)));

@@ -4,10 +4,10 @@
 //! cargo bench -p ogive-benches --no-default-features --bench formulas -- 'cpu/f64/beta'
 //! ```
 
-use std::cell::LazyCell;
+use std::{cell::LazyCell, sync::Once};
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use ogive_benches::{arguments, gpus, options};
+use ogive_benches::{arguments, confirm, gpus, options, results};
 use ogive_core::density::NegBinomial2Log;
 use ogive_core::{Backend, DType, Memory, Op, catalogue};
 use ogive_cpu::Cpu;
@@ -24,12 +24,12 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>) {
                     arguments(op, dtype, LEN, 10).iter().map(|x| backend.upload(&x.view()).unwrap()),
                 )
             };
-            let arrays = LazyCell::new(upload);
+            let (arrays, confirmed) = (LazyCell::new(upload), Once::new());
             group.bench_function(op.name(), |bencher| {
                 let (args, options) = (Vec::from_iter(arrays.iter().map(|x| Some(x.view()))), options(op));
-                bencher.iter(|| {
-                    (op.run(backend, &args, None, &options).unwrap(), backend.synchronize().unwrap())
-                });
+                let run = || op.run(backend, &args, None, &options).unwrap();
+                confirmed.call_once(|| confirm(backend, results(run())));
+                bencher.iter(|| (run(), backend.synchronize().unwrap()));
             });
         }
     }

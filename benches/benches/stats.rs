@@ -5,10 +5,10 @@
 //! cargo bench -p ogive-benches --bench stats -- scaling --quick
 //! ```
 
-use std::cell::LazyCell;
+use std::{cell::LazyCell, sync::Once};
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
-use ogive_benches::gpus;
+use ogive_benches::{confirm, gpus};
 use ogive_core::stats::{Kind, Statistic};
 use ogive_core::{Array, Backend, DType, Element, Memory, View, with_element};
 use ogive_cpu::Cpu;
@@ -45,12 +45,14 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>) {
             group.sample_size(10).throughput(Throughput::Elements(shape.iter().product::<usize>() as u64));
             for &kind in Kind::ALL {
                 let statistic = statistic(kind).axes(&[axis]).index_type(index_type);
+                let confirmed = Once::new();
                 group.bench_function(
                     BenchmarkId::new(kind.name(), format!("{shape:?} axis {axis}")),
                     |bencher| {
                         let x = x.view();
-                        bencher
-                            .iter(|| (statistic.run(backend, &x).unwrap(), backend.synchronize().unwrap()));
+                        let run = || statistic.run(backend, &x).unwrap();
+                        confirmed.call_once(|| confirm(backend, [run().value]));
+                        bencher.iter(|| (run(), backend.synchronize().unwrap()));
                     },
                 );
             }

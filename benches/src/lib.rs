@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use ogive_core::op::Options;
-use ogive_core::{Array, DType, Element, Op, with_element};
+use ogive_core::op::{Options, Outputs};
+use ogive_core::{Array, Backend, DType, Element, Memory, Op, with_element};
 use ogive_wgpu::Gpu;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -22,6 +22,18 @@ pub fn options(op: &Op) -> Options {
 pub fn gpus() -> impl Iterator<Item = Gpu> {
     let opened = [ogive_wgpu::open(None), ogive_cuda::open(None)];
     opened.into_iter().filter_map(|gpu| gpu.inspect_err(|error| eprintln!("skipped: {error}")).ok())
+}
+
+/// Reads a call's results, and panics if its kernels did not run. On a GPU, waiting for them does not tell.
+pub fn confirm<M: Memory>(backend: &dyn Backend<Memory = M>, results: impl IntoIterator<Item = Array<M>>) {
+    for array in results {
+        backend.download(&array.view()).expect("the kernels run");
+    }
+}
+
+/// The value and the gradients of an op.
+pub fn results<M>(outputs: Outputs<M>) -> impl Iterator<Item = Array<M>> {
+    outputs.value.into_iter().chain(outputs.gradients.into_iter().flatten())
 }
 
 /// The time of one call, and of dropping its result.
