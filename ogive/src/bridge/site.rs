@@ -1,6 +1,7 @@
 //! Where a call runs: the one device of its tensors, and their autodiff context.
 
-use burn::backend::{DispatchAutodiffContext, DispatchDevice, DispatchTensor, TensorMetadata};
+use burn::backend::DispatchAutodiffContext::{self, Enabled};
+use burn::backend::{DispatchDevice, DispatchTensor, TensorMetadata};
 use burn::tensor::{Device, DeviceSettings};
 use ogive_core::{Error, ErrorKind, Result};
 
@@ -22,7 +23,7 @@ pub(super) enum Runtime {
 }
 
 impl Site {
-    /// The site of named tensors, which must share a device that Ogive serves.
+    /// The site of named tensors, which must share a device that Ogive serves, and a checkpointing strategy.
     pub fn of<'a>(tensors: impl IntoIterator<Item = (&'a str, &'a DispatchTensor)>) -> Result<Self> {
         let mut tensors = tensors.into_iter();
         let Some((first, tensor)) = tensors.next() else {
@@ -33,6 +34,14 @@ impl Site {
             let other = tensor.device().inner();
             if other != device {
                 let message = format!("{name} is on {other:?}, but {first} is on {device:?}");
+                return Err(Error::new(ErrorKind::Device, message));
+            }
+            if let (Enabled(earlier), Enabled(own)) = (autodiff, tensor.autodiff)
+                && earlier != own
+            {
+                let message = format!(
+                    "{name} has the gradient checkpointing strategy {own:?}, but an earlier argument has {earlier:?}"
+                );
                 return Err(Error::new(ErrorKind::Device, message));
             }
             autodiff = autodiff.merge(tensor.autodiff);
@@ -52,7 +61,9 @@ fn runtime(device: &DispatchDevice) -> Result<Runtime> {
         #[cfg(feature = "wgpu")]
         DispatchDevice::Cube(burn::backend::CubeDevice::Wgpu(_)) => Ok(Runtime::Cube),
         #[cfg(feature = "cuda")]
-        DispatchDevice::Cube(burn::backend::CubeDevice::Cuda(_)) => Ok(Runtime::Cube),
+        DispatchDevice::Cube(burn::backend::CubeDevice::Cuda(_)) => {
+            ogive_cuda::check_installation().map(|()| Runtime::Cube)
+        }
         _ => Err(refusal(device)),
     }
 }

@@ -1,5 +1,6 @@
 //! One call of an [`Op`] on tensors and numbers, with its gradients.
 
+mod merge;
 mod run;
 mod vector;
 
@@ -11,6 +12,7 @@ use ogive_core::{Error, ErrorKind, Op, Result};
 
 use crate::argument::Input;
 use crate::bridge::{Site, cast, from_burn, is_tracked, untracked};
+pub(crate) use merge::{Offsets, Weights, merge};
 use run::{Run, Slot};
 pub(crate) use vector::evaluate_vectors;
 
@@ -21,7 +23,7 @@ pub(crate) fn evaluate(
     options: Options,
     flatten: bool,
 ) -> Result<BridgeTensor> {
-    let call = Call::new(op, args, options).map_err(|error| error.within(op.name()))?;
+    let call = Call::new(op, args, options, None).map_err(|error| error.within(op.name()))?;
     let value = call.evaluate()?;
     Ok(BridgeTensor::float(if flatten { Dispatch::float_reshape(value, [1].into()) } else { value }))
 }
@@ -39,7 +41,13 @@ struct Call {
 }
 
 impl Call {
-    fn new(op: &'static Op, args: Vec<Option<Input>>, options: Options) -> Result<Self> {
+    /// With no float tensor among `args`, it computes in `default`, or else in the device's default type.
+    fn new(
+        op: &'static Op,
+        args: Vec<Option<Input>>,
+        options: Options,
+        default: Option<BurnType>,
+    ) -> Result<Self> {
         let (mut slots, mut tensors) = (Vec::new(), Vec::new());
         for (index, arg) in args.into_iter().enumerate() {
             slots.push(match arg {
@@ -54,7 +62,7 @@ impl Call {
         let named = || tensors.iter().map(|(index, tensor)| (op.args()[*index].name(), tensor));
         let site = Site::of(named())?;
         let given_float = float_type(named())?;
-        let float = given_float.unwrap_or_else(|| site.settings().float_dtype.into());
+        let float = given_float.or(default).unwrap_or_else(|| site.settings().float_dtype.into());
         let numbers = if float == BurnType::F64 { BurnType::F64 } else { BurnType::F32 };
 
         let tracked = |(index, tensor): &&(usize, _)| is_tracked(tensor) && !op.args()[*index].is_discrete();

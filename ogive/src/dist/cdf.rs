@@ -26,8 +26,8 @@ macro_rules! pointwise {
         where
             F: $Bound<N>,
         {
-            let points = vec![$(input($point)),+];
-            Tensor::from_bridge(self.model.evaluate(Op::$op::<F, N>(), points, Sum::None, false).or_panic())
+            let (points, scalar) = (vec![$(input($point)),+], concat!(stringify!($name), "_scalar"));
+            Tensor::from_bridge(self.model.evaluate(Op::$op::<F, N>(), points, Sum::None, false, scalar).or_panic())
         }
 
         #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), "), or the error.")]
@@ -35,8 +35,8 @@ macro_rules! pointwise {
         where
             F: $Bound<N>,
         {
-            let points = vec![$(input($point)),+];
-            self.model.evaluate(Op::$op::<F, N>(), points, Sum::None, true).map(Tensor::from_bridge)
+            let (points, scalar) = (vec![$(input($point)),+], concat!(stringify!($name), "_scalar"));
+            self.model.evaluate(Op::$op::<F, N>(), points, Sum::None, true, scalar).map(Tensor::from_bridge)
         }
     )*};
 }

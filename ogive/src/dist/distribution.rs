@@ -19,6 +19,15 @@ use crate::argument::{Operand, input};
 /// domain, and panic on shapes that do not broadcast, a bad dimension, mixed float types or devices, and a type
 /// that the device lacks. Each has a `try_` form that returns all of these as an [`Error`](crate::Error), and
 /// waits for the device to learn whether every value was in its domain.
+///
+/// # Plain numbers
+/// Those methods need a tensor among the arguments, to give the device. For plain numbers alone there are
+/// [`log_prob_scalar`](Self::log_prob_scalar) and its kin, which give an `f64`.
+///
+/// ```
+/// let critical = ogive::dist::StudentT::new(10.0, 0.0, 1.0).inverse_cdf_scalar(0.975);
+/// assert!((critical - 2.228138851986274).abs() < 1e-14);
+/// ```
 pub struct Distribution<F, const D: usize> {
     pub(super) model: Model,
     family: PhantomData<fn() -> F>,
@@ -30,17 +39,22 @@ impl<F, const D: usize> Distribution<F, D> {
     }
 
     /// Multiplies each term by its weight. A weight of 0 removes its term, whatever the other arguments hold there.
+    ///
+    /// Weights that are given in several calls multiply.
     #[must_use]
     pub fn weights(mut self, weights: impl Operand<D>) -> Self {
-        self.model.weights = Some(input(weights));
+        self.model.weights.push(input(weights));
         self
     }
 
-    /// Allows dropping terms that depend only on the data: the outcome, and a GLM's design and offset.
+    /// Allows dropping terms that depend only on counts, and on a GLM's design and offset.
+    ///
+    /// Every term in a real-valued `y` is kept, as a prior needs. [`propto_in`](Self::propto_in) can drop those too.
+    /// No term of a cdf is ever dropped.
     #[must_use]
     #[doc(alias("lupdf", "lupmf"))]
     pub fn propto(mut self) -> Self {
-        self.model.propto = Propto::Parameters;
+        self.model.propto = Propto::Unknowns;
         self
     }
 
@@ -88,7 +102,9 @@ impl<F, const D: usize> Distribution<F, D> {
     }
 
     fn at<const R: usize>(&self, y: impl Operand<D>, sum: Sum, checked: bool) -> Result<Tensor<R>> {
-        self.model.evaluate(self.model.op, vec![input(y)], sum, checked).map(Tensor::from_bridge)
+        self.model
+            .evaluate(self.model.op, vec![input(y)], sum, checked, "log_prob_scalar")
+            .map(Tensor::from_bridge)
     }
 }
 

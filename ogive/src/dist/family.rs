@@ -49,10 +49,10 @@ impl<F: Density<N>, const N: usize> Family<N> for F {}
 pub enum Regression {}
 
 impl<const D: usize> Distribution<Regression, D> {
-    /// Adds a known term to the linear predictor, such as the logarithm of an exposure.
+    /// Adds a known term to the linear predictor, such as the logarithm of an exposure. Those of several calls add up.
     #[must_use]
     pub fn offset(mut self, offset: impl Operand<D>) -> Self {
-        self.model.offset = Some(input(offset));
+        self.model.offsets.push(input(offset));
         self
     }
 }

@@ -47,6 +47,7 @@ mod distribution;
 pub(crate) mod family;
 mod model;
 mod rows;
+mod scalar;
 
 pub use cdf::Censored;
 pub use continuous::*;

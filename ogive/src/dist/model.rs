@@ -1,11 +1,12 @@
 //! What a distribution holds, with no type parameter.
 
 use burn::tensor::kind::BridgeTensor;
-use ogive_core::op::Options;
-use ogive_core::{Op, Result};
+use ogive_core::op::{Kind, Options};
+use ogive_core::{Error, ErrorKind, Op, Result, View};
+use ogive_cpu::Cpu;
 
 use crate::argument::Input;
-use crate::call;
+use crate::call::{self, Offsets, Weights, merge};
 
 #[derive(Clone, Debug)]
 pub(super) struct Model {
@@ -13,8 +14,10 @@ pub(super) struct Model {
     pub op: &'static Op,
     /// The arguments after the outcome.
     pub parameters: Vec<Input>,
-    pub offset: Option<Input>,
-    pub weights: Option<Input>,
+    /// Their sum is the offset.
+    pub offsets: Vec<Input>,
+    /// Their product is the weight.
+    pub weights: Vec<Input>,
     pub propto: Propto,
 }
 
@@ -23,7 +26,8 @@ pub(super) struct Model {
 pub(super) enum Propto {
     /// No term is dropped.
     Off,
-    Parameters,
+    /// The parameters and a real outcome, which in a prior is a parameter too.
+    Unknowns,
     Named(Vec<String>),
 }
 
@@ -36,31 +40,27 @@ pub(super) enum Sum {
 
 impl Model {
     pub fn new(op: &'static Op, parameters: Vec<Input>) -> Self {
-        Self { op, parameters, offset: None, weights: None, propto: Propto::Off }
+        Self { op, parameters, offsets: Vec::new(), weights: Vec::new(), propto: Propto::Off }
     }
 
-    /// Computes an `op` that takes `points`, then this model's parameters.
+    /// Computes an `op` that takes `points`, then this model's parameters. `scalar` names the method to call
+    /// instead, if they are all plain numbers.
     pub fn evaluate(
         &self,
         op: &'static Op,
         points: Vec<Input>,
         sum: Sum,
         checked: bool,
+        scalar: &str,
     ) -> Result<BridgeTensor> {
-        let mut args: Vec<_> = points.into_iter().chain(self.parameters.iter().cloned()).map(Some).collect();
-        args.resize(op.args().len(), None);
-        for (name, input) in [("offset", &self.offset), ("weights", &self.weights)] {
-            if input.is_some() {
-                args[op.position(name)?].clone_from(input);
-            }
+        let (args, mut options) = (self.arguments(op, points)?, self.options(op, checked)?);
+        let takes_numbers = matches!(op.kind(), Kind::Density | Kind::Cdf | Kind::InverseCdf);
+        if takes_numbers && args.iter().flatten().all(|arg| matches!(arg, Input::Number(_))) {
+            let message = format!(
+                "one argument must be a tensor, to give the device; for plain numbers call `{scalar}`"
+            );
+            return Err(Error::new(ErrorKind::Argument, message).within(op.name()));
         }
-        let mut options = Options::default();
-        options.checked = checked;
-        options.propto = match &self.propto {
-            Propto::Off => None,
-            Propto::Parameters => Some(op.parameters()),
-            Propto::Named(names) => Some(names.iter().map(|name| op.position(name)).collect::<Result<_>>()?),
-        };
         let flatten = matches!(sum, Sum::Total);
         options.sum = match sum {
             Sum::None => None,
@@ -69,5 +69,53 @@ impl Model {
         };
         let evaluate = if op.row_axes(0) > 0 { call::evaluate_vectors } else { call::evaluate };
         evaluate(op, args, options, flatten)
+    }
+
+    /// As [`evaluate`](Self::evaluate), for plain numbers alone, in f64 on the calling thread.
+    pub fn evaluate_scalar(&self, op: &'static Op, points: Vec<Input>, checked: bool) -> Result<f64> {
+        let args = self.arguments(op, points)?;
+        let views = args.iter().zip(op.args()).map(|(input, arg)| match input {
+            None => Ok(None),
+            Some(Input::Number(number)) => Ok(Some(View::scalar(number))),
+            Some(Input::Tensor(_)) => {
+                let message =
+                    format!("{} is a tensor, but a `_scalar` method takes only plain numbers", arg.name());
+                Err(Error::new(ErrorKind::Argument, message).within(op.name()))
+            }
+        });
+        let views = views.collect::<Result<Vec<_>>>()?;
+        let outputs = op.run(&Cpu::serial(), &views, None, &self.options(op, checked)?)?;
+        Ok(outputs.value.expect("it was not skipped").values::<f64>()[0])
+    }
+
+    fn arguments(&self, op: &Op, points: Vec<Input>) -> Result<Vec<Option<Input>>> {
+        let all = || [&points, &self.parameters, &self.offsets, &self.weights].into_iter().flatten();
+        let optional = [
+            ("offset", merge::<Offsets>(&self.offsets, all())),
+            ("weights", merge::<Weights>(&self.weights, all())),
+        ];
+        let mut args: Vec<_> = points.into_iter().chain(self.parameters.iter().cloned()).map(Some).collect();
+        args.resize(op.args().len(), None);
+        for (name, input) in optional {
+            if let Some(input) = input.map_err(|error| error.within(op.name()))? {
+                args[op.position(name)?] = Some(input);
+            }
+        }
+        Ok(args)
+    }
+
+    fn options(&self, op: &Op, checked: bool) -> Result<Options> {
+        // An inverse cdf or an interval has no `y`, though the density that it was named for has.
+        let position =
+            |name: &String| op.position(name).or_else(|error| self.op.position(name).or(Err(error)));
+        let real_outcome = (!op.args()[0].is_discrete()).then_some(0);
+        let mut options = Options::default();
+        options.checked = checked;
+        options.propto = match &self.propto {
+            Propto::Off => None,
+            Propto::Unknowns => Some(op.parameters().iter().chain(real_outcome).collect()),
+            Propto::Named(names) => Some(names.iter().map(position).collect::<Result<_>>()?),
+        };
+        Ok(options)
     }
 }

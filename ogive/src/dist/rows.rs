@@ -76,10 +76,10 @@ impl CategoricalLogit {
         Self::from_model(Model::new(Op::categorical_logit_glm(), vec![input(x), input(alpha), input(beta)]))
     }
 
-    /// Adds known terms to the logits. They broadcast with `[N, C]`.
+    /// Adds known terms to the logits. They broadcast with `[N, C]`, and those of several calls add up.
     #[must_use]
     pub fn offset(mut self, offset: impl Operand<2>) -> Self {
-        self.model.offset = Some(input(offset));
+        self.model.offsets.push(input(offset));
         self
     }
 }

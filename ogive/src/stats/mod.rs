@@ -1,7 +1,7 @@
 //! Reductions, sorts and quantiles that stay on the device.
 //!
-//! The input is a float or integer tensor with any strides, and is never changed. Float results are differentiable;
-//! a sort, a quantile or an extreme passes the gradient to the elements that it picked.
+//! The input is a float or integer tensor with any strides, or a reference to one, and is never changed. Float results
+//! are differentiable; a sort, a quantile or an extreme passes the gradient to the elements that it picked.
 //!
 //! Pooled `dims` stay at size 1. Negative ones count from the end, and no `dims` means all. A float result from
 //! integers has the device's default float type. Indices are i64 if that is the device's default, and otherwise i32.
@@ -20,16 +20,19 @@ macro_rules! statistics {
     )*) => {$(
         $(#[$attribute])*
         #[track_caller]
-        pub fn $name<const D: usize, $(const $R: usize,)? K: Numeric>(x: Tensor<D, K>, $($arg: $type),*) -> $Output {
+        pub fn $name<const D: usize, $(const $R: usize,)? K: Numeric>(
+            x: impl ::std::borrow::Borrow<Tensor<D, K>>,
+            $($arg: $type),*
+        ) -> $Output {
             $crate::OrPanic::or_panic($try_name(x, $($arg),*))
         }
 
         #[doc = concat!("[`", stringify!($name), "()`], or the error.")]
         pub fn $try_name<const D: usize, $(const $R: usize,)? K: Numeric>(
-            x: Tensor<D, K>,
+            x: impl ::std::borrow::Borrow<Tensor<D, K>>,
             $($arg: $type),*
         ) -> $crate::Result<$Output> {
-            super::run::Results::of($statistic, x.into_bridge())
+            super::run::Results::of($statistic, x.borrow().clone().into_bridge())
         }
     )*};
 }

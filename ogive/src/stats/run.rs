@@ -33,7 +33,8 @@ fn compute(
     kind: Kind,
 ) -> Result<(BridgeTensor, Option<BridgeTensor>)> {
     let x = DispatchTensor::from(x);
-    let site = Site::of([("x", &x)]).map_err(|error| error.within(statistic.kind().name()))?;
+    let site = from_burn(x.dtype()).and_then(|_| Site::of([("x", &x)]));
+    let site = site.map_err(|error| error.within(statistic.kind().name()))?;
     let settings = site.settings();
     let index_type = if settings.int_dtype == IntDType::I64 { DType::I64 } else { DType::I32 };
     let default_float = settings.float_dtype.into();

@@ -9,7 +9,7 @@ use ogive::slices::{Array, Cpu, Options};
 use ogive::special;
 use ogive_core::catalogue;
 
-use crate::support::{Place, values};
+use crate::support::{Place, assert_close, values};
 
 /// The names of the ops that have been checked.
 #[derive(Default)]
@@ -40,7 +40,16 @@ impl Reached {
 
     fn density<F: Density<N>, const N: usize>(&mut self, model: &Distribution<F, 1>, y: f64, rest: &[f64]) {
         let suffix = if F::ARGS[0].is_discrete() { "lpmf" } else { "lpdf" };
-        self.numbers(&format!("{}_{suffix}", F::NAME), &[y], rest, model.log_prob(vector(y)));
+        for form in [model.log_prob(vector(y)), vector(model.log_prob_scalar(y))] {
+            self.numbers(&format!("{}_{suffix}", F::NAME), &[y], rest, form);
+        }
+        if !F::ARGS[0].is_discrete() {
+            let slope = |model: &Distribution<F, 1>| {
+                let y = vector(y).require_grad();
+                values(y.grad(&(model.log_likelihood(&y) + y.clone()).backward()).unwrap())
+            };
+            assert_close(&slope(&model.clone().propto()), &slope(model), 1e-14, F::NAME);
+        }
     }
 
     fn cdf<F: Cdf<N>, const N: usize>(&mut self, model: &Distribution<F, 1>, y: f64, rest: &[f64]) {
@@ -56,9 +65,16 @@ impl Reached {
                 [model.log_interval(y - 1.0, at), copy().interval_censored(at).log_prob(y - 1.0)],
             ),
         ];
-        for (suffix, points, forms) in results {
+        let scalars = [
+            model.cdf_scalar(y),
+            model.log_cdf_scalar(y),
+            model.log_survival_scalar(y),
+            model.log_interval_scalar(y - 1.0, y),
+        ];
+        for ((suffix, points, forms), scalar) in results.into_iter().zip(scalars) {
             forms
                 .into_iter()
+                .chain([vector(scalar)])
                 .for_each(|form| self.numbers(&format!("{}_{suffix}", F::NAME), points, rest, form));
         }
     }
@@ -70,7 +86,9 @@ impl Reached {
         rest: &[f64],
     ) {
         self.cdf(model, y, rest);
-        self.numbers(&format!("{}_icdf", F::NAME), &[0.3], rest, model.inverse_cdf(vector(0.3)));
+        for form in [model.inverse_cdf(vector(0.3)), vector(model.inverse_cdf_scalar(0.3))] {
+            self.numbers(&format!("{}_icdf", F::NAME), &[0.3], rest, form);
+        }
     }
 }
 

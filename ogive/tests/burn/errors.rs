@@ -4,7 +4,7 @@ use ogive::burn::prelude::*;
 use ogive::burn::tensor::DType;
 use ogive::dist::{Beta, NegBinomial2Log};
 use ogive::formula::{Apply, special::Lbeta};
-use ogive::{ErrorKind, Result};
+use ogive::{ErrorKind, Result, stats};
 
 use crate::common::Target;
 use crate::support::{Place, values};
@@ -64,7 +64,7 @@ fn arguments_that_do_not_go_together_are_named() {
     let narrow = y.clone().cast(DType::F32);
     let message = "beta_lpdf: beta is f32, but y is f64; cast one of them";
     assert_error(Beta::new(1.0, &narrow).try_log_prob(&y), ErrorKind::Argument, message);
-    let message = "beta_lpdf: one argument must be a tensor, to give the device";
+    let message = "beta_lpdf: one argument must be a tensor, to give the device; for plain numbers call `log_prob_scalar`";
     assert_error(Beta::<1>::new(1.0, 1.0).try_log_prob(0.5), ErrorKind::Argument, message);
     let message = "beta_lpdf: there is no argument mu, only y, alpha, beta, weights";
     assert_error(Beta::new(1.0, 1.0).propto_in(&["mu"]).try_log_prob(&y), ErrorKind::Argument, message);
@@ -74,4 +74,34 @@ fn arguments_that_do_not_go_together_are_named() {
     assert_eq!(error.kind(), ErrorKind::Device);
     assert!(error.to_string().starts_with("beta_lpdf: alpha is on Cube(Wgpu("), "{error}");
     assert!(error.to_string().contains("but y is on Flex"), "{error}");
+}
+
+#[test]
+fn a_quantized_tensor_is_refused() {
+    let x = Tensor::<2>::from_floats([[0.25, 0.75, 0.5, 0.5]], &Device::flex())
+        .quantize_dynamic(&Default::default());
+    let errors = [
+        stats::try_mean(&x, &[]).map(drop),
+        stats::try_argsort(&x, 0, Default::default()).map(drop),
+        Lbeta::try_apply((&x, 1.0)).map(drop),
+        Beta::new(1.0, 1.0).try_log_prob(&x).map(drop),
+        Beta::new(1.0, 1.0).weights(&x).weights(2.0).try_log_prob(0.5).map(drop),
+        ogive::dist::Dirichlet::new(&x).try_log_prob(&x).map(drop),
+    ];
+    for error in errors.map(Result::unwrap_err) {
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert!(
+            error.to_string().ends_with("tensor must be converted to floats or integers first"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn mixed_checkpointing_strategies_are_refused() {
+    let plain = Device::flex().autodiff();
+    let [y, alpha] =
+        [plain.clone(), plain.gradient_checkpointing()].map(|device| Tensor::<1>::ones([1], &device));
+    let message = "beta_lpdf: alpha has the gradient checkpointing strategy Balanced, but an earlier argument has Disabled";
+    assert_error(Beta::new(alpha, 1.0).try_log_prob(y), ErrorKind::Device, message);
 }

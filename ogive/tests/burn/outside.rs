@@ -2,10 +2,12 @@
 
 use ogive::ErrorKind;
 use ogive::burn::prelude::*;
-use ogive::formula::{Apply, Arg, Density, Domain, Family, Function, Glm, Num, Real, special::log1p_exp};
+use ogive::formula::{
+    Apply, Arg, Density, Domain, Family, Function, Glm, Num, Real, repeat_while, special::log1p_exp,
+};
 
 use crate::errors::assert_error;
-use crate::support::{Place, assert_gradients, uniform};
+use crate::support::{Place, assert_gradients, uniform, values};
 
 struct BoxCox;
 
@@ -89,4 +91,28 @@ fn a_glm() {
         &|t| log_logistic(t[0].clone(), t[1].clone(), t[2].clone().matmul(t[3].clone()) + 0.5).sum_dim(0),
         &leaves,
     );
+}
+
+/// Its loop reaches the cap for a `scale` above 16.
+struct Halving;
+
+impl Density<2> for Halving {
+    const NAME: &'static str = "halving";
+    const ARGS: [Arg; 2] = [Arg::data("y", Domain::FINITE), Arg::parameter("scale", Domain::POSITIVE)];
+
+    fn log_density<R: Real>([y, scale]: [Num<R>; 2]) -> Num<R> {
+        y - repeat_while(4, scale, |x| x.gt(1.0), |x| x * 0.5)
+    }
+}
+
+#[test]
+fn a_loop_that_reaches_its_cap_is_an_error_to_recover_from() {
+    for place in Place::all() {
+        let model = Halving::with((place.tensor::<1>([3.0, 100.0]).require_grad(),));
+        place.assert_close(&values(model.log_prob(0.0)), &[-0.75, f64::NAN]);
+        for error in [model.try_log_prob(0.0), model.try_log_likelihood(0.0)].map(Result::unwrap_err) {
+            assert!(error.is_domain() && error.to_string().contains("cap"), "{error}");
+        }
+    }
+    assert!(Halving::with((100.0,)).try_log_prob_scalar(0.0).unwrap_err().is_domain());
 }

@@ -102,3 +102,31 @@ fn bad_options_are_named() {
         assert_error(stats::try_max(Tensor::<1>::empty([0], &place.device), &[]), ErrorKind::Shape, message);
     }
 }
+
+#[test]
+fn a_reference_serves_as_its_tensor_does() {
+    assert_same(|x| stats::std(&x, &[0], 1) * x, |x| stats::std(x.clone(), &[0], 1) * x);
+    let counts = Tensor::<1, Int>::from_ints([3, 1, 2], &Device::flex());
+    assert_eq!(values(stats::try_sort(&counts, 0, Order::Ascending).unwrap()), [1.0, 2.0, 3.0]);
+    let ends: Tensor<2> = stats::quantiles(&counts, &[0.0, 1.0], &[], Default::default());
+    assert_eq!(values(ends), [1.0, 3.0]);
+    // The result's type still decides the argument's.
+    let total: Tensor<1> = stats::sum(Tensor::from_data([1.0, 2.0], &Device::flex()), &[]);
+    assert_eq!(values(total), [3.0]);
+}
+
+#[test]
+fn a_standard_deviation_needs_no_square_in_range() {
+    for place in Place::all() {
+        let sizes = if place.dtype == DType::F64 { [1e200, 1e-200] } else { [1e30, 1e-30] };
+        for size in sizes {
+            let x = place.tensor::<1>([size, 3.0 * size]).require_grad();
+            let std = stats::std(&x, &[], 0);
+            place.assert_close(&values(x.grad(&std.backward()).unwrap()), &[-0.5, 0.5]);
+            place.assert_close(&[values(std)[0] / size], &[1.0]);
+        }
+    }
+    let place = Place::reference();
+    let x = place.tensor::<1>([0.0, f64::from_bits(1)]).require_grad();
+    place.assert_close(&values(x.grad(&stats::std(&x, &[], 0).backward()).unwrap()), &[-0.5, 0.5]);
+}
