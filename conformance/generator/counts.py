@@ -79,6 +79,15 @@ def cases() -> Iterator[dict[str, Any]]:
         yield case("binomial_lpmf", dtype, two, [(n - 3, n, 1 - gap), (n, n, 1 - gap), (n - 1, n, 1 - gap)])
         for op, chance in ("binomial_cdf", 1 - gap), ("binomial_logit_lcdf", eta), ("binomial_logit_lccdf", eta):
             yield case(op, dtype, two, [(n - 1, n, chance), (n - 6, n, chance)])
+        ends = [(n - 1, n), (n, n + 1), (n + 2, n + 41), (n - 150, n + 150)]
+        yield case("poisson_linterval", dtype, two, [*((*pair, n) for pair in ends), (-1, 3, 2.5)])
+        yield case("neg_binomial_2_linterval", dtype, two, [(*pair, n, 3) for pair in ends])
+        ends = [(n - 1, n), (n - 7, n - 6), (n - 9, n - 3), (n - 2, n + 5), (n - 30, n - 28)]
+        many = [(n - 1400, n - 1100, n, eta - 5.35), (n - 1251, n - 1250, n, eta - 5.35)]
+        yield case("binomial_logit_linterval", dtype, f"{two} {whole}", [*((*pair, n, eta) for pair in ends), *many])
+    # Floats hold these ends, but not the counts between them.
+    n = 10**8
+    yield case("binomial_logit_linterval", "f32", "f32 f32 f32", [(n - 1256, n - 1248, n, 11.25), (n - 8, n, n, 12)])
 
 
 if __name__ == "__main__":

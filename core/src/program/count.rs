@@ -33,3 +33,12 @@ pub(super) fn difference(a: Traced, b: Traced) -> Option<Traced> {
     let (a, b) = (Num(a), Num(b));
     Some(select(a.min(b).lt(0.0), a - b, exact).0)
 }
+
+impl Num<Traced> {
+    /// This count moved by `step`, which [`count_sub`](Self::count_sub) sees even if the sum rounds it away.
+    pub(crate) fn count_add(self, step: Self) -> Self {
+        let ([high, middle, low, added], mut sum) = (self.0.exact_parts(), self + step);
+        sum.0.exact = Some([high, middle, low, (Num(Traced::constant(added)) + step).0.value()]);
+        sum
+    }
+}

@@ -32,6 +32,9 @@ const CORRECTIONS: [f64; 5] = {
 pub(super) struct Counts {
     /// How many there are.
     pub width: X,
+    /// The highest outcome if the interval is nearer to that, else 0. Places are counted from here, which keeps a node's distance to it
+    /// even among counts that the type cannot hold.
+    origin: X,
     lower: X,
     upper: X,
     is_few: Mask<Traced>,
@@ -48,9 +51,15 @@ impl Counts {
         own: [X; N],
         difference: &Difference,
     ) -> Self {
-        let support @ [low, high] = D::support(own);
-        let (lower, upper) = (lower.max(low - 1.0), upper.min(high));
-        let (width, rooms) = (upper - lower, [lower - (low - 1.0), high - upper]);
+        let [low, high] = D::support(own);
+        // This is a constant, so the kernels of a family with few outcomes hold no integral.
+        let is_bounded = lower.lit(D::ARGS[0].domain().ends()[1]).lt(MAX_COUNTS);
+        let (lower, upper) =
+            (select(lower.lt(low), low - 1.0, lower), select(upper.count_le(high), upper, high));
+        let (width, rooms) = (upper.count_sub(lower), [lower - (low - 1.0), high.count_sub(upper)]);
+        let origin = select(high.is_finite() & !is_bounded & rooms[1].lt(rooms[0]), high, 0.0);
+        let ([lower, upper], support) =
+            ([lower, upper].map(|end| end.count_sub(origin)), [low - origin, high - origin]);
         let margins = rooms.map(|room| (MARGIN - room).max(0.0));
         let limits = [lower + (margins[0] + 0.5), upper - (margins[1] - 0.5)];
         let panels =
@@ -64,11 +73,9 @@ impl Counts {
         // Among masses that rounding has blurred, a negative weight could outweigh all others.
         let order = select(difference.error_bound().lt(1.0), order, 0.0);
 
-        // This is a constant, so the kernels of a family with few outcomes hold no integral.
-        let is_bounded = lower.lit(D::ARGS[0].domain().ends()[1]).lt(MAX_COUNTS);
         let is_cheaper = width.le(order.mul_add(4.0, margins[0] + margins[1]) + points(width));
         let is_few = is_cheaper | width.le(MAX_COUNTS) & hazard.gt(1.0 / MARGIN) | is_bounded;
-        Self { width, lower, upper, is_few, margins, order, panels }
+        Self { width, origin, lower, upper, is_few, margins, order, panels }
     }
 
     pub fn nodes(&self) -> X {
@@ -91,13 +98,15 @@ impl Counts {
             let y = select(k.eq(2.0 * pair), upper - (above + inwards), lower + (below + inwards + 1.0));
             let weight = select(self.order.eq(1.0), 1.0 / 24.0, lookup(depth, CORRECTIONS));
             // Where the type cannot tell neighbouring counts apart, their differences say nothing.
-            [y, select(y.lt(1.0 / y.epsilon()), select(is_outside, -weight, weight), 0.0)]
+            [y, select(y.abs().lt(1.0 / y.epsilon()), select(is_outside, -weight, weight), 0.0)]
         };
         let integral = || {
             let [y, weight] = self.panels.node(k - corrections);
             [y, weight * self.panels.unit]
         };
-        branch(self.is_few | k.lt(0.0), single, || branch(k.lt(corrections), correction, integral))
+        let [place, weight] =
+            branch(self.is_few | k.lt(0.0), single, || branch(k.lt(corrections), correction, integral));
+        [self.origin.count_add(place), weight]
     }
 
     fn singles(&self) -> X {

@@ -36,6 +36,8 @@ use sum::Sum;
 
 /// A difference cancels where it is less than this share of its terms.
 const CANCELS: f64 = 0.25;
+/// Where the tails have rounded their counts, the sum, which has the exact width, is taken up to this share.
+const ROUNDED: f64 = 0.9;
 
 /// `args` are the lower end, the upper end and the parameters.
 pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
@@ -46,7 +48,9 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
     let tails = both_tails::<D, N>(ends, own);
     let difference = Difference::new(tails, (!discrete).then(|| upper - lower), N + 1);
     let ln_outer = difference.ln_outer.detach();
-    let (value, is_narrow) = (ln_outer + (-difference.ratio).ln_1p(), difference.share().lt(CANCELS));
+    let narrow =
+        if discrete { select(lower.lt(1.0 / lower.epsilon()), CANCELS, ROUNDED) } else { lower.lit(CANCELS) };
+    let (value, is_narrow) = (ln_outer + (-difference.ratio).ln_1p(), difference.share().lt(narrow));
     let in_ends = difference.densities().map(|density| density / difference.slope_share);
     let terms: Vec<_> = (2..=N).map(|index| difference.terms(index)).collect();
 
@@ -70,7 +74,7 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
         });
         leading.map(|(by_sum, other)| select(is_taken, by_sum, other)).chain(slopes).collect::<Vec<_>>()
     };
-    let is_empty = lower.eq(upper) | ln_outer.eq(f64::NEG_INFINITY);
+    let is_empty = upper.count_le(lower) | ln_outer.eq(f64::NEG_INFINITY);
     let cancels = terms.iter().fold(is_narrow, |any, &[a, b]| any | (a + b).abs().lt(CANCELS * a.abs()));
     let results = branch(cancels & !is_empty, summed, subtracted);
 
