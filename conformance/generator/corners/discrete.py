@@ -55,6 +55,12 @@ CORNERS = [
     Corner("poisson_log_lccdf", "f32 f64", (1e13, -800)),
     Corner("poisson_log_lccdf", "f32", (1e13, -59.5)),
     Corner("poisson_log_lccdf", "f64", (1e60, -599)),
+    Corner("neg_binomial_cdf", "f32", (8, 4.646738, 6.596741e-11)),
+    Corner(f"{INFLATED}_cdf", "f32", (26, 3, 2.4161764e-3, 90)),
+    # The slope in a large shape, near the median.
+    Corner("neg_binomial_2_lcdf", "f32 f64", (1.6829115e10, 1.6826183e10, 2.3255186e7)),
+    Corner("neg_binomial_2_lccdf", "f32 f64", (4398597, 4402990, 887061.6)),
+    *(Corner("neg_binomial_2_lcdf", "f32 f64", (y, 1e4, phi)) for y in (5500, 9900, 14500) for phi in (16, 40)),
     # A mean of 0.
     *always_zero("neg_binomial", (2, inf), d_alpha=0, d_beta=0),
     *(corner for phi in (0.5, inf) for corner in always_zero("neg_binomial_2", (0, phi), d_phi=0)),

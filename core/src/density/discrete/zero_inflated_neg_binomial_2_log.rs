@@ -1,6 +1,7 @@
-use super::shared::{Chance, Mean, overdispersed, overdispersed_tails, times};
+use super::shared::{Chance, Mean, overdispersed, overdispersed_tails};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
+use crate::special::underflow::{chained, chained_twice};
 use crate::special::{Tails, log1p_exp};
 
 /// [`NegBinomial2Log`](super::NegBinomial2Log), replaced by 0 with a chance whose log odds are `zi`.
@@ -26,9 +27,12 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
     fn tails<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> Tails<R> {
         let (plain, chance) = (overdispersed_tails::at(y, Mean::Log(eta), phi), Chance::Logit(zi));
         let [extra, kept] = chance.shares();
+        let ln_upper = plain.ln_upper + chance.logs()[1];
         let upper = kept * plain.upper;
+        let faint = || chained_twice((0.5 * ln_upper).exp(), ln_upper);
+        let upper = upper.with_gradient_of(|| branch(kept.ge(y.min_positive()), || upper, faint));
         let lower = kept.mul_add(plain.lower, extra).min(1.0).with_gradient_of(|| -upper);
-        Tails::new([lower, upper], [ln_inflated(plain.ln_lower, zi), plain.ln_upper + chance.logs()[1]])
+        Tails::new([lower, upper], [ln_inflated(plain.ln_lower, zi), ln_upper])
     }
 
     fn factored_above<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> ([Num<R>; 4], Num<R>) {
@@ -46,7 +50,6 @@ fn ln_inflated<R: Real>(ln: Num<R>, zi: Num<R>) -> Num<R> {
     let unlikely = || zi.max(ln) + log1p_exp(-odds.abs()) + chance.logs()[1];
     branch(missing.lt(0.5), || (-missing).ln_1p(), unlikely).with_gradient_of(|| {
         let [extra, plain] = Chance::Logit(odds).shares();
-        // An impossible event may have an infinite slope.
-        times(plain.detach(), ln) + (extra * missing).detach() * zi
+        chained(plain, ln, || (-0.5 * odds).exp()) + (extra * missing).detach() * zi
     })
 }

@@ -78,7 +78,7 @@ pub fn size<R: Real>(a: Num<R>, b: Num<R>) -> Num<R> {
 /// `a y - b x` with a small relative error, taking the smaller of `x` and `y` as exact.
 ///
 /// The tails of large shapes turn on the last digits of these products.
-fn gap<R: Real>(a: Num<R>, b: Num<R>, x: Num<R>, y: Num<R>) -> Num<R> {
+pub fn gap<R: Real>(a: Num<R>, b: Num<R>, x: Num<R>, y: Num<R>) -> Num<R> {
     let ([left, left_error], [right, right_error]) = (a.exact_product(y), b.exact_product(x));
     let shortfall = (1.0 - x.max(y)) - x.min(y);
     let error = shortfall.mul_add(select(x.lt(y), a, -b), left_error - right_error);

@@ -53,6 +53,11 @@ impl<R: Real> BetaLaw<R> {
         Self { shapes: [mean, 1.0 - mean].map(|share| share * total.detach()), growth: Growth::with(total) }
     }
 
+    /// `a (1 - x) - b x` at the point `[x, 1 - x]`, to the last digit as the tails take it.
+    pub fn gap(self, [x, y]: [Num<R>; 2]) -> Num<R> {
+        lower::gap(self.shapes[0], self.shapes[1], x, y)
+    }
+
     /// Both tails at `x`.
     pub fn tails(self, x: Num<R>) -> Tails<R> {
         let y = 1.0 - x;

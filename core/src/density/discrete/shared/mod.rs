@@ -18,11 +18,3 @@ use crate::real::{Num, Real, select};
 pub(super) fn times<R: Real>(count: Num<R>, ln: Num<R>) -> Num<R> {
     select(count.eq(0.0), 0.0, count * ln)
 }
-
-/// The product of the factors, with the gradient that its logarithm `ln` implies.
-///
-/// The slope meets one factor at a time, and so outlives a product that underflows.
-fn tail_of_factors<R: Real>(ln: Num<R>, factors: [Num<R>; 3]) -> Num<R> {
-    let [a, b, c] = factors.map(Num::detach);
-    (a * b * c).with_gradient_of(|| select(a.min(b).eq(0.0), 0.0, ln * a * b * c))
-}

@@ -1,17 +1,18 @@
 //! The tails of the negative binomial by its mean `mu` and shape `phi`.
 //!
-//! They are an incomplete beta function of the shape and of the odds `mu / phi`. Towards the Poisson limit the
-//! two ways in which `phi` acts on it cancel, so there its gradient comes from a series of its own.
+//! They are an incomplete beta function of the shape and of the odds `mu / phi`. Towards the Poisson limit, and
+//! near the median of a large shape, the two ways in which `phi` acts on it cancel. There its gradient comes from a
+//! series of its own.
 
 use std::f64::consts::LN_2;
 
-use super::{Mean, tails};
+use super::{Chance, Mean, tails};
 use crate::real::{Num, Real, branch, repeat_while, select};
-use crate::special::Tails;
+use crate::special::{BetaLaw, Tails};
 
 /// The series is used where its terms fall at least this fast.
 const RATE: f64 = 0.7;
-/// Enough terms at that rate, or at `sqrt(1/2)`, to pass below epsilon.
+/// Enough terms at that rate, at `sqrt(1/2)`, or near the median, to pass below epsilon.
 const MAX_TERMS: u32 = 112;
 
 /// Both tails at the count `y`.
@@ -32,10 +33,12 @@ fn vast_poisson<R: Real>(y: Num<R>, mean: Mean<R>) -> Tails<R> {
 /// For a finite `phi`.
 fn by_beta<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>, poisson: Num<R>) -> Tails<R> {
     let odds = mean.over(phi);
-    let p = 1.0 / (1.0 + odds);
-    let q = odds * p;
-    let gap = (phi + 1.0).mul_add(q, -(y * p));
-    let by_series = odds.le(1.0) & gap.ge(-RATE * (phi + 1.0));
+    let point @ [q, _] = Chance::Odds(odds).shares();
+    // `(phi + 1) q - y (1 - q)`. Its product with the density must see one rounding of the odds, and not two.
+    let gap = select(y.eq(0.0), (phi + 1.0) * q, 1.0 - BetaLaw::new(y + 1.0, phi).gap(point));
+    // Within three standard deviations, term `j` is at most about `10 / sqrt(choose(phi + j, j))` at any odds.
+    let is_central = phi.ge(y.by_precision(40.0, 16.0)) & (gap * gap).le(9.0 * phi);
+    let by_series = odds.le(1.0) & gap.ge(-RATE * (phi + 1.0)) | is_central;
 
     let shape = phi.min(poisson).detach();
     let ln_odds = (mean.ln() - shape.ln()).with_gradient_of(|| {

@@ -3,10 +3,11 @@
 //! The incomplete functions form it as an exponential, whose error is that of one rounding of their first shape.
 //! A count has no rounding, so here the tail is a power of the mean, times a short series (DLMF 8.17.8, 8.7.1).
 
-use super::{peak, tail_of_factors};
+use super::peak;
 use crate::real::{Num, Real, select};
 use crate::special::Tails;
 use crate::special::power::root_of_power;
+use crate::special::underflow::chained_twice;
 
 /// The mean over the count is below this, and so is each term of the series over the last.
 const REMOTE: f64 = 1.0 / 256.0;
@@ -40,5 +41,7 @@ fn series<R: Real>(a: Num<R>, mean: Num<R>, x: Num<R>) -> Num<R> {
 /// With `factor exp(ln_rest) ratio^a` as the upper tail. Its logarithm is right already, and gives the gradient.
 fn mended<R: Real>(tails: Tails<R>, a: Num<R>, ratio: Num<R>, ln_rest: Num<R>, factor: Num<R>) -> Tails<R> {
     let root = root_of_power(ratio * (ln_rest / a).exp(), a);
-    Tails::from_lower(tail_of_factors(tails.ln_upper, [root, factor, root]), tails.ln_upper).swapped()
+    let upper =
+        (root * factor * root).with_gradient_of(|| chained_twice(root, factor.detach() * tails.ln_upper));
+    Tails::from_lower(upper, tails.ln_upper).swapped()
 }

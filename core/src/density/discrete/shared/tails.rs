@@ -3,15 +3,16 @@
 //! Far enough out, the smaller tail is a constant times a power of that parameter. So it is computed at a
 //! limit, and scaled from there.
 
-use super::{remote, tail_of_factors};
+use super::remote;
 use crate::real::{Num, Real, select};
+use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{BetaLaw, Tails};
 
 /// The tails once the lower one is multiplied by `exp(ln_factor)`, which is at most 1.
 pub fn shrunk<R: Real>(tails: Tails<R>, ln_factor: Num<R>) -> Tails<R> {
     let ln_factor = ln_factor.min(0.0).with_gradient_of(|| ln_factor);
     let (ln_lower, root) = (tails.ln_lower + ln_factor, (0.5 * ln_factor).exp());
-    let lower = tail_of_factors(ln_lower, [root, tails.lower, root]);
+    let lower = with_gradient_of_ln(root * tails.lower * root, ln_lower);
     let upper = (tails.upper - tails.lower * ln_factor.exp_m1()).with_gradient_of(|| -lower);
     Tails::new([lower, upper], [ln_lower, (-lower).ln_1p_parts(upper)[0]])
 }
