@@ -110,7 +110,7 @@ impl<M: Memory> Backend for Fence<'_, M> {
     }
 
     fn split_counts(&self, counts: &View<'_, M>, limit: u64) -> Result<Split> {
-        self.0.split_counts(counts, limit)
+        self.backend.split_counts(counts, limit)
     }
 
     fn glm(
