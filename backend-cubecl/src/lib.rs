@@ -4,6 +4,7 @@
 
 mod batch;
 mod code;
+mod fault;
 mod formula;
 mod glm;
 mod kernel;
@@ -141,9 +142,7 @@ impl Backend for Gpu {
 
     fn synchronize(&self) -> Result<()> {
         match &self.target {
-            Target::Device(client) => {
-                cubecl::future::block_on(client.sync()).map_err(|error| self.fault(error))
-            }
+            Target::Device(client) => self.wait_for(|| cubecl::future::block_on(client.sync())),
             Target::Offline(offline) => Err(offline.refuse_read()),
         }
     }

@@ -1,7 +1,7 @@
 //! Arrays on the device, and copies to and from the host.
 
 use cubecl::ir::{ElemType, FloatKind, IntKind, UIntKind};
-use cubecl::server::{Handle, ServerError};
+use cubecl::server::Handle;
 use ogive_core::{
     Array, Backend, DType, Error, ErrorKind, Layout, Memory, Result, Typed, View, with_element,
 };
@@ -66,13 +66,6 @@ pub(crate) fn element_type(dtype: DType) -> Option<ElemType> {
 }
 
 impl Gpu {
-    /// A failure of the device, without the backtrace that CubeCL appends.
-    pub(crate) fn fault(&self, error: ServerError) -> Error {
-        let text = error.to_string();
-        let cause = text.split("Backtrace").next().unwrap_or_default().trim();
-        Error::new(ErrorKind::Device, format_args!("the {} device failed: {cause}", self.name()))
-    }
-
     /// The bytes to reserve for an array, unless the device cannot hold it.
     fn room(&self, dtype: DType, shape: &[usize]) -> Result<usize> {
         self.require(dtype)?;
@@ -131,7 +124,7 @@ pub(crate) fn download(gpu: &Gpu, array: &View<'_, Buffer>) -> Result<Array> {
     let end = (last + 1) * dtype.size();
     let unread = Buffer::size(array.data()).saturating_sub(end.next_multiple_of(WORD));
     let stretch = array.data().clone().offset_start(start as u64).offset_end(unread as u64);
-    let bytes = client.read_one(stretch).map_err(|error| gpu.fault(error))?;
+    let bytes = gpu.wait_for(|| client.read_one(stretch))?;
     let layout = Layout::new(array.shape(), layout.strides(), layout.offset() - start / dtype.size());
     with_element!(dtype, T => {
         let values: Vec<T> = bytemuck::pod_collect_to_vec(&bytes[..end - start]);

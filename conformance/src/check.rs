@@ -19,6 +19,8 @@ pub(crate) struct Settings {
     pub has_peer: bool,
     /// Whether to call kernels against their contracts.
     pub misuse: bool,
+    /// Whether sums and moments must be right up to both ends of the type's range.
+    pub whole_range: bool,
 }
 
 impl Settings {

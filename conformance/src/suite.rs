@@ -24,7 +24,8 @@ pub struct Suite<'a, M: Memory> {
 impl<'a, M: Memory> Suite<'a, M> {
     /// For a backend with IEEE 754 arithmetic.
     pub fn cpu(backend: &'a dyn Backend<Memory = M>) -> Self {
-        let settings = Settings { quick: false, gpu: false, has_peer: false, misuse: false };
+        let settings =
+            Settings { quick: false, gpu: false, has_peer: false, misuse: false, whole_range: false };
         Self { backend, twins: Vec::new(), peer: None, settings, ops: None, names: None, dtypes: Vec::new() }
     }
 
@@ -49,6 +50,12 @@ impl<'a, M: Memory> Suite<'a, M> {
     /// A [`Backend`] need not check its arguments, and one that does not may crash here.
     pub fn misuse(mut self, misuse: bool) -> Self {
         self.settings.misuse = misuse;
+        self
+    }
+
+    /// Also holds sums, means and variances to rows whose partial sums or squares overflow or underflow.
+    pub fn whole_range(mut self, whole_range: bool) -> Self {
+        self.settings.whole_range = whole_range;
         self
     }
 

@@ -64,6 +64,7 @@ impl Job for Check<'_> {
             if backend.name() == cpu.name() { Suite::cpu(backend) } else { Suite::gpu(backend).peer(&cpu) };
         let suite = suite
             .misuse(true)
+            .whole_range(true)
             .quick(self.selection.quick)
             .ops(self.selection.ops.as_deref().unwrap_or(".*"))?;
         self.report.set(Some(suite.run(|_| ())));

@@ -156,6 +156,7 @@ fn reports(args: &Args, opened: &Opened, name: Name) -> Result<Vec<Report>> {
 fn report<M: Memory>(args: &Args, suite: Suite<'_, M>, label: &str) -> Result<Report> {
     let suite = suite
         .misuse(true)
+        .whole_range(true)
         .quick(args.quick)
         .dtypes(&args.dtype)
         .ops(args.op.as_str())?

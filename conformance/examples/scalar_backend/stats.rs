@@ -62,14 +62,6 @@ fn argsort(x: &View<'_>, axes: &[usize], descending: bool) -> Vec<Vec<usize>> {
     }).collect())
 }
 
-/// A statistic that grows as this power of the elements, taken in a unit in which no sum or square leaves the range.
-fn in_range(row: &[f64], power: usize, statistic: impl Fn(&[f64]) -> f64) -> f64 {
-    let largest = row.iter().filter(|x| x.is_finite()).fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
-    let unit = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
-    let scaled: Vec<_> = row.iter().map(|x| x / unit).collect();
-    (0..power).fold(statistic(&scaled), |value, _| value * unit)
-}
-
 /// Integers are added as f64 here, so their sums are exact only up to 2^53.
 pub fn reduce(reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {
     use Reduction::*;
@@ -91,10 +83,10 @@ pub fn reduce(reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut A
     };
     let each = rows.iter();
     match reduction {
-        Reduction::Sum => store(output, each.map(|row| in_range(row, 1, |row| total(row.iter().copied())))),
-        Mean => store(output, each.map(|row| in_range(row, 1, mean))),
-        Var { ddof } => store(output, each.map(|row| in_range(row, 2, |row| variance(row, ddof)))),
-        Std { ddof } => store(output, each.map(|row| in_range(row, 1, |row| variance(row, ddof).sqrt()))),
+        Reduction::Sum => store(output, each.map(|row| total(row.iter().copied()))),
+        Mean => store(output, each.map(|row| mean(row))),
+        Var { ddof } => store(output, each.map(|row| variance(row, ddof))),
+        Std { ddof } => store(output, each.map(|row| variance(row, ddof).sqrt())),
         LogSumExp => store(output, each.map(|row| logsumexp(row))),
         Min | Max | ArgMin | ArgMax => {
             let orders = argsort(x, axes, matches!(reduction, Max | ArgMax));

@@ -15,10 +15,37 @@ const NAN: f64 = f64::NAN;
 /// A call, the shape and elements of its input, and its value.
 type Edge = (Spec, Vec<usize>, Vec<f64>, Vec<f64>);
 
+fn vector(spec: Spec, x: &[f64], value: &[f64]) -> Edge {
+    (spec, vec![x.len()], x.to_vec(), value.to_vec())
+}
+
+fn of(kind: Kind) -> Spec {
+    Spec::new(kind, &[0])
+}
+
+/// Those whose sums or squares leave the range on the way.
+fn overflows(dtype: DType) -> Vec<Edge> {
+    use Kind::*;
+    let [_, least, most] = limits(dtype);
+    // The squares of these powers of two overflow and underflow.
+    let [huge, tiny] = [1.0 / (4.0 * least), 4.0 * least];
+    vec![
+        vector(of(Var), &[most, most], &[0.0]),
+        vector(of(Var), &[huge, 3.0 * huge], &[INF]),
+        vector(of(Std), &[huge, 3.0 * huge], &[huge]),
+        vector(of(Std), &[tiny, 3.0 * tiny], &[tiny]),
+        vector(of(Std), &[-8.0 * huge, 8.0 * huge], &[8.0 * huge]),
+        vector(of(Sum), &[most, most, -most], &[most]),
+        vector(of(Sum), &[most, most], &[INF]),
+        vector(of(Sum), &[most, most, -INF], &[-INF]),
+        vector(of(Mean), &[most, most], &[most]),
+        vector(of(Mean), &[-most; 7], &[-most]),
+        vector(of(Mean), &[most, NAN, most], &[NAN]),
+    ]
+}
+
 fn edges(dtype: DType) -> Vec<Edge> {
     use Kind::*;
-    let vector = |spec: Spec, x: &[f64], value: &[f64]| (spec, vec![x.len()], x.to_vec(), value.to_vec());
-    let of = |kind| Spec::new(kind, &[0]);
     let quantile = |q: &[f64]| Spec { q: Some(q.into()), ..of(Quantile) };
     if dtype == DType::I32 {
         let most = f64::from(i32::MAX);
@@ -32,9 +59,7 @@ fn edges(dtype: DType) -> Vec<Edge> {
             vector(of(Mean), &[most, most], &[most]),
         ];
     }
-    let [_, least, most] = limits(dtype);
-    // The squares of these powers of two overflow and underflow.
-    let [huge, tiny] = [1.0 / (4.0 * least), 4.0 * least];
+    let most = limits(dtype)[2];
     let hundred: Vec<_> = (0..=100).map(f64::from).collect();
     let percentiles = |method| Spec { q: Some(hundred.clone()), method, ..of(Percentile) };
     vec![
@@ -52,20 +77,9 @@ fn edges(dtype: DType) -> Vec<Edge> {
         vector(of(Var), &[1.0, INF], &[NAN]),
         vector(of(Var), &[1.0, NAN, 2.0], &[NAN]),
         vector(of(Var), &[-INF], &[NAN]),
-        vector(of(Var), &[most, most], &[0.0]),
-        vector(of(Var), &[huge, 3.0 * huge], &[INF]),
         vector(of(Std), &[0.1; 7], &[0.0]),
         vector(of(Std), &[0.0; 7], &[0.0]),
         vector(of(Std), &[-NAN, 1.0], &[NAN]),
-        vector(of(Std), &[huge, 3.0 * huge], &[huge]),
-        vector(of(Std), &[tiny, 3.0 * tiny], &[tiny]),
-        vector(of(Std), &[-8.0 * huge, 8.0 * huge], &[8.0 * huge]),
-        vector(of(Sum), &[most, most, -most], &[most]),
-        vector(of(Sum), &[most, most], &[INF]),
-        vector(of(Sum), &[most, most, -INF], &[-INF]),
-        vector(of(Mean), &[most, most], &[most]),
-        vector(of(Mean), &[-most; 7], &[-most]),
-        vector(of(Mean), &[most, NAN, most], &[NAN]),
         vector(of(Mean), &[1.0, -INF], &[-INF]),
         vector(of(LogSumExp), &[-INF, -INF], &[-INF]),
         vector(of(LogSumExp), &[INF, 1.0, INF], &[INF]),
@@ -99,6 +113,9 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     let mut checks = Vec::new();
     for &dtype in settings.floats().iter().chain(&[DType::I32]) {
         let mut all = edges(dtype);
+        if settings.whole_range && dtype.is_float() {
+            all.extend(overflows(dtype));
+        }
         while let Some(kind) = all.first().map(|edge| edge.0.kind) {
             let edges: Vec<_> = all.extract_if(.., |edge| edge.0.kind == kind).collect();
             checks.push(Check::new(kind.name(), "edges", dtype, move |context, record| {

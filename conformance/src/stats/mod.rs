@@ -17,5 +17,6 @@ pub(crate) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     [numpy::checks, shapes::checks, edges::checks, range::checks, errors::checks]
         .iter()
         .flat_map(|checks| checks(settings))
+        .filter(|check| settings.whole_range || check.name != "range")
         .collect()
 }

@@ -7,7 +7,8 @@ use ogive_cpu::{Cpu, InstructionSet};
 fn the_cpu_conforms_on_1_2_and_7_threads() {
     let [cpu, two, seven] = [1, 2, 7].map(|threads| Cpu::with_threads(threads).unwrap());
     let portable = Cpu::serial().using(*InstructionSet::available().last().unwrap());
-    let report = Suite::cpu(&cpu).misuse(true).twin(&two).twin(&seven).peer(&portable).assert();
+    let report =
+        Suite::cpu(&cpu).misuse(true).whole_range(true).twin(&two).twin(&seven).peer(&portable).assert();
     assert_eq!(report.with(Status::Skipped).count(), 0, "{report}");
 }
 
@@ -16,7 +17,7 @@ fn the_cpu_conforms_on_1_2_and_7_threads() {
 fn every_other_instruction_set_conforms() {
     for &set in &InstructionSet::available()[1..] {
         let cpu = Cpu::new().using(set);
-        let report = Suite::cpu(&cpu).quick(true).assert();
+        let report = Suite::cpu(&cpu).whole_range(true).quick(true).assert();
         assert_eq!(report.with(Status::Skipped).count(), 0, "{report}");
     }
 }
@@ -25,7 +26,7 @@ fn every_other_instruction_set_conforms() {
 fn wgpu_conforms() {
     let note = match ogive_wgpu::open(None) {
         Ok(gpu) => {
-            Suite::gpu(&gpu).misuse(true).quick(true).peer(&Cpu::serial()).assert();
+            Suite::gpu(&gpu).misuse(true).whole_range(true).quick(true).peer(&Cpu::serial()).assert();
             let patterns = Suite::gpu(&gpu).ops("map|matmul|solve_triangular").unwrap();
             patterns.checks("shapes|reference|residual").unwrap().assert();
             // WebGPU's default limits leave six arrays to a kernel.

@@ -12,7 +12,7 @@ use crate::{Array, Dims, Layout, Memory, View};
 ///
 /// Float results have any float type, and are computed in at least the
 /// [`computed_in`](crate::DType::computed_in) type of the output. The input has any type. A sum, mean, variance or
-/// standard deviation that the output can hold must not overflow or underflow on the way.
+/// standard deviation that the output can hold should not overflow or underflow on the way.
 ///
 /// A backend answers a reduction that it does not know with [`Unsupported`](crate::ErrorKind::Unsupported).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
