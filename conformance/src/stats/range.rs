@@ -28,11 +28,13 @@ enum Pattern {
     TinyAfterZeros,
     /// The variance is normal, and many of the squares are not.
     RootOfTiny,
+    /// The mean is 0, or nearly, but the deviations are far from tiny.
+    Balanced,
 }
 
 impl Pattern {
-    /// The first six are the large ones.
-    const ALL: [Self; 11] = {
+    /// The first six are those that a sum may overflow on.
+    const ALL: [Self; 12] = {
         use Pattern::*;
         [
             Huge,
@@ -46,6 +48,7 @@ impl Pattern {
             TinyConstant,
             TinyAfterZeros,
             RootOfTiny,
+            Balanced,
         ]
     };
 
@@ -66,6 +69,7 @@ impl Pattern {
             Self::TinyAfterZeros if place < 0.7 => 0.0,
             Self::TinyAfterZeros => least * 1e9 * (2.0 + noise),
             Self::RootOfTiny => least.sqrt() * 4.0 * noise,
+            Self::Balanced => most.sqrt() * if place < 0.5 { 0.25 } else { -0.25 },
         }
     }
 }
@@ -80,9 +84,10 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
 
 fn check<M: Memory>(kind: Kind, dtype: DType) -> Check<M> {
     let centres = matches!(kind, Kind::Var | Kind::Std);
+    let patterns = if kind == Kind::Sum { &Pattern::ALL[..6] } else { &Pattern::ALL };
     Check::new(kind.name(), "range", dtype, move |context, record| {
         let random = &mut Random::new();
-        for (number, &pattern) in Pattern::ALL[..if kind == Kind::Sum { 6 } else { 11 }].iter().enumerate() {
+        for (number, &pattern) in patterns.iter().enumerate() {
             for (rows, length, leading) in SHAPES {
                 let shape = if leading { [length, rows] } else { [rows, length] };
                 let x = Numbers::new(dtype, &shape, |index| {

@@ -86,8 +86,8 @@ impl<M: Memory> Call<'_, M> {
         let Self { statistic, plan, backend, x } = self;
         let (precision, freedom) = (x.dtype().computed_in(), (plan.length - statistic.ddof) as f64);
         let (mean, length) = (self.reduce(Reduction::Mean, precision)?, self.number(plan.length as f64)?);
+        let terms = [x.clone(), mean.view(), length.view()];
         if statistic.kind == Kind::Var {
-            let terms = [x.clone(), mean.view(), length.view()];
             let error = formulas::MEAN_ERROR.run(*backend, &terms, precision, &plan.rows)?;
             let divisor = self.number(freedom)?;
             let inputs = [upstream, x.clone(), mean.view(), error.view(), divisor.view()];
@@ -95,18 +95,11 @@ impl<M: Memory> Call<'_, M> {
         }
         // With no `ddof` it is at most the largest element, so it cannot overflow.
         let std = self.reduce(Reduction::Std { ddof: 0 }, precision)?;
-        let terms = [x.clone(), mean.view(), length.view(), std.view()];
         let moments = formulas::SCALED_MOMENTS.run_all(*backend, &terms, precision, &plan.rows)?;
+        let of_rows = [&mean, &std, &moments[0], &moments[1]].map(Array::view);
+        let std = formulas::SCALED_STD.run(*backend, &of_rows, precision, &plan.rows)?;
         let divisor = self.number((plan.length as f64 * freedom).sqrt())?;
-        let inputs = [
-            upstream,
-            x.clone(),
-            mean.view(),
-            std.view(),
-            moments[0].view(),
-            moments[1].view(),
-            divisor.view(),
-        ];
+        let inputs = [upstream, x.clone(), mean.view(), moments[0].view(), std.view(), divisor.view()];
         formulas::STD_GRADIENT.run(*backend, &inputs, x.dtype(), x.shape())
     }
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::program::Traced;
-use crate::real::{Values, branch, select};
+use crate::real::{Mask, Values, select};
 use crate::{Array, Backend, DType, Memory, Num, Program, Result, Typed, View, broadcast_shapes};
 
 type X = Num<Traced>;
@@ -84,21 +84,17 @@ pub(super) static INTERPOLATE_GRADIENT: Formula = Formula::new("interpolate_grad
     chain(select(is_far.eq(0.0), 1.0 - weight, weight), upstream)
 });
 
-/// A power of two that brings a row of this mean and standard deviation into the middle of the type's range, so
-/// that its deviations neither overflow nor are subnormal. It is 1 for all but the outer quarters of that range.
-fn scale(mean: X, std: X) -> X {
-    let (size, [limit, growth]) = (mean.abs().max(std), mean.by_precision([512, 800], [64, 100]));
-    let [large, small, growth] = [limit, -limit, growth].map(|exponent| 2_f64.powi(exponent));
-    select(size.gt(large), small, select(size.lt(small), growth, 1.0))
-}
+/// Deviations times this cannot overflow.
+const QUARTER: f64 = 0.25;
 
+/// `x - mean` times a power of two, which keeps it from overflowing or from being subnormal.
 fn deviation(x: X, mean: X, scale: X) -> X {
     x * scale - mean * scale
 }
 
-/// The gradient of a variance is as small as the deviations are, so only a large row is scaled.
+/// The gradient of a variance is as small as the deviations are, so nothing is gained by scaling those up.
 fn var_scale(mean: X) -> X {
-    scale(mean, mean.lit(1.0))
+    select(mean.abs().gt(1.0), QUARTER, 1.0)
 }
 
 /// Summed, this is what rounding took off the mean, times [`var_scale`].
@@ -113,25 +109,42 @@ pub(super) static VAR_GRADIENT: Formula = Formula::new("var_gradient", |x| {
     chain(upstream, (deviation(x, mean, scale) - error) * (2.0 / divisor / scale))
 });
 
-/// Summed, these are the mean of the deviations times [`scale`], and the mean of their squares.
+/// A row is *tiny* if its mean and its standard deviation both are.
+fn is_tiny(x: X) -> Mask<Traced> {
+    x.abs().lt(2_f64.powi(x.by_precision(-512, -64)))
+}
+
+/// In a tiny row, it makes the square of the least deviation normal.
+fn std_scale(like: X, tiny: Mask<Traced>) -> X {
+    select(tiny, 2_f64.powi(like.by_precision(800, 100)), QUARTER)
+}
+
+/// Summed, these are the mean of the scaled deviations and that of their squares. A row with a tiny mean is taken to
+/// be tiny, which saves an input. If it is not, they may overflow, but its mean has no error to speak of.
 pub(super) static SCALED_MOMENTS: Formula<[X; 2]> = Formula::new("scaled_moments", |x| {
-    let [x, mean, length, std] = [x[0], x[1], x[2], x[3]];
-    let deviation = deviation(x, mean, scale(mean, std));
-    [deviation / length, deviation / length * deviation]
+    let [x, mean, length] = [x[0], x[1], x[2]];
+    let deviation = deviation(x, mean, std_scale(x, is_tiny(mean)));
+    let share = deviation * (1.0 / length);
+    [share, share * deviation]
+});
+
+/// For each row, its standard deviation times [`std_scale`]. It is negated in a tiny row, to mark that.
+pub(super) static SCALED_STD: Formula = Formula::new("scaled_std", |x| {
+    let [mean, std, error, squares] = [x[0], x[1], x[2], x[3]];
+    let tiny = is_tiny(mean) & is_tiny(std);
+    // A subnormal `std` has lost digits, or all of them. What is left of a constant row here is rounding error.
+    let variance = squares - error * error;
+    let from_moments = select(variance.gt(16.0 * std.epsilon() * squares), variance.sqrt(), 0.0);
+    let scaled = std.min(std.max_finite()) * std_scale(std, tiny);
+    select(tiny, -select(std.lt(std.min_positive()), from_moments, scaled), scaled)
 });
 
 /// `(x - mean) / (std divisor)`, where `std` has no `ddof`. At a constant slice, which has no derivative, it is 0.
 pub(super) static STD_GRADIENT: Formula = Formula::new("std_gradient", |x| {
-    let [upstream, x, mean, std, error, squares, divisor] = [x[0], x[1], x[2], x[3], x[4], x[5], x[6]];
-    let scale = scale(mean, std);
-    // A subnormal `std` has lost digits, or all of them. What is left of a constant row here is rounding error.
-    let from_moments = || {
-        let variance = squares - error * error;
-        select(variance.gt(16.0 * x.epsilon() * squares), variance.sqrt(), 0.0)
-    };
-    let underflows = std.lt(x.min_positive()) & scale.gt(1.0);
-    let std = branch(!underflows, || std.min(x.max_finite()) * scale, from_moments);
-    chain(upstream, select(std.eq(0.0), 0.0, (deviation(x, mean, scale) - error) / (std * divisor)))
+    let [upstream, x, mean, error, std, divisor] = [x[0], x[1], x[2], x[3], x[4], x[5]];
+    let tiny = std.lt(0.0);
+    let deviation = deviation(x, mean, std_scale(x, tiny)) - select(is_tiny(mean) & !tiny, 0.0, error);
+    chain(upstream, select(std.eq(0.0), 0.0, deviation / std.abs() * (1.0 / divisor)))
 });
 
 pub(super) static SHIFTED_EXP: Formula = Formula::new("shifted_exp", |x| shifted_exp(x[0], x[1]));
