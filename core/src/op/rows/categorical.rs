@@ -53,8 +53,10 @@ pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
     let [value, others] = outcome(best - chosen + total.ln());
     let scale = -others / total.max(1.0);
     let slopes: Vec<_> = classes.map(|i| select(y.eq(i as f64), others, scale * share(i))).collect();
-    let rules = logits.iter().flat_map(|&[y, index, product, alpha, offset]| {
-        Term::rules([y, product, alpha, index, y.lit(row.len() as f64), chosen, best, offset])
+    let rules = logits.iter().enumerate().flat_map(|(class, &[y, index, product, alpha, offset])| {
+        let rules = Term::rules([y, product, alpha, index, y.lit(row.len() as f64), chosen, best, offset]);
+        // Those on `y` are the same for every class.
+        rules.into_iter().filter(move |rule| class == 0 || rule.arg != 0)
     });
     let partials = vec![Vec::new(), slopes.clone(), slopes.clone(), Vec::new(), slopes];
     Unrolled { value, partials, rules: rules.collect() }
