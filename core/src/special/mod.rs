@@ -48,7 +48,7 @@ pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
 pub use tails::Tails;
 pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
-pub(crate) use betainc::BetaLaw;
+pub(crate) use betainc::{BetaLaw, ln_rising_power};
 pub(crate) use erf::normal_tails;
 pub(crate) use gamma::{Stirling, digamma_difference, digamma_excess_difference, ln_rising};
 pub(crate) use gammainc::GammaLaw;

@@ -14,6 +14,13 @@ pub(crate) fn ln_ratio<R: Real>(a: Num<R>, b: Num<R>) -> Num<R> {
     value.with_partials([a, b], || [1.0 / a, -1.0 / b])
 }
 
+/// `ln(a b)`, even where the product leaves the range of the type.
+pub(crate) fn ln_product<R: Real>(a: Num<R>, b: Num<R>) -> Num<R> {
+    let product = a * b;
+    let value = branch(product.is_positive_normal(), || product.ln(), || a.ln() + b.ln());
+    value.with_partials([a, b], || [1.0 / a, 1.0 / b])
+}
+
 /// A mean `m` compared with a positive observation `x`.
 pub(crate) struct Deviance<R> {
     /// `ln(m / x)`
@@ -38,7 +45,7 @@ impl<R: Real> Deviance<R> {
         };
         let extreme = || {
             let ln = ln_mean() - x.ln();
-            [ln, gap - x * ln]
+            [ln, gap - (x * ln).min(x.max_finite())]
         };
         let [ln_ratio, value] =
             branch(ratio.is_positive_normal() & mean.ge(x.min_positive()), usual, extreme);

@@ -5,16 +5,7 @@ use std::sync::OnceLock;
 use ogive_core::op::{Arg, Options};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Op, Program, Result, View};
 
-use crate::flushing::Flushing;
-
-/// The arithmetic that runs a program.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Arithmetic {
-    F64,
-    F32,
-    /// f32 without subnormal numbers.
-    Flushing,
-}
+use crate::arithmetic::Arithmetic;
 
 pub struct Kernel {
     pub op: &'static Op,
@@ -35,19 +26,7 @@ impl Kernel {
 
     /// The value, then the gradient in each of [`reals`](Self::reals).
     pub fn at(&self, arithmetic: Arithmetic, point: &[f64]) -> Vec<f64> {
-        let narrow = point.iter().map(|&x| x as f32);
-        match arithmetic {
-            Arithmetic::F64 => self.program(DType::F64).evaluate(point),
-            Arithmetic::F32 => {
-                let outputs = self.program(DType::F32).evaluate(&narrow.collect::<Vec<_>>());
-                outputs.into_iter().map(f64::from).collect()
-            }
-            Arithmetic::Flushing => {
-                let outputs =
-                    self.program(DType::F32).evaluate(&narrow.map(Flushing::new).collect::<Vec<_>>());
-                outputs.into_iter().map(Flushing::to_f64).collect()
-            }
-        }
+        arithmetic.evaluate(self.program(arithmetic.dtype()), point)
     }
 
     /// What a result of [`at`](Self::at) is called.
@@ -70,13 +49,12 @@ impl Kernel {
         Estimate { value: outputs[0], error_bound, gradients: outputs[1..].into() }
     }
 
-    /// How far each output moves in all, in f64, as the real arguments move in turn by `epsilon` of their size.
-    pub fn sensitivities(&self, point: &[f64], epsilon: f64) -> Vec<f64> {
-        let here = self.at(Arithmetic::F64, point);
+    /// How far each output moves in all, as the real arguments move in turn by `epsilon` of their size.
+    pub fn sensitivities(&self, arithmetic: Arithmetic, point: &[f64], epsilon: f64) -> Vec<f64> {
+        let here = self.at(arithmetic, point);
         let mut sums = vec![0.0; here.len()];
         for &index in &self.reals {
-            let sides =
-                [-epsilon, epsilon].map(|step| self.at(Arithmetic::F64, &self.moved(point, index, step)));
+            let sides = [-epsilon, epsilon].map(|step| self.at(arithmetic, &self.moved(point, index, step)));
             for (output, sum) in sums.iter_mut().enumerate() {
                 // `max` drops the NaN of a step out of the domain.
                 *sum += sides.iter().fold(0.0, |most, side| (side[output] - here[output]).abs().max(most));

@@ -2,7 +2,8 @@
 
 use ogive_core::catalogue;
 
-use crate::kernel::{Arithmetic, Kernel};
+use crate::arithmetic::Arithmetic;
+use crate::kernel::Kernel;
 
 /// The cdf, its logarithm, that of its complement, and its inverse, of the laws that are special functions.
 const FUNCTIONS: [[&str; 4]; 2] = [

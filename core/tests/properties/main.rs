@@ -2,7 +2,7 @@
 //!
 //! `docs/accuracy.md` lists them, with the environment variables that make a run longer or narrower.
 
-mod flushing;
+mod arithmetic;
 mod gradients;
 mod kernel;
 mod law;

@@ -4,6 +4,7 @@ use ogive_core::op::{Arg, Kind};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use crate::arithmetic::Arithmetic;
 use crate::kernel::Kernel;
 use crate::law::Law;
 
@@ -19,6 +20,25 @@ pub struct Range {
 impl Range {
     pub const F32: Self = Self { decades: 12.0, is_f32: true };
     pub const F64: Self = Self { decades: 100.0, is_f32: false };
+
+    /// The type's epsilon, its smallest normal number and its largest.
+    pub fn limits(self) -> [f64; 3] {
+        if self.is_f32 {
+            [f32::EPSILON, f32::MIN_POSITIVE, f32::MAX].map(f64::from)
+        } else {
+            [f64::EPSILON, f64::MIN_POSITIVE, f64::MAX]
+        }
+    }
+
+    /// An arithmetic whose errors are negligible beside the type's.
+    pub fn reference(self) -> Arithmetic {
+        if self.is_f32 { Arithmetic::F64 } else { Arithmetic::Wide }
+    }
+
+    /// With the digits that the type needs.
+    pub fn show(self, x: f64) -> String {
+        if self.is_f32 { format!("{:e}", x as f32) } else { format!("{x:e}") }
+    }
 
     fn largest(self) -> f64 {
         10_f64.powf(self.decades)
@@ -74,7 +94,7 @@ impl<'a> Points<'a> {
 
     /// A number from the type's epsilon to 1.
     fn fraction(&mut self) -> f64 {
-        2_f64.powf(self.random.random_range(if self.range.is_f32 { -23.0 } else { -52.0 }..0.0))
+        self.range.limits()[0].powf(self.random.random())
     }
 
     fn probability(&mut self) -> f64 {

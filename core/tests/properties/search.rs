@@ -7,7 +7,7 @@ use std::str::FromStr;
 use ogive_core::catalogue;
 use ogive_core::op::Kind;
 
-use crate::kernel::{Arithmetic, Kernel};
+use crate::kernel::Kernel;
 use crate::law::Law;
 use crate::points::{Points, Range};
 
@@ -23,7 +23,7 @@ pub struct Case<'a> {
     pub kernel: &'a Kernel,
     pub law: Option<&'a Law>,
     pub point: &'a [f64],
-    range: Range,
+    pub range: Range,
     /// By output.
     faults: &'a mut BTreeMap<usize, Vec<String>>,
 }
@@ -32,9 +32,9 @@ impl Case<'_> {
     /// A [`fault`](Self::fault), unless it is in a gradient where one rounding of the arguments leaves the value no
     /// digit. A distribution is then narrower than the spacing of numbers, and its slopes are beyond resolving.
     pub fn inaccurate(&mut self, output: usize, what: &str) {
-        let epsilon = if self.range.is_f32 { f32::EPSILON.into() } else { f64::EPSILON };
-        let value = self.kernel.at(Arithmetic::F64, self.point)[0];
-        let is_unresolved = self.kernel.sensitivities(self.point, epsilon)[0] > 0.25 * value.abs();
+        let (reference, [epsilon, ..]) = (self.range.reference(), self.range.limits());
+        let value = self.kernel.at(reference, self.point)[0];
+        let is_unresolved = self.kernel.sensitivities(reference, self.point, epsilon)[0] > 0.25 * value.abs();
         if output == 0 || !is_unresolved {
             self.fault(output, what);
         }
@@ -42,9 +42,12 @@ impl Case<'_> {
 
     /// Records that an output, numbered as in [`Kernel::at`], breaks the property.
     pub fn fault(&mut self, output: usize, what: &str) {
-        let show = |x: f64| if self.range.is_f32 { format!("{:e}", x as f32) } else { format!("{x:e}") };
-        let args =
-            self.kernel.args.iter().zip(self.point).map(|(arg, &x)| format!("{}={}", arg.name(), show(x)));
+        let args = self
+            .kernel
+            .args
+            .iter()
+            .zip(self.point)
+            .map(|(arg, &x)| format!("{}={}", arg.name(), self.range.show(x)));
         let place = args.collect::<Vec<_>>().join(" ");
         self.faults.entry(output).or_default().push(format!("    {place}: {what}\n"));
     }

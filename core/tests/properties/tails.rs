@@ -2,6 +2,7 @@
 
 use std::f64::consts::LN_2;
 
+use crate::arithmetic::Arithmetic;
 use crate::kernel::{Estimate, Kernel};
 use crate::law::Law;
 use crate::points::Range;
@@ -32,7 +33,8 @@ fn check_cdf(case: &mut Case<'_>, law: &Law) {
     expect(case, 0, bounds(&cdf), bounds(&law.lcdf.estimate(case.point)).map(f64::exp), "its logarithm");
     if let Some(density) = law.density.as_ref().filter(|density| !density.args[0].is_discrete()) {
         let [least, most] = bounds(&density.estimate(case.point)).map(f64::exp);
-        let (slope, sensitivity) = (cdf.gradients[0], law.cdf.sensitivities(case.point, f64::EPSILON)[1]);
+        let (slope, sensitivity) =
+            (cdf.gradients[0], law.cdf.sensitivities(Arithmetic::F64, case.point, f64::EPSILON)[1]);
         let error_bound = GRADIENT_LIMIT * (f64::EPSILON * slope + sensitivity).max(f64::MIN_POSITIVE);
         expect(case, 1, [slope - error_bound, slope + error_bound], [least, most], "the density");
     }

@@ -2,7 +2,7 @@
 
 use ogive_core::op::Kind;
 
-use crate::kernel::Arithmetic;
+use crate::arithmetic::Arithmetic;
 use crate::points::Range;
 use crate::search::{Case, search};
 

@@ -4,9 +4,11 @@ use super::shared::{kept, power, power_at_zero, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
-use crate::special::{BetaLaw, Stirling, Tails, digamma_difference, ln_rising};
+use crate::special::{
+    BetaLaw, Stirling, Tails, digamma_difference, ln_factorial, ln_rising, ln_rising_power,
+};
 
-/// Below this, the saddle-point form of the slope in the other shape cancels.
+/// Below this, the terms of the saddle-point form cancel.
 const SMALL_SHAPE: f64 = 1.0 / 16.0;
 
 /// The beta distribution on `[0, 1]`, with shapes `alpha` and `beta`.
@@ -31,30 +33,24 @@ impl Density<3> for Beta {
         let remainders = at_n.remainder - at_a.remainder - at_b.remainder;
         let (share_a, share_b) = (a * (1.0 / n), b * (1.0 / n));
 
-        let variance = share_a * b * (1.0 / TAU);
-        let height = variance.sqrt() / (y * z);
-        let usual = height.is_positive_normal() & share_a.min(variance).ge(y.min_positive());
-        let by_height = || height.ln() + remainders - (left.value + right.value);
-        let extreme = || {
-            let ln_height = 0.5 * (ln_ratio(a, n) + b.ln()) - HALF_LN_TAU - (y * z).ln();
-            let (near, far) = (select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
-            let limit = power_at_zero(near, far.ln());
-            select(y.eq(0.0) | y.eq(1.0), limit, ln_height + remainders - (left.value + right.value))
-        };
+        let height = (share_a * b * (1.0 / TAU)).sqrt() / (y * z);
         let d_a = share_b.mul_add(1.0 / a, left.ln_ratio) + (at_n.regular_slope - at_a.regular_slope);
         let d_b = share_a.mul_add(1.0 / b, right.ln_ratio) + (at_n.regular_slope - at_b.regular_slope);
-        // A small shape hardly moves `n` from the other one, whose slope is then a difference of neighbours.
-        let small_shape = || {
-            let ln = select(a.lt(b), (-y).ln_1p(), y.ln());
-            let d_larger = ln + digamma_difference(a.max(b), a.min(b));
-            [
-                branch(usual, by_height, extreme),
-                select(a.lt(b), d_a, d_larger),
-                select(a.lt(b), d_larger, d_b),
-            ]
+        let saddle_point =
+            |ln_height: Num<R>| [ln_height + remainders - (left.value + right.value), d_a, d_b];
+        let is_small = a.min(b).lt(SMALL_SHAPE);
+        let usual = height.is_positive_normal() & share_a.ge(y.min_positive()) & !is_small;
+        let rare = || {
+            let by_small_shape = || {
+                let [value, d_larger] = small_shape(args);
+                [value, select(a.lt(b), d_a, d_larger), select(a.lt(b), d_larger, d_b)]
+            };
+            let by_logs = || saddle_point(0.5 * (ln_ratio(a, n) + b.ln()) - HALF_LN_TAU - (y * z).ln());
+            let [value, d_a, d_b] = branch(is_small, by_small_shape, by_logs);
+            let (near, far) = (select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
+            [select(y.eq(0.0) | y.eq(1.0), power_at_zero(near, far.ln()), value), d_a, d_b]
         };
-        let [value, d_a, d_b] =
-            branch(usual & a.min(b).ge(SMALL_SHAPE), || [by_height(), d_a, d_b], small_shape);
+        let [value, d_a, d_b] = branch(usual, || saddle_point(height.ln()), rare);
         value.with_partials(args, || [power_slope(a, y) - power_slope(b, z), d_a, d_b])
     }
 
@@ -81,4 +77,15 @@ impl InverseCdf<3> for Beta {
     fn inverse_cdf<R: Real>([p, a, b]: [Num<R>; 3]) -> Num<R> {
         BetaLaw::new(a, b).quantile(p)
     }
+}
+
+/// The log density and its slope in the larger shape, where the smaller one is below 1. There
+/// `1 / B(a, b) = a b / (a + b) Gamma(1 + a + b) / (Gamma(1 + a) Gamma(1 + b))`.
+fn small_shape<R: Real>([y, a, b]: [Num<R>; 3]) -> [Num<R>; 2] {
+    let (small, large, z) = (a.min(b), a.max(b), 1.0 - y);
+    let x = select(a.lt(b), y, z);
+    let [ln_rest, _] = (-x).ln_1p_parts(select(a.lt(b), z, y));
+    let ln_height = ln_ratio(small, y * z) - (small / large).ln_1p();
+    let ln_power = ln_rising_power(small, large + 1.0, x) - ln_factorial(small);
+    [ln_height + large.mul_add(ln_rest, ln_power), ln_rest + digamma_difference(large, small)]
 }

@@ -2,6 +2,8 @@ use super::Beta;
 use super::shared::kept;
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
+use crate::special::saddle::ln_ratio;
+use crate::special::underflow::vanishing_exp;
 use crate::special::{BetaLaw, Tails, lgamma};
 
 /// The beta distribution with mean `mu`, whose shapes sum to `kappa`.
@@ -23,7 +25,7 @@ impl Density<3> for BetaProportion {
             let ln_height = mu.ln() + (-mu).ln_1p() + kappa.ln();
             ln_height + Beta::propto([y, a, b], [true, false, false])
         };
-        branch(a.min(b).ge(y.epsilon().powi(2)), || Beta::log_density([y, a, b]), vanishing_shape)
+        branch(a.min(b).ge(least_shape(y)), || Beta::log_density([y, a, b]), vanishing_shape)
     }
 
     fn propto<R: Real>(args @ [_, _, kappa]: [Num<R>; 3], [_, in_mu, in_kappa]: [bool; 3]) -> Num<R> {
@@ -36,7 +38,24 @@ impl Density<3> for BetaProportion {
 
 impl Cdf<3> for BetaProportion {
     fn tails<R: Real>([y, mu, kappa]: [Num<R>; 3]) -> Tails<R> {
-        BetaLaw::with_mean(mu, kappa).tails(y)
+        let by_shapes = || {
+            // The upper tail is in proportion to a mean so small that its shape may underflow.
+            let least_mean = (least_shape(y) / kappa).detach();
+            let tails = BetaLaw::with_mean(mu.max(least_mean), kappa).tails(y);
+            let scaled_down = || {
+                let ln_upper = tails.ln_upper + ln_ratio(mu, least_mean);
+                Tails::from_lower(vanishing_exp(ln_upper), ln_upper).swapped()
+            };
+            Tails::branch(mu.ge(least_mean), || tails, scaled_down)
+        };
+        // To first order in `kappa`, which leaves all but that share of the mass at 0 and 1.
+        let two_points = || {
+            let ([_, a, b], logit) = (shapes([y, mu, kappa]), ln_ratio(y, 1.0 - y));
+            let lower = (mu * b).mul_add(logit, 1.0 - mu);
+            let logs = [a.mul_add(logit, (-mu).ln_1p()), b.mul_add(-logit, mu.ln())];
+            Tails::new([lower, mu.with_gradient_of(|| -lower)], logs)
+        };
+        Tails::branch(kappa.ge(least_shape(y) / y.epsilon()), by_shapes, two_points)
     }
 }
 
@@ -48,4 +67,9 @@ impl InverseCdf<3> for BetaProportion {
 
 fn shapes<R: Real>([y, mu, kappa]: [Num<R>; 3]) -> [Num<R>; 3] {
     [y, mu * kappa, (1.0 - mu) * kappa]
+}
+
+/// Below this, a shape or what is in proportion to it may underflow.
+fn least_shape<R: Real>(like: Num<R>) -> f64 {
+    like.min_positive() / like.epsilon()
 }

@@ -26,7 +26,7 @@ impl Density<4> for SkewDoubleExponential {
         [_, _, in_sigma, in_tau]: [bool; 4],
     ) -> Num<R> {
         let [z] = over([y - mu], sigma);
-        let slope = select(z.lt(0.0), 2.0 * (1.0 - tau), select(z.eq(0.0), 0.0, -2.0 * tau));
+        let slope = select(y.lt(mu), 2.0 * (1.0 - tau), select(y.eq(mu), 0.0, -2.0 * tau));
         let (fall, spread) = (slope * z, tau * (1.0 - tau));
         let height = if in_sigma && in_tau {
             ln_ratio(spread, sigma)

@@ -9,11 +9,11 @@ use std::f64::consts::LN_2;
 
 use super::coefficients::MILLS_REST;
 use super::shared::location_scale::{MU, SIGMA, Y};
-use super::shared::{finite, kept, ln_product, unless};
+use super::shared::{finite, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
 use crate::special::quadrature::gauss_legendre;
-use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
+use crate::special::saddle::{HALF_LN_TAU, ln_product, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{Tails, log_ndtr, ndtr, normal_tails};
 
@@ -57,6 +57,8 @@ struct Point<R> {
     exponent: Num<R>,
     /// The slope of `ln(D)` in `z`.
     slope: Num<R>,
+    /// `sigma` times the hazard's excess, which is in range even where `z` is not.
+    lead: Num<R>,
 }
 
 impl<R: Real> Point<R> {
@@ -65,28 +67,32 @@ impl<R: Real> Point<R> {
         let lambda = lambda.min(0.25 * y.max_finite() / sigma);
         let (z, k) = (finite((y - mu) / sigma), lambda * sigma);
         let (x, mills) = (finite(k - z), Mills::at(finite(k - z)));
-        let exponential = || [log_ndtr(-x) - lambda * (-0.5 * k).mul_add(sigma, y - mu), mills.hazard - k];
-        let normal = || [(-0.5 * z).mul_add(z, -HALF_LN_TAU), mills.excess - z];
-        let [exponent, slope] = branch(x.lt(0.0), exponential, normal);
-        Self { z, k, x, mills, lambda, exponent, slope }
+        let exponential = || {
+            let slope = mills.hazard - k;
+            [log_ndtr(-x) - lambda * (-0.5 * k).mul_add(sigma, y - mu), slope, sigma.mul_add(slope, y - mu)]
+        };
+        let normal = || [(-0.5 * z).mul_add(z, -HALF_LN_TAU), mills.excess - z, sigma * mills.excess];
+        let [exponent, slope, lead] = branch(x.lt(0.0), exponential, normal);
+        Self { z, k, x, mills, lambda, exponent, slope, lead }
     }
 
-    /// `ln(ndtr(z) / D)`, which is the integral of the hazard's excess from `-z` to `x`. Then the same over `lambda`,
-    /// which underflows much later.
-    fn shortfall(&self, sigma: Num<R>, ln_d: Num<R>) -> [Num<R>; 2] {
-        let &Self { z, k, mills, lambda, .. } = self;
+    /// The lower tail over D. Then the same over `lambda` where it is tiny, as that underflows much later.
+    ///
+    /// `ln(1 + gain)` is the integral of the hazard's excess from `-z` to `x`.
+    fn gain(&self, sigma: Num<R>, ln_d: Num<R>) -> [Num<R>; 2] {
+        let &Self { z, k, x, mills, lambda, .. } = self;
         let short = || {
             let pair = |&[node, weight]: &[f64; 2]| {
                 let [left, right] = [-node, node].map(|t| Mills::at(k.mul_add(0.5 + 0.5 * t, -z)).excess);
                 (left + right) * (0.5 * weight)
             };
             let mean = gauss_legendre(z).iter().map(pair).fold(z.lit(0.0), |sum, term| sum + term);
-            [k * mean, sigma * mean]
+            [(k * mean).exp_m1(), sigma * mean]
         };
         let long = || {
             let start = Mills::at(-z);
-            let left = || ((k + (mills.excess - start.excess)) / start.hazard).ln_1p();
-            let value = branch(z.lt(0.0), left, || log_ndtr(z) - ln_d);
+            let rise = select(z.lt(0.0), k + (mills.excess - start.excess), mills.hazard - start.hazard);
+            let value = branch(x.ge(0.0), || rise / start.hazard, || (log_ndtr(z) - ln_d).exp_m1());
             [value, value / lambda]
         };
         branch(k.le(1.0) & z.lt(40.0), short, long)
@@ -98,7 +104,7 @@ impl Density<4> for ExpModNormal {
     const ARGS: [Arg; 4] = [Y, MU, SIGMA, Arg::parameter("lambda", Domain::POSITIVE)];
 
     fn log_density<R: Real>(args @ [y, _, sigma, _]: [Num<R>; 4]) -> Num<R> {
-        let Point { z, k, x, mills, lambda, exponent, slope } = Point::new(args);
+        let Point { z, k, x, mills, lambda, exponent, slope, lead } = Point::new(args);
         let Mills { hazard, excess, rest } = mills;
         let value = exponent + ln_ratio(lambda, select(x.lt(0.0), 1.0, hazard));
         let value = value.with_partials(args, || {
@@ -108,7 +114,7 @@ impl Density<4> for ExpModNormal {
                 k * lambda - hazard * z / sigma - hazard * lambda,
                 (z * z - (z + k) * excess) / sigma,
             );
-            let d_lambda = select(x.lt(0.0), 1.0 / lambda - sigma * excess, excess * (rest - z) / lambda);
+            let d_lambda = select(x.lt(0.0), 1.0 / lambda - lead, excess * (rest - z) / lambda);
             [d_y, -d_y, d_sigma, d_lambda]
         });
         unless(!y.is_finite(), value)
@@ -122,10 +128,10 @@ impl Density<4> for ExpModNormal {
 impl Cdf<4> for ExpModNormal {
     fn tails<R: Real>(args: [Num<R>; 4]) -> Tails<R> {
         let (point, sigma) = (Point::new(args), args[2].detach());
-        let Point { z, x, mills, lambda, exponent, slope, .. } = point;
+        let Point { z, x, mills, lambda, exponent, slope, lead, .. } = point;
         let ln_d = exponent - select(x.lt(0.0), 0.0, mills.hazard.ln());
-        let [shortfall, reduced] = point.shortfall(sigma, ln_d);
-        let (share, is_slight) = (-(-shortfall).exp_m1(), shortfall.lt(z.epsilon()));
+        let [gain, reduced] = point.gain(sigma, ln_d);
+        let (share, is_slight) = (1.0 / (1.0 + 1.0 / gain), gain.lt(z.epsilon()));
         let left = (ndtr(z) * share).lt(0.5);
 
         // The smaller tail is its larger term, a normal tail or D, times a factor. `odds` is `ndtr(-z) / D`.
@@ -138,9 +144,9 @@ impl Cdf<4> for ExpModNormal {
 
         // Every slope of the lower tail is a multiple of the density.
         let ln_smaller = ln_smaller.with_partials(args, || {
-            let rising = select(is_slight, 1.0 / reduced, lambda / shortfall.exp_m1());
+            let rising = select(is_slight, 1.0 / reduced, lambda / gain);
             let rate = select(left, rising, -lambda / (1.0 + odds));
-            [rate, -rate, rate * slope, rate * (mills.excess * sigma) / lambda]
+            [rate, -rate, rate * slope, rate * lead / lambda]
         });
         Tails::from_lower(with_gradient_of_ln(smaller, ln_smaller), ln_smaller).swapped_where(!left)
     }

@@ -1,7 +1,8 @@
-use super::shared::{hazard, kept, ln_product};
+use super::shared::{hazard, kept};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
 use crate::special::Tails;
+use crate::special::saddle::ln_product;
 
 /// The exponential distribution with rate `beta`.
 #[derive(Clone, Copy, Debug)]

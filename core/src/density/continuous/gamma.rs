@@ -1,9 +1,9 @@
 use std::f64::consts::TAU;
 
-use super::shared::{gamma, kept, ln_product, power, power_at_zero, power_slope};
+use super::shared::{gamma, kept, power, power_at_zero, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
-use crate::special::saddle::ln_ratio;
+use crate::special::saddle::{ln_product, ln_ratio};
 use crate::special::{GammaLaw, Tails, lgamma};
 
 const Y: Arg = Arg::data("y", Domain::NON_NEGATIVE);

@@ -1,8 +1,9 @@
 use super::gamma::halves;
 use super::shared::{at_an_end, finite, gamma, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
-use crate::real::{Num, Real};
-use crate::special::saddle::ln_ratio;
+use crate::real::{Num, Real, branch};
+use crate::special::saddle::{ln_product, ln_ratio};
+use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{GammaLaw, Tails, lgamma};
 
 const Y: Arg = Arg::data("y", Domain::NON_NEGATIVE_OR_INFINITE);
@@ -45,7 +46,7 @@ impl Cdf<3> for InvGamma {
 
 impl InverseCdf<3> for InvGamma {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
-        quantile(p, GammaLaw::new(alpha), [beta, p.lit(1.0)])
+        quantile(p, GammaLaw::new(alpha), beta.ln(), |[first, second]| beta / first / second)
     }
 }
 
@@ -109,20 +110,31 @@ impl Cdf<3> for ScaledInvChiSquare {
 
 impl InverseCdf<3> for ScaledInvChiSquare {
     fn inverse_cdf<R: Real>([p, nu, s]: [Num<R>; 3]) -> Num<R> {
-        quantile(p, GammaLaw::tied(0.5 * nu), [0.5 * nu.detach() * s, s])
+        let root = (0.5 * nu.detach()).sqrt();
+        let divide = |[first, second]: [Num<R>; 2]| s * (root / first) * (s * (root / second));
+        quantile(p, GammaLaw::tied(0.5 * nu), 2.0 * ln_product(root, s), divide)
     }
 }
 
-/// The quantile for the scale `a b`. Its gradient goes through logarithms, where no step overflows.
-fn quantile<R: Real>(p: Num<R>, law: GammaLaw<R>, [a, b]: [Num<R>; 2]) -> Num<R> {
-    let [first, second] = gamma::quantile(law, 1.0 - p, p);
-    let y = (a / first * (b / second)).detach();
-    y.with_gradient_of(|| y * ((a.ln() + b.ln()) - (first.ln() + second.ln())))
+/// The quantile, which `divide` forms as the scale over two factors. Its gradient goes through logarithms, where no
+/// step overflows.
+fn quantile<R: Real>(
+    p: Num<R>,
+    law: GammaLaw<R>,
+    ln_scale: Num<R>,
+    divide: impl FnOnce([Num<R>; 2]) -> Num<R>,
+) -> Num<R> {
+    let factors @ [first, second] = gamma::quantile(law, 1.0 - p, p);
+    with_gradient_of_ln(divide(factors), ln_scale - (first.ln() + second.ln()))
 }
 
 /// `nu s^2 / (2 y)`
 fn scaled<R: Real>(args @ [y, nu, s]: [Num<R>; 3]) -> Num<R> {
-    let x = 0.5 * nu * (s / y * s);
+    let by_roots = || {
+        let root = (0.5 * nu).sqrt() / y.sqrt() * s;
+        root * root
+    };
+    let x = branch((s / y * s).is_positive_normal(), || 0.5 * nu * (s / y * s), by_roots);
     x.with_partials(args, || [-x / y, x / nu, 2.0 * x / s].map(finite))
 }
 

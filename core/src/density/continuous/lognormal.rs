@@ -1,10 +1,10 @@
 use super::Normal;
 use super::shared::location_scale::{MU, SIGMA};
-use super::shared::{at_an_end, kept, ln_product, unless};
+use super::shared::{at_an_end, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
 use crate::special::Tails;
-use crate::special::saddle::HALF_LN_TAU;
+use crate::special::saddle::{HALF_LN_TAU, ln_product};
 use crate::special::underflow::vanishing_exp;
 
 /// The distribution whose logarithm is normal, with mean `mu` and standard deviation `sigma`.

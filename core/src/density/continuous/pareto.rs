@@ -1,9 +1,9 @@
 use super::shared::location_scale::{MU, Y};
-use super::shared::{hazard, kept, ln_product, scaled_exp, unless};
+use super::shared::{hazard, kept, scaled_exp, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
 use crate::real::{Num, Real, branch};
 use crate::special::Tails;
-use crate::special::saddle::ln_ratio;
+use crate::special::saddle::{ln_product, ln_ratio};
 
 const ALPHA: Arg = Arg::parameter("alpha", Domain::POSITIVE);
 
@@ -60,7 +60,7 @@ impl Density<4> for ParetoType2 {
 
     fn log_density<R: Real>([y, mu, lambda, alpha]: [Num<R>; 4]) -> Num<R> {
         let gap = y - mu;
-        unless(!gap.is_finite(), ln_ratio(alpha, lambda + gap) - alpha * ln_1p_ratio(gap, lambda))
+        unless(!gap.is_finite(), ln_ratio(alpha, lambda + gap) - lomax_hazard(gap, lambda, alpha))
     }
 
     fn propto<R: Real>(
@@ -70,7 +70,7 @@ impl Density<4> for ParetoType2 {
         if in_lambda && in_alpha {
             return Self::log_density(args);
         }
-        let fall = -(alpha + 1.0) * ln_1p_ratio(y - mu, lambda);
+        let fall = -lomax_hazard(y - mu, lambda, alpha + 1.0);
         unless(!y.is_finite(), kept([(true, fall), (in_lambda, -lambda.ln()), (in_alpha, alpha.ln())]))
     }
 
@@ -84,7 +84,7 @@ impl Cdf<4> for ParetoType2 {
         let ln = ln_1p_ratio(y - mu, lambda);
         let ln_h =
             || branch(ln.lt(y.epsilon()), || alpha.ln() + ln_ratio(y - mu, lambda), || ln_product(alpha, ln));
-        hazard::tails(alpha * ln, ln_h)
+        hazard::tails(lomax_hazard(y - mu, lambda, alpha), ln_h)
     }
 
     fn support<R: Real>([y, mu, _, _]: [Num<R>; 4]) -> [Num<R>; 2] {
@@ -102,6 +102,12 @@ impl InverseCdf<4> for ParetoType2 {
 /// `ln(y / y_min)`, which is not 0 unless they are equal.
 fn growth<R: Real>(y: Num<R>, y_min: Num<R>) -> Num<R> {
     ln_1p_ratio(y - y_min, y_min).with_partials([y, y_min], || [1.0 / y, -1.0 / y_min])
+}
+
+/// `alpha ln(1 + gap / scale)`. A large `alpha` enters the slopes before they underflow.
+fn lomax_hazard<R: Real>(gap: Num<R>, scale: Num<R>, alpha: Num<R>) -> Num<R> {
+    let (ln, total) = (ln_1p_ratio(gap, scale), scale + gap);
+    (alpha * ln).with_partials([gap, scale, alpha], || [alpha / total, -alpha * (gap / total) / scale, ln])
 }
 
 /// `ln(1 + gap / scale)`, even where the ratio overflows.

@@ -5,6 +5,7 @@ use crate::real::{Num, Real, select};
 use crate::special::incomplete::{
     Tail, continued_fraction, ln_factorial, power_series, remainder_difference, scale_for,
 };
+use crate::special::saddle::ln_product;
 use crate::special::{Stirling, digamma_difference};
 
 /// The tail for `a < 1`, as `b / (a + b)` times a factor whose logarithm is accurate relative to `a`. DLMF 8.17.7.
@@ -31,9 +32,9 @@ pub fn small_shape<R: Real>(Lower { a, b, x, y, growth, .. }: Lower<R>) -> Tail<
 }
 
 /// `ln(x^a Gamma(c + a) / Gamma(c))` for `c >= 1`, by Stirling's formula. The powers of `x` and `c` may cancel.
-fn ln_rising_power<R: Real>(a: Num<R>, c: Num<R>, x: Num<R>) -> Num<R> {
+pub fn ln_rising_power<R: Real>(a: Num<R>, c: Num<R>, x: Num<R>) -> Num<R> {
     let (sum, ratio) = (c + a, a / c);
-    let (ln, [ln_growth, excess]) = ((x * sum).ln(), ratio.ln_1p_parts(1.0 + ratio));
+    let (ln, [ln_growth, excess]) = (ln_product(x, sum), ratio.ln_1p_parts(1.0 + ratio));
     let rest = c.mul_add(excess, ln_growth.mul_add(-0.5, remainder_difference(c, a)));
     a.mul_add(ln, rest)
         .with_partials([a, c], || [ln + (Stirling::at(sum).slope - 0.5 / sum), digamma_difference(c, a)])

@@ -5,6 +5,7 @@ mod lower;
 mod methods;
 
 pub use inverse::{Betaincinv, betaincinv};
+pub(crate) use methods::ln_rising_power;
 
 use super::Tails;
 use super::incomplete::{Growth, TailWithDensity};

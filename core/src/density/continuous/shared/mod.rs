@@ -5,6 +5,7 @@ pub(super) mod hazard;
 pub(super) mod location_scale;
 
 use crate::real::{Mask, Num, Real, branch, select};
+use crate::special::underflow::vanishing_exp;
 
 /// The sum of the terms that `propto` keeps.
 pub(super) fn kept<R: Real, const N: usize>(terms: [(bool, Num<R>); N]) -> Num<R> {
@@ -37,16 +38,9 @@ pub(super) fn at_an_end<R: Real>(y: Num<R>) -> Mask<R> {
     y.eq(0.0) | y.eq(f64::INFINITY)
 }
 
-/// `ln(a b)`, even where the product leaves the range of the type.
-pub(super) fn ln_product<R: Real>(a: Num<R>, b: Num<R>) -> Num<R> {
-    let product = a * b;
-    let value = branch(product.is_positive_normal(), || product.ln(), || a.ln() + b.ln());
-    value.with_partials([a, b], || [1.0 / a, 1.0 / b])
-}
-
 /// `scale e^t`, even where `e^t` leaves the range of the type.
 pub(super) fn scaled_exp<R: Real>(scale: Num<R>, t: Num<R>) -> Num<R> {
-    let root = (0.5 * t).exp();
+    let root = vanishing_exp(0.5 * t);
     scale * root * root
 }
 

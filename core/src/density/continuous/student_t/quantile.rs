@@ -30,11 +30,11 @@ pub(super) fn distance<R: Real>(tail: Num<R>, nu: Num<R>, sigma: Num<R>) -> Num<
     let start = [(ndtri(p).abs() / root).min(MAX_ANGLE), p.lit(f64::INFINITY)];
     let [u, _] = repeat_while(MAX_STEPS, start, |[_, miss]| miss.abs().gt(tolerance), step);
 
-    let scale = sigma.detach() * root;
-    let gap = branch(sinh(root, u).is_finite(), || sigma.detach() * sinh(root, u), || sinh(scale, u));
+    let in_halves = || scaled_exp(0.5 * root, 0.5 * u) * scaled_exp(sigma.detach(), 0.5 * u);
+    let gap = branch(sinh(root, u).is_finite(), || sigma.detach() * sinh(root, u), in_halves);
     gap.with_gradient_of(|| {
         let Tail { ln, rate, .. } = at(u, nu);
-        let stretch = scale.mul_add((-u).exp(), gap) / rate;
+        let stretch = sigma.detach().mul_add(root / rate * (-u).exp(), gap / rate);
         stretch * ln + p.lit(0.0).with_partials([tail, sigma], || [-stretch / p, sinh(root, u)])
     })
 }

@@ -26,7 +26,7 @@ macro_rules! as_f32 {
 }
 
 impl Real for Flushing {
-    type Mask = bool;
+    plain_control!();
 
     as_f32!(Self::new => Self: add(a, b) sub(a, b) mul(a, b) div(a, b) copysign(x, sign));
     as_f32!(Self::new => Self: neg(x) abs(x) sqrt(x) round(x) floor(x) pow2(k));
@@ -40,40 +40,5 @@ impl Real for Flushing {
     /// Not fused, so that the product is flushed too.
     fn mul_add(a: Self, b: Self, c: Self) -> Self {
         Self::add(Self::mul(a, b), c)
-    }
-
-    fn and(a: bool, b: bool) -> bool {
-        a & b
-    }
-
-    fn or(a: bool, b: bool) -> bool {
-        a | b
-    }
-
-    fn not(mask: bool) -> bool {
-        !mask
-    }
-
-    fn select(mask: bool, then: Self, otherwise: Self) -> Self {
-        if mask { then } else { otherwise }
-    }
-
-    fn branch<V: Values<Self>>(mask: bool, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
-        if mask { then() } else { otherwise() }
-    }
-
-    fn repeat_while<V: Values<Self>>(
-        cap: u32,
-        mut state: V,
-        test: impl Fn(V) -> bool,
-        body: impl Fn(V) -> V,
-    ) -> V {
-        for _ in 0..cap {
-            if !test(state.clone()) {
-                break;
-            }
-            state = body(state);
-        }
-        state
     }
 }
