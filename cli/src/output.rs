@@ -20,13 +20,17 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Resu
 
 /// The one name of the regular file that `path` leads to, which need not exist yet.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
-    ensure!(!path.exists() || path.is_file(), "it is not a regular file");
+    let exists = path.exists();
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {
         let (folder, name) = path.parent().zip(path.file_name()).context("it has no file name")?;
         match path.read_link() {
             Ok(target) => path = folder.join(target),
-            Err(_) => return Ok(folder.canonicalize()?.join(name)),
+            Err(_) => {
+                // A link such as `/dev/stdout` may lead to an open file that has no name.
+                ensure!(!exists || path.is_file(), "it is not a regular file");
+                return Ok(folder.canonicalize()?.join(name));
+            }
         }
     }
     bail!("it leads through too many links")

@@ -72,6 +72,8 @@ fn one_file_for_both_reports_is_refused() {
         assert!(!folder.path().join("file").exists());
     }
     assert_prints(folder.path(), &format!("{CONFORM} --json /dev/stdout"), 0, r#""reports""#);
+    let unnamed = format!("exec 3>gone; rm gone; {CONFORM} --json /dev/fd/3 && cat /dev/fd/3");
+    assert_prints(folder.path(), &unnamed, 0, r#""reports""#);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn writable(path: &Path) -> Result<Option<PathBuf>> {
 }
 
 fn is_stream(path: &Path) -> bool {
-    path.exists() && !path.is_file()
+    path.exists() && output::resolve(path).is_err()
 }
 
 fn failure(path: &Path) -> String {
