@@ -54,5 +54,21 @@ BETWEEN_POLES = [
     Corner("beta_proportion_linterval", BOTH, (0.094392166, 0.8782156, 0.20956197, 0.0018118528)),
     Corner("beta_proportion_linterval", BOTH, (0.007967441, 0.9710987, 0.99994445, 0.00042221235)),
 ]
+# The distribution, or a part of it, is narrow beside the interval or the spacing of numbers.
+SHARP = [
+    Corner("gamma_linterval", BOTH, (1.2580912e14, 1.2580913e14, 4.001276e16, 318.0434)),
+    Corner("inv_gamma_linterval", "f32", (2.9999998, 3, 4.001276e16, 1.2003828e17)),
+    Corner("student_t_linterval", BOTH, (-0.8172105, 1.3983748e06, 3.0709078e-05, 4.9447813, 6.022852e-08)),
+    Corner("student_t_linterval", BOTH, (0.12452991, 1.5587981e07, 7.357707e-05, 7722.1304, 0.00028751415)),
+    Corner("student_t_linterval", BOTH, (0, 0.17278527, 0.012298464, 0, 2.3646455)),
+    Corner("pareto_linterval", BOTH, (1.0147754e-14, 2.7e18, 1.0115775e-14, 5e-5)),
+    Corner("pareto_linterval", BOTH, (475.9981, 475.99823, 475.9979, 0.15270862)),
+    Corner("uniform_linterval", BOTH, (0, 3e-10, -1e-20, 1.1388335)),
+    Corner("exp_mod_normal_linterval", BOTH, (14.82729, 23.991484, 13.450234, 0.20929345, 1.5911127e-10)),
+    Corner("exp_mod_normal_linterval", BOTH, (5, 300, 0, 1, 1e-3)),
+    Corner("exp_mod_normal_linterval", BOTH, (7, 1e4, 0, 1, 1e-10)),
+    Corner("lognormal_linterval", "f64", (1e250, 1.2e250, 575.5, 0.4)),
+    Corner("lognormal_linterval", "f64", (1e-250, 1.01e-250, -577, 0.4)),
+]
 
-CORNERS = [*FAR_FROM_THE_LOCATION, *DEEP_IN_A_TAIL, *UNDERFLOWS, *LARGE_COUNTS, *BETWEEN_POLES]
+CORNERS = [*SHARP, *FAR_FROM_THE_LOCATION, *DEEP_IN_A_TAIL, *UNDERFLOWS, *LARGE_COUNTS, *BETWEEN_POLES]

@@ -67,11 +67,19 @@ pub trait Cdf<const N: usize>: Density<N> {
         None
     }
 
-    /// Arguments that give the outcomes above `y` the same law but for a factor, and the log of that factor. An
-    /// interval takes it out first, as its rounding would blur the ratio of two tails.
+    /// The ends and the arguments of an interval that rounds less than this one, and the log of the factor by which
+    /// this one is more likely.
     #[doc(hidden)]
-    fn factored_above<R: Real>(args: [Num<R>; N]) -> ([Num<R>; N], Num<R>) {
-        (args, args[0].lit(-0.0))
+    fn reduce_interval<R: Real>(ends: [Num<R>; 2], args: [Num<R>; N]) -> ([Num<R>; 2], [Num<R>; N], Num<R>) {
+        (ends, args, ends[0].lit(-0.0))
+    }
+
+    /// How far above `y` the density has a term that dies away on a scale of its own, for a family with no
+    /// [`kink`](Self::kink) and no end to its support.
+    #[doc(hidden)]
+    fn boundary_layer<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
     }
 }
 

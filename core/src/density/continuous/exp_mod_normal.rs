@@ -150,4 +150,12 @@ impl Cdf<4> for ExpModNormal {
         });
         Tails::from_lower(with_gradient_of_ln(smaller, ln_smaller), ln_smaller).swapped_where(!left)
     }
+
+    /// For a small `k`, the slopes in `mu` and `sigma` are as small as `k^2`, plus a normal density. That matters until
+    /// it has fallen by a factor of epsilon, from its height at `y` or from `k^2`.
+    fn boundary_layer<R: Real>([y, mu, sigma, lambda]: [Num<R>; 4]) -> Option<Num<R>> {
+        let (z, ln_k) = ((y - mu) / sigma, ln_product(lambda, sigma));
+        let square = (z.max(0.0) * z).min(-4.0 * ln_k) - 2.0 * y.epsilon().ln();
+        Some(select(ln_k.lt(0.0), sigma * (square.sqrt() - z).max(0.0), 0.0))
+    }
 }

@@ -40,7 +40,8 @@ impl Density<3> for Gamma {
 
 impl Cdf<3> for Gamma {
     fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
-        gamma::tails(GammaLaw::new(alpha), beta * y, || ln_product(beta, y))
+        let law = GammaLaw::new(alpha).with_residual(|| beta.exact_product(y)[1]);
+        gamma::tails(law, beta * y, || ln_product(beta, y))
     }
 }
 

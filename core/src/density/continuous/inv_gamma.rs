@@ -40,7 +40,11 @@ impl Density<3> for InvGamma {
 impl Cdf<3> for InvGamma {
     fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
         let x = (beta / y).with_partials([y, beta], || [finite(-beta / y / y), finite(1.0 / y)]);
-        gamma::tails(GammaLaw::new(alpha), x, || ln_ratio(beta, y)).swapped()
+        let law = GammaLaw::new(alpha).with_residual(|| {
+            let [product, error] = x.exact_product(y);
+            (beta - product - error) / y
+        });
+        gamma::tails(law, x, || ln_ratio(beta, y)).swapped()
     }
 }
 

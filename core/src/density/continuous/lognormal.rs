@@ -1,8 +1,10 @@
+use std::f64::consts::{LN_2, LOG2_E};
+
 use super::Normal;
 use super::shared::location_scale::{MU, SIGMA};
 use super::shared::{at_an_end, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
-use crate::real::{Num, Real};
+use crate::real::{Num, Real, select};
 use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_product};
 use crate::special::underflow::vanishing_exp;
@@ -30,6 +32,19 @@ impl Density<3> for Lognormal {
 impl Cdf<3> for Lognormal {
     fn tails<R: Real>([y, mu, sigma]: [Num<R>; 3]) -> Tails<R> {
         Normal::tails([y.ln(), mu, sigma])
+    }
+
+    /// Large logs would round each end on its own. So ends near the median are scaled by a power of 2 to near 1.
+    fn reduce_interval<R: Real>(
+        ends: [Num<R>; 2],
+        [y, mu, sigma]: [Num<R>; 3],
+    ) -> ([Num<R>; 2], [Num<R>; 3], Num<R>) {
+        const NEAR: f64 = 1e9;
+        let power = select(mu.abs().lt(y.by_precision(700.0, 85.0)), (mu * LOG2_E).round(), 0.0);
+        let scale = (-power).pow2();
+        let is_near = (ends[0] * scale).ge(1.0 / NEAR) & (ends[1] * scale).le(NEAR);
+        let (scale, power) = (select(is_near, scale, 1.0), select(is_near, power, 0.0));
+        (ends.map(|end| end * scale), [y, power.mul_add(-LN_2, mu), sigma], y.lit(-0.0))
     }
 }
 

@@ -35,9 +35,13 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
         Tails::new([lower, upper], [ln_inflated(plain.ln_lower, zi), ln_upper])
     }
 
-    fn factored_above<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> ([Num<R>; 4], Num<R>) {
-        let (has_zero, ln_kept) = (y.lt(0.0), Chance::Logit(zi).logs()[1]);
-        ([y, eta, phi, select(has_zero, zi, -zi.max_finite())], select(has_zero, 0.0, ln_kept))
+    /// Above 0, the extra zeros only scale the tails, and the rounding of that factor would blur their ratio.
+    fn reduce_interval<R: Real>(
+        ends: [Num<R>; 2],
+        [y, eta, phi, zi]: [Num<R>; 4],
+    ) -> ([Num<R>; 2], [Num<R>; 4], Num<R>) {
+        let (has_zero, ln_kept) = (ends[0].lt(0.0), Chance::Logit(zi).logs()[1]);
+        (ends, [y, eta, phi, select(has_zero, zi, -zi.max_finite())], select(has_zero, 0.0, ln_kept))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The inverse of the incomplete gamma function.
 
-use super::{GammaLaw, is_upper};
+use super::GammaLaw;
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::incomplete::{Growth, Point, Quantile, Tail, Variable};
 
@@ -45,6 +45,6 @@ impl<R: Real> Variable<R> for GammaLaw<R> {
     }
 
     fn tail(&self, [x, _]: Point<R>) -> (Tail<R>, Mask<R>, Num<R>) {
-        (GammaLaw::tail(*self, x), is_upper(self.shape, x), self.shape - x)
+        (GammaLaw::tail(*self, x), self.is_upper(x), self.shape - x)
     }
 }

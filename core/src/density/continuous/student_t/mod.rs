@@ -83,6 +83,16 @@ impl Cdf<4> for StudentT {
     fn kink<R: Real>([_, _, mu, _]: [Num<R>; 4]) -> Option<Num<R>> {
         Some(mu)
     }
+
+    /// That peak may be narrower than the spacing of numbers at `mu`, so an interval that holds it is moved to 0.
+    fn reduce_interval<R: Real>(
+        ends: [Num<R>; 2],
+        [y, nu, mu, sigma]: [Num<R>; 4],
+    ) -> ([Num<R>; 2], [Num<R>; 4], Num<R>) {
+        let holds_peak = ends[0].le(mu) & ends[1].ge(mu);
+        let shift = select(holds_peak, mu.detach(), 0.0);
+        (ends.map(|end| end - shift), [y, nu, mu - shift, sigma], y.lit(-0.0))
+    }
 }
 
 impl InverseCdf<4> for StudentT {

@@ -32,8 +32,8 @@ const CORRECTIONS: [f64; 5] = {
 pub(super) struct Counts {
     /// How many there are.
     pub width: X,
-    /// The highest outcome if the interval is nearer to that, else 0. Places are counted from here, which keeps a node's distance to it
-    /// even among counts that the type cannot hold.
+    /// The highest outcome if the interval is nearer to that, else 0. Places are counted from here, which keeps a
+    /// node's distance to it even among counts that the type cannot hold.
     origin: X,
     lower: X,
     upper: X,

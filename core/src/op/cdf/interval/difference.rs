@@ -20,7 +20,7 @@ pub(super) struct Difference {
     /// `inner / outer`, with no gradient.
     pub ratio: X,
     /// `1 - ratio` as the slopes take it, which are more sensitive to it than the value is.
-    pub slope_share: X,
+    slope_share: X,
     /// The derivatives of the inner tail, over the outer tail.
     inner_slopes: Vec<X>,
 }
@@ -77,23 +77,25 @@ impl Difference {
         [self.ln_outer, self.ln_inner].map(|ln| derivative_in_variable(ln).abs())
     }
 
-    /// The density at the outer end and at the inner one, both over the outer tail.
-    pub fn densities(&self) -> [X; 2] {
-        [self.hazards()[0], self.inner_slopes[0].abs()]
+    /// The density at the outer end and at the inner one, both over the probability.
+    pub fn end_slopes(&self) -> [X; 2] {
+        [self.hazards()[0], self.inner_slopes[0].abs()].map(|density| density / self.slope_share)
     }
 
     /// Two terms whose sum is the slope of the log probability in the parameter at `index`.
     pub fn terms(&self, index: usize) -> [X; 2] {
-        let [a, b] =
-            [derivative(self.ln_outer, index), -self.inner_slopes[index]].map(|x| x / self.slope_share);
-        // Where the inner term overflows, the outer one is about as large, and has the sign of the sum.
-        [a, select(b.is_finite(), b, 0.0)]
+        self.terms_over(index, self.inner_slopes[index], self.slope_share)
     }
 
     /// The same with a `share` that is known better, and is well below 1.
     pub fn terms_at(&self, index: usize, share: X) -> [X; 2] {
-        [derivative(self.ln_outer, index), (share - 1.0) * derivative(self.ln_inner, index)]
-            .map(|x| x / share)
+        self.terms_over(index, (1.0 - share) * derivative(self.ln_inner, index), share)
+    }
+
+    fn terms_over(&self, index: usize, inner_slope: X, share: X) -> [X; 2] {
+        let [a, b] = [derivative(self.ln_outer, index) / share, -inner_slope / share];
+        // Where the inner term overflows, the outer one is about as large, and has the sign of the sum.
+        [a, select(b.is_finite(), b, 0.0)]
     }
 }
 

@@ -13,7 +13,8 @@ use super::{derivative_in_variable, variable};
 use crate::op::Cdf;
 use crate::op::cdf::support::at;
 use crate::op::formula::X;
-use crate::real::{branch, repeat_while, select};
+use crate::program::Traced;
+use crate::real::{Mask, branch, repeat_while, select};
 
 /// The difference serves while `-ln T` is below `DEPTH + DEPTH_PER_FALL fall`.
 const DEPTH: f64 = 8.0;
@@ -31,7 +32,7 @@ pub(super) fn ratio_of_power(ratio: X, ln_tails: [X; 2], width: X) -> X {
         let miss = fall - (ln_outer - ln_inner);
         select(miss.abs().lt(ln_inner * (-2.5 * width.epsilon())), (-fall).exp(), ratio)
     };
-    branch(ln_inner.ge(-2.0 * DEPTH), || ratio, deep)
+    branch(!is_deep(ln_outer, ln_outer - ln_inner), || ratio, deep)
 }
 
 /// `f / P` at the outer end and at the inner one. It is `otherwise` where the integral is not needed, or fails.
@@ -64,9 +65,13 @@ pub(super) fn end_slopes<D: Cdf<N>, const N: usize>(
         let slopes = [in_outer, in_outer * root * (inner / outer) * root];
         [0, 1].map(|i| select(agrees, slopes[i], otherwise[i]))
     };
-    let is_deep = depth.gt(difference.fall().mul_add(DEPTH_PER_FALL, DEPTH));
+    let is_deep = is_deep(-depth, difference.fall());
     let is_due = D::kink(own).map_or(is_deep, |kink| is_deep & (kink.le(lower) | kink.ge(upper)));
     branch(!is_due, || otherwise, integrated)
+}
+
+fn is_deep(ln_outer: X, fall: X) -> Mask<Traced> {
+    ln_outer.lt(fall.mul_add(-DEPTH_PER_FALL, -DEPTH))
 }
 
 /// The hazard `start / (1 + change offset)`, for an offset from 0 at its higher end to 1 at the other.

@@ -1,9 +1,9 @@
 //! Where to put the nodes of an integral of the density: in panels, each with a Gauss-Legendre rule.
 //!
-//! The interval is cut at a kink, or at the middle of a bounded support. Unless the density is nearly flat, each
-//! segment is *curved*: its variable is the log of the distance to the kink or to the end of the support, in which a
-//! power is smooth. A density departs from a power only near the ends of a long segment, so the panels widen
-//! geometrically from both.
+//! The interval is cut in two at a [`Feature`], or at the middle of a bounded support. Unless the density is nearly
+//! flat, a segment near a kink or an end of the support is *curved*: its variable is the log of the distance to that
+//! point, in which a power is smooth. A density departs from a power only near the ends of a long segment, so the
+//! panels widen geometrically from both.
 
 use super::scale::Scale;
 use crate::op::formula::X;
@@ -19,6 +19,8 @@ const SHORT: f64 = 0.1;
 const PANELS_PER_SHARE: f64 = 16.0;
 /// Panels for each factor of `e` in the density, or in the width of graded panels.
 const PANELS_PER_LOG: f64 = 3.0;
+/// Panels for the whole of a boundary layer.
+const PANELS_PER_LAYER: f64 = 20.0;
 /// Graded panels are as wide as if their variable had poles this far beyond its ends.
 const GRADING: f64 = 2.0;
 
@@ -27,8 +29,15 @@ const GRADING: f64 = 2.0;
 pub(super) struct Shape {
     /// By how much its log changes.
     pub ln_change: X,
-    /// The place of any kink, and the distance from there at which it starts to fall like a power.
-    pub kink: Option<[X; 2]>,
+    pub feature: Option<Feature>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Feature {
+    /// From `core` away, the density falls like a power.
+    Kink { place: X, core: X },
+    /// Just above the lower end, the density has a term that falls by a factor of epsilon.
+    BoundaryLayer { width: X },
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +46,8 @@ struct Segment {
     /// The way to its end, with a sign. It is 0 for a segment that is not there.
     way: X,
     scale: Scale,
+    /// How many panels it needs beyond what the density at the ends asks for.
+    more_panels: X,
 }
 
 pub(super) struct Panels {
@@ -57,27 +68,33 @@ pub(super) struct Panels {
 impl Panels {
     /// `share` is how much of its tail the interval holds. Its `width` may be more exact than its ends.
     pub fn new(ends: [X; 2], width: X, support: [X; 2], share: X, shape: Option<Shape>) -> Self {
-        let (ln_change, kink) = shape.map_or((width.lit(FLAT), None), |shape| (shape.ln_change, shape.kink));
-        let is_steep = ln_change.ge(FLAT);
-        let (segments, distance, is_curved) = match kink {
-            Some(kink) => about_kink(ends, width, kink, is_steep),
+        let Shape { ln_change, feature } =
+            shape.unwrap_or(Shape { ln_change: width.lit(0.0), feature: None });
+        // Nothing is known of a mass, so it is taken to be steep.
+        let is_steep = shape.map_or(width.lit(FLAT), |shape| shape.ln_change).ge(FLAT);
+        let (segments, distance, is_curved) = match feature {
+            Some(Feature::Kink { place, core }) => about_kink(ends, width, [place, core], is_steep),
+            Some(Feature::BoundaryLayer { width: layer }) => about_layer(ends, width, layer),
             None => within_support(ends, width, support.map(X::detach), is_steep),
         };
-        let sizes = segments.map(|Segment { way, scale, .. }| {
+        let sizes = segments.map(|Segment { way, scale, more_panels, .. }| {
             let growth = scale.growth(way.abs());
             let graded = 2.0 * (growth * (1.0 / GRADING)).ln_1p();
             let logs = select(is_curved, graded, ln_change).detach();
+            // A peak may hold little of a heavy tail, but shows in the change of the density.
+            let share = select(is_curved, share, share.max(ln_change.min(FLAT)));
             let wanted = (PANELS_PER_SHARE * share).max(select(logs.is_finite(), PANELS_PER_LOG * logs, 0.0));
-            let panels = (wanted.floor() + 1.0).min(max_panels(width));
+            let panels = ((wanted + more_panels).floor() + 1.0).min(max_panels(width));
             [growth, graded, panels].map(|size| select(way.eq(0.0), 0.0, size))
         });
         let [[first, _, first_panels], [second, _, second_panels]] = sizes;
-        let spans_peak = is_curved & first_panels.min(second_panels).gt(0.0);
+        let is_kink = matches!(feature, Some(Feature::Kink { .. }));
+        let fewer_at_kink = if is_kink { first_panels.min(second_panels) } else { width.lit(0.0) };
         Self {
             nodes: select(width.is_finite(), (first_panels + second_panels) * points(width), 0.0),
             unit: select(is_curved, distance, width).detach(),
             growth: select(is_curved, first.max(second), 0.0).detach(),
-            spans_peak: spans_peak & width.lit(f64::from(kink.is_some())).gt(0.0),
+            spans_peak: is_curved & fewer_at_kink.gt(0.0),
             is_curved,
             segments,
             sizes,
@@ -121,8 +138,21 @@ fn about_kink([lower, upper]: [X; 2], width: X, [kink, core]: [X; 2], is_steep: 
     let behind = select(kink.le(lower), lower - kink, select(kink.ge(upper), kink - upper, 0.0));
     let scale = Scale::Asinh { behind, core };
     let distance = scale.jacobian(width.lit(-0.0));
-    let segments = [upper, lower].map(|end| Segment { start, way: end - start, scale });
+    let segments =
+        [upper, lower].map(|end| Segment { start, way: end - start, scale, more_panels: width.lit(-0.0) });
     (segments, distance, is_steep & width.gt(SHORT * distance))
+}
+
+/// Up through the layer, and down to it from the upper end. Neither is curved.
+fn about_layer([lower, upper]: [X; 2], width: X, layer: X) -> Cut {
+    let (rise, zero) = (layer.min(width), width.lit(0.0));
+    let scale = Scale::Logit { behind: width, inverse_ahead: zero };
+    let segment = |start, way, more_panels| Segment { start, way, scale, more_panels };
+    (
+        [segment(lower, rise, PANELS_PER_LAYER * (rise / layer)), segment(upper, rise - width, zero)],
+        width,
+        zero.lt(0.0),
+    )
 }
 
 /// From each end of the interval away from the end of the support that lies behind it.
@@ -136,7 +166,7 @@ fn within_support([lower, upper]: [X; 2], width: X, [low, high]: [X; 2], is_stee
     let rise = select(has_top & is_curved, to_middle.max(0.0).min(width), width);
     let segment = |start, way, behind, ahead: X| {
         let scale = Scale::Logit { behind, inverse_ahead: select(has_top, 1.0 / (width + ahead), 0.0) };
-        Segment { start, way, scale }
+        Segment { start, way, scale, more_panels: width.lit(-0.0) }
     };
     let segments = [
         segment(lower, rise, below, above),

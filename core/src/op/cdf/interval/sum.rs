@@ -2,7 +2,7 @@
 
 use super::counts::Counts;
 use super::difference::Difference;
-use super::panels::{Panels, Shape};
+use super::panels::{Feature, Panels, Shape};
 use super::{derivative_in_variable, variable};
 use crate::op::Cdf;
 use crate::op::cdf::support::at;
@@ -56,8 +56,8 @@ impl Sum {
         tails: [Tails<Traced>; 2],
         difference: &Difference,
     ) -> Self {
-        let ([hazard, at_inner], width) = (difference.densities(), upper - lower);
-        let shape = shape::<D, N>(ends, own, tails, (at_inner / hazard).ln().abs());
+        let ([hazard, inner_hazard], width) = (difference.hazards(), upper - lower);
+        let shape = shape::<D, N>(ends, own, tails, (difference.ratio * inner_hazard / hazard).ln().abs());
         // The variable is the log of the width, as the outer end moves.
         let step = width * variable(width.lit(0.0));
         let lower = lower.with_gradient_of(|| select(difference.left, 0.0, -step));
@@ -91,14 +91,20 @@ fn shape<D: Cdf<N>, const N: usize>(
     tails: [Tails<Traced>; 2],
     ln_change: X,
 ) -> Shape {
-    let Some(kink) = D::kink(own).map(X::detach) else { return Shape { ln_change, kink: None } };
+    let Some(kink) = D::kink(own).map(X::detach) else {
+        let layer = D::boundary_layer(at(ends[0], own)).map(X::detach);
+        return Shape { ln_change, feature: layer.map(|width| Feature::BoundaryLayer { width }) };
+    };
     let (below, above) = (kink - ends[0], ends[1] - kink);
     let (far, ln_tail) = (below.max(above), select(below.gt(above), tails[0].ln_lower, tails[1].ln_upper));
     let hazard = derivative_in_variable(ln_tail).abs();
     let drop = (D::log_density(at(kink, own)) - ln_tail - hazard.ln()).detach().max(0.0);
     // Where the power that the density follows at the far end would reach its height at the kink.
     let core = far * (-drop / far.mul_add(hazard, 1.0)).exp();
-    Shape { ln_change: select(below.min(above).gt(0.0), drop, ln_change), kink: Some([kink, core]) }
+    Shape {
+        ln_change: select(below.min(above).gt(0.0), drop, ln_change),
+        feature: Some(Feature::Kink { place: kink, core }),
+    }
 }
 
 /// The log of a weighted sum of the density over `count` nodes, of which `node(k)` gives the place and the weight.
