@@ -80,9 +80,10 @@ def section(table: Table, dtype: str, n: int, seed: int) -> Section:
         columns = [np.atleast_1d(draw.rounded(sample[name])) for name in table.args]
         (count,) = np.broadcast_shapes(*(column.shape[:1] for column in columns))
         points = list(zip(*(np.broadcast_to(c, (count, *c.shape[1:])) for c in columns), strict=True))
-        if points:
-            rows = [[entry(truth, draw) for truth in truths(table, point, draw)] for point in points]
-            result.add(region.name, "strict" if region.strict else "sampled", points, rows)
+        if not points:
+            raise ValueError(f"{table.op}, {region.name}: gives no point in {dtype}")
+        rows = [[entry(truth, draw) for truth in truths(table, point, draw)] for point in points]
+        result.add(region.name, "strict" if region.strict else "sampled", points, rows)
         if region.ceilings:
             if not set(region.ceilings) <= set(result.outputs):
                 raise ValueError(f"{table.op}: the ceilings {region.ceilings} do not fit {result.outputs}")

@@ -15,7 +15,10 @@ INTERVAL, INTERVAL_ARGS = "linterval", ("lower", "upper")
 INVERSE, INVERSE_ARG = "icdf", "p"
 
 Replace = Callable[..., Sequence[float] | None]
-"""Gives the arguments that take the place of an outcome, or None to drop it."""
+"""Gives the arguments that take the place of an outcome, or None if the type has none for it."""
+
+MAX_DRAWS = 100
+"""How often a region is drawn to make up for such outcomes."""
 
 
 @dataclass
@@ -37,6 +40,8 @@ class Distribution:
     more_regions: Mapping[str, Sequence[Region]] = field(default_factory=dict)
     without: Sequence[str] = ()
     """Suffixes of ops that this family lacks."""
+    beyond_inverse: Sequence[str] = ()
+    """Regions that the inverse's table leaves out, as there the type rounds the cdf to 0 or 1."""
 
     def __post_init__(self) -> None:
         self.outcome, *self.parameters = inspect.signature(self.log_density).parameters.values()
@@ -65,6 +70,7 @@ class Distribution:
                 [*(self.outcome.replace(name=name) for name in leading), *self.parameters]
             )
             regions = [*self.regions, *self.more_regions.get(suffix, ())]
+            regions = [region for region in regions if suffix != INVERSE or region.name not in self.beyond_inverse]
             regions = [self.derived(region, leading, replace) if replace else region for region in regions]
             yield Table(f"{self.name}_{suffix}", reference, regions, self.edges.get(suffix, ()), seed_name=self.name)
 
@@ -72,7 +78,11 @@ class Distribution:
         return self.cached_tails(mp.prec, *args)
 
     def log_interval(self, lower: Real, upper: Real, *parameters: Real) -> Real:
-        (below, not_below), (not_above, above) = self.both(lower, *parameters), self.both(upper, *parameters)
+        if self.discrete and upper == lower + 1:
+            return self.log_density(upper, *parameters)
+        is_last = self.discrete and upper == self.support(*parameters)[1]
+        below, not_below = self.both(lower, *parameters)
+        not_above, above = (1, 0) if is_last else self.both(upper, *parameters)
         return log_first(not_above - below if below < above else not_below - above, below + above)
 
     def inverse(self, p: Real, *parameters: Real) -> Real:
@@ -94,20 +104,25 @@ class Distribution:
         return mp.nan
 
     def derived(self, region: Region, names: Sequence[str], replace: Replace) -> Region:
-        """The region with any outcomes that it gives replaced by other arguments, or dropped."""
+        """The region with any outcomes that it gives replaced by other arguments. It keeps its number of points."""
         kinds = [self.outcome, *self.parameters]
+        all_names = [*names, *(parameter.name.rstrip("_") for parameter in self.parameters)]
 
         def sample(draw: Draw) -> Mapping[str, Any]:
-            drawn, rows = region.sample(draw), []
-            if "y" not in drawn:
-                return drawn
-            for point in np.broadcast(*(draw.rounded(drawn[kind.name.rstrip("_")]) for kind in kinds)):
-                args = [int(x) if kind.annotation is int else mpf(x) for x, kind in zip(point, kinds, strict=True)]
-                with mp.workprec(128 + max(abs(mp.frexp(x)[1]) for x in args)):
-                    if leading := replace(draw, *args):
-                        rows.append([*leading, *point[1:]])
-            all_names = [*names, *(parameter.name.rstrip("_") for parameter in self.parameters)]
-            return dict(zip(all_names, np.reshape(rows, (-1, len(all_names))).T, strict=True))
+            rows = []
+            for _ in range(MAX_DRAWS):
+                drawn = region.sample(draw)
+                if "y" not in drawn:
+                    return drawn
+                points = np.broadcast(*(draw.rounded(drawn[kind.name.rstrip("_")]) for kind in kinds))
+                for point in points:
+                    args = [int(x) if kind.annotation is int else mpf(x) for x, kind in zip(point, kinds, strict=True)]
+                    with mp.workprec(128 + max(abs(mp.frexp(x)[1]) for x in args)):
+                        if leading := replace(draw, *args):
+                            rows.append([*leading, *point[1:]])
+                    if len(rows) == points.size:
+                        return dict(zip(all_names, np.transpose(rows), strict=True))
+            raise ValueError(f"{self.name}, {region.name}: too few outcomes in {draw.dtype} give {names}")
 
         return Region(region.name, sample)
 
@@ -117,14 +132,20 @@ class Distribution:
         width = scale * 10 ** draw.rng.uniform(-3, 1)
         high = self.support(*parameters)[1]
         upper = float(draw.rounded(float(y + min(mp.floor(width) + 1 if self.discrete else width, (high - y) / 2))))
-        upper = float(np.floor(upper)) if self.discrete else upper
-        return (float(y), upper) if y < upper < min(high, draw.max) else None
+        # Far out, the narrowest interval that the type holds is wider than that.
+        upper = max(upper, float(np.nextafter(draw.type(y), inf)))
+        if self.discrete:
+            return (float(y), max(float(np.floor(upper)), float(y + 1))) if upper < draw.max else None
+        return (float(y), upper) if upper < min(high, draw.max) else None
 
     def probability(self, draw: Draw, y: Real, *parameters: Real) -> Sequence[float] | None:
         """The cdf at `y`, unless a rounding or a difference moves its inverse too far for `y` to serve as a start."""
         exact, (low, high) = self.both(y, *parameters)[0], self.support(*parameters)
         p = float(draw.rounded(float(exact)))
-        moved = max(abs(p - exact), p * draw.step)
+        steps = [
+            [x * (1 + mpf(draw.step) * (i == j)) for j, x in enumerate(parameters)] for i in range(len(parameters))
+        ]
+        moved = max(abs(p - exact), p * draw.step, *(abs(self.both(y, *step)[0] - exact) for step in steps))
         if not draw.min <= p < 1 or moved > mp.exp(self.log_density(y, *parameters)) * min(y - low, high - y):
             return None
         self.solutions[p, *map(float, parameters)] = y

@@ -63,7 +63,7 @@ def lower_beta(a: Real, b: Real, x: Real, y: Real) -> Real:
 
         def term(k: int) -> Real:  # DLMF 8.17.23
             m = k // 2
-            return (-(a + m) * (a + b + m) if k % 2 else m * (b - m)) * x / ((a + k - 1) * (a + k))
+            return (-(a + m) * (a + b + m) if k % 2 else m * (b - m)) * x / ((a + (k - 1)) * (a + k))
 
         return 1 / (a * continued_fraction(term))
     reach = -DEVIATIONS * g.sqrt(size) / (a + b)

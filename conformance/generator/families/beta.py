@@ -97,6 +97,6 @@ def tables() -> Iterator[Table]:
     peaked = as_proportion(Region("peaked", lambda d: bulk(d, d.spread(30, 1e3), d.spread(30, 1e3))))
     regions = [*(by_name[region.name] for region in REGIONS), peaked]
     small = as_proportion(Region("small shapes", lambda d: anywhere(d, 1e-3, 0.2)))
-    more = dict.fromkeys(["lpdf", "lcdf", "icdf"], [by_name["huge shapes"], small])
+    more = dict.fromkeys(["lpdf", "lcdf", "linterval", "icdf"], [by_name["huge shapes"], small])
     family = Distribution("beta_proportion", proportion, regions, proportion_tails, unit, edges, more)
     yield from tables_of(family, [0.25, 0.5, 3], [(0, 1), (1, 1), (0.5, 0)])

@@ -68,7 +68,8 @@ def tables() -> Iterator[Table]:
         "lccdf": [Edge((-1e4, 0, 1), 0, d_y=0, d_beta=0)],
     }
     regions = placed(lambda d: abs(far(d)), names=("mu", "beta"))
-    yield from tables_of(Distribution("gumbel", gumbel, regions, gumbel_tails, edges=edges), [0.5, 1, 2], BAD)
+    family = Distribution("gumbel", gumbel, regions, gumbel_tails, edges=edges, beyond_inverse=["far tails"])
+    yield from tables_of(family, [0.5, 1, 2], BAD)
 
     edges = {
         "lpdf": [Edge((1, 1, 2), -math.log(4), d_y=0, d_sigma=-0.5)],

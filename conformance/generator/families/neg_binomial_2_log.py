@@ -25,7 +25,8 @@ def more(
     for_density: Sequence[Region], for_tails: Sequence[Region], for_intervals: Sequence[Region]
 ) -> dict[str, Sequence[Region]]:
     vast = [region for region in for_tails if region.name == "vast phi"]
-    return {"lpmf": for_density, "cdf": vast, "lcdf": for_tails, "lccdf": for_tails, "linterval": for_intervals}
+    intervals = [*for_tails, *for_intervals]
+    return {"lpmf": for_density, "cdf": vast, "lcdf": for_tails, "lccdf": for_tails, "linterval": intervals}
 
 
 def bulk(d: Draw, mean: Points, phi: Points) -> dict[str, Points]:

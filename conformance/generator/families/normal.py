@@ -67,10 +67,19 @@ BAD = [(0, 0), (0, -1), (0, inf), (inf, 1)]
 
 def tables() -> Iterator[Table]:
     edges = {"lpdf": [Edge(inf, -inf), Edge(-inf, -inf)], "cdf": [Edge(0, 0.5)], "icdf": [Edge(0.5, 0)]}
-    yield from tables_of(Distribution("std_normal", std_normal, STANDARD, std_tails, edges=edges), [0.5], [])
+    family = Distribution("std_normal", std_normal, STANDARD, std_tails, edges=edges, beyond_inverse=["far tails"])
+    yield from tables_of(family, [0.5], [])
 
     edges = {"lpdf": [Edge((inf, 0, 1), -inf), Edge((2, 2, 1), -math.log(math.tau) / 2, d_y=0, d_sigma=-1)]}
-    family = Distribution("normal", normal, placed(far), normal_tails, edges=edges, more_regions=straddling())
+    family = Distribution(
+        "normal",
+        normal,
+        placed(far),
+        normal_tails,
+        edges=edges,
+        more_regions=straddling(),
+        beyond_inverse=["far tails"],
+    )
     yield from tables_of(family, [0.5, 1, 2], BAD)
 
     edges = {"lpdf": [Edge((0, 0, 1), -inf), Edge((inf, 0, 1), -inf)], "lccdf": [Edge((0, 0, 1), 0, d_y=0)]}

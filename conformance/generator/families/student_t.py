@@ -79,8 +79,8 @@ def tables() -> Iterator[Table]:
     out_of_range = [Region("ratio out of range", lambda d: {**apart(d), **freedom(d)})]
     huge = Region("huge nu", lambda d: at(d, d.spread(1e-3, d.huge), d.spread(d.big, d.max / 4)))
     tiny = Region("tiny nu", lambda d: at(d, d.spread(1 / d.big, d.big), d.spread(1 / d.big, 0.3)))
-    more = straddling(freedom) | {"lpdf": [*out_of_range, huge, tiny], "lcdf": [*out_of_range, tiny]}
-    more["linterval"].append(Region("tiny nu", wide))
+    more = straddling(freedom) | {"lpdf": [*out_of_range, huge, tiny], "lcdf": [*out_of_range, tiny], "icdf": [tiny]}
+    more["linterval"] += [*out_of_range, tiny, Region("wide for a tiny nu", wide)]
     family = Distribution("student_t", student, STUDENT, student_tails, edges=edges, more_regions=more)
     yield from tables_of(family, [0.5, 3, 1, 2], [(0, 0, 1), (-inf, 0, 1), (3, 0, 0)])
 
