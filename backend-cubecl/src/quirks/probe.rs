@@ -29,7 +29,7 @@ fn required<R: Real>(a: Num<R>, b: Num<R>) -> [(&'static str, Num<R>); 10] {
         ("a product that is rounded before a sum", product - b),
         ("the order of sums", ((a + shifter) - shifter) + ((a + b) - b)),
         ("the order of products", ((a * 0.1) * 0.7) * b),
-        ("a difference or product that may be NaN", (a - a) + b * 0.0),
+        ("a difference or product that may be NaN", (a - a.detach()) + b * 0.0),
         ("a comparison", bits([a.lt(b), a.le(b), a.eq(b), !a.ge(b)])),
         (
             "a test for NaN or infinity",

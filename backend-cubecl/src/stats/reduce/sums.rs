@@ -271,6 +271,7 @@ impl Source {
         }
     }
 
+    #[allow(clippy::collapsible_if, reason = "the outer test is made when the kernel is compiled")]
     fn plain(&self, member: &Member, start: usize, board: &mut Board) -> Summary {
         let none = A::cast_from(0u32);
         let mut unit = bias();
