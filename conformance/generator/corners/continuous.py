@@ -23,6 +23,9 @@ OUT_OF_RANGE = [
     Corner("double_exponential_lpdf", "f32", (3.9386007e-37, 0, 7.0365438e28)),
     Corner("exp_mod_normal_lccdf", "f32", (4.8389576e13, 0, 7.1858e-26, 1.1232232e-13)),
     Corner("pareto_type_2_lcdf", "f32", (3.4971922e-3, 0, 1.9275324e24, 6.790476e25)),
+    Corner("pareto_type_2_cdf", "f32", (2.7994008e-34, 0, 2.402967e16, 9.958055e31)),
+    Corner("pareto_type_2_icdf", "f32", (8.395915e-31, 0, 9.609226e34, 4.8395992e22)),
+    Corner("student_t_lccdf", "f32", (0.5, 7e-38, 0, 3e20)),
     Corner("gamma_lpdf", "f32", Edge((1e37, 1e37, 1e34), -inf)),
     Corner("student_t_icdf", "f32", Edge((0.6, 1e-36, 0, 1e-31), inf)),
     Corner("weibull_icdf", "f32", Edge((0.1, 1e-28, 1), 0, d_p=0, d_alpha=0)),
@@ -50,7 +53,9 @@ UNDERFLOWING = [
     Corner("normal_cdf", "f64", (-3.9e-99, 0, 1e-100)),
     Corner("lognormal_icdf", "f32", (3.489988e-3, 0, 33.20988)),
     Corner("exp_mod_normal_cdf", "f32", (-12.111541, 0, 1.10531, 4.5794515e11)),
+    Corner("exp_mod_normal_lpdf", "f32", (6.155415e-11, 4.034104e-11, 1.4730432e-12, 4.189162e-11)),
     Corner("logistic_cdf", "f32", (-9.129183e-7, 0, 9.404536e-9)),
+    Corner("skew_double_exponential_lcdf", "f32", (0, -4.424777e-6, 8.836327e11, 3.805873e-12)),
     Corner("gumbel_lcdf", "f32", (0, -1.1829719e-7, 1.3515099e-9)),
     Corner("exponential_cdf", "f32", (1.6842214e7, 5.241484e-6)),
     Corner("gamma_lcdf", "f32", (5.076071e-9, 79.04995, 5.1208053e10)),
@@ -59,6 +64,9 @@ UNDERFLOWING = [
     Corner("pareto_cdf", "f32", (0.23075436, 1.3594184e-10, 4.818803)),
     Corner("pareto_type_2_lcdf", "f32", (1.1420919e-9, 0, 2, 1.8268237e11)),
 ]
+
+# Near the median, the slopes through the shape and through the scale cancel.
+KNOWN_MISSES = [Corner("scaled_inv_chi_square_icdf", "f32", (0.4164939, 63.551834, 105.55953), ceilings={"d_nu": 256})]
 
 
 def normal_limit() -> Iterator[Corner]:
@@ -84,4 +92,4 @@ def normal_limit() -> Iterator[Corner]:
     yield edge("icdf", (upper,), -2, d_mu=1, d_sigma=-z)
 
 
-CORNERS = [*OUT_OF_RANGE, *UNDERFLOWING, *normal_limit()]
+CORNERS = [*OUT_OF_RANGE, *UNDERFLOWING, *KNOWN_MISSES, *normal_limit()]

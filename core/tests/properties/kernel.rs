@@ -45,7 +45,7 @@ impl Kernel {
         let terms =
             self.reals.iter().zip(&outputs[1..]).map(|(&index, slope)| self.size(point, index) * slope);
         let scale = outputs[0].abs() + terms.filter(|term| !term.is_nan()).map(f64::abs).sum::<f64>();
-        let error_bound = crate::search::VALUE_LIMIT * (f64::EPSILON * scale).max(f64::MIN_POSITIVE);
+        let error_bound = crate::search::VALUE_BUDGET * (f64::EPSILON * scale).max(f64::MIN_POSITIVE);
         Estimate { value: outputs[0], error_bound, gradients: outputs[1..].into() }
     }
 

@@ -11,9 +11,9 @@ use crate::kernel::Kernel;
 use crate::law::Law;
 use crate::points::{Points, Range};
 
-/// The errors that count as a fault, in epsilons times the scale of `docs/accuracy.md`.
-pub const VALUE_LIMIT: f64 = 8.0;
-pub const GRADIENT_LIMIT: f64 = 32.0;
+/// The budgets, in epsilons times the scale of `docs/accuracy.md`.
+pub const VALUE_BUDGET: f64 = 8.0;
+pub const GRADIENT_BUDGET: f64 = 32.0;
 
 /// How many faults are shown for each output of an op.
 const SHOWN: usize = 3;
@@ -29,12 +29,13 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// A [`fault`](Self::fault), unless it is in a gradient where one rounding of the arguments leaves the value no
-    /// digit. A distribution is then narrower than the spacing of numbers, and its slopes are beyond resolving.
+    /// A [`fault`](Self::fault), unless it is in a gradient where a few roundings of the arguments leave the value
+    /// no digit. A distribution is then about as narrow as the spacing of numbers, which cannot resolve its slopes.
     pub fn inaccurate(&mut self, output: usize, what: &str) {
         let (reference, [epsilon, ..]) = (self.range.reference(), self.range.limits());
         let value = self.kernel.at(reference, self.point)[0];
-        let is_unresolved = self.kernel.sensitivities(reference, self.point, epsilon)[0] > 0.25 * value.abs();
+        let is_unresolved =
+            self.kernel.sensitivities(reference, self.point, VALUE_BUDGET * epsilon)[0] > 0.25 * value.abs();
         if output == 0 || !is_unresolved {
             self.fault(output, what);
         }

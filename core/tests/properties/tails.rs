@@ -6,7 +6,7 @@ use crate::arithmetic::Arithmetic;
 use crate::kernel::{Estimate, Kernel};
 use crate::law::Law;
 use crate::points::Range;
-use crate::search::{Case, GRADIENT_LIMIT, search};
+use crate::search::{Case, GRADIENT_BUDGET, search};
 
 /// The least and the most that a value can be.
 type Bounds = [f64; 2];
@@ -35,7 +35,7 @@ fn check_cdf(case: &mut Case<'_>, law: &Law) {
         let [least, most] = bounds(&density.estimate(case.point)).map(f64::exp);
         let (slope, sensitivity) =
             (cdf.gradients[0], law.cdf.sensitivities(Arithmetic::F64, case.point, f64::EPSILON)[1]);
-        let error_bound = GRADIENT_LIMIT * (f64::EPSILON * slope + sensitivity).max(f64::MIN_POSITIVE);
+        let error_bound = GRADIENT_BUDGET * (f64::EPSILON * slope + sensitivity).max(f64::MIN_POSITIVE);
         expect(case, 1, [slope - error_bound, slope + error_bound], [least, most], "the density");
     }
 }

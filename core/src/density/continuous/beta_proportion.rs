@@ -3,7 +3,7 @@ use super::shared::kept;
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
 use crate::special::saddle::ln_ratio;
-use crate::special::underflow::vanishing_exp;
+use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{BetaLaw, Tails, lgamma};
 
 /// The beta distribution with mean `mu`, whose shapes sum to `kappa`.
@@ -44,7 +44,8 @@ impl Cdf<3> for BetaProportion {
             let tails = BetaLaw::with_mean(mu.max(least_mean), kappa).tails(y);
             let scaled_down = || {
                 let ln_upper = tails.ln_upper + ln_ratio(mu, least_mean);
-                Tails::from_lower(vanishing_exp(ln_upper), ln_upper).swapped()
+                let upper = with_gradient_of_ln(tails.upper * (mu / least_mean), ln_upper);
+                Tails::from_lower(upper, ln_upper).swapped()
             };
             Tails::branch(mu.ge(least_mean), || tails, scaled_down)
         };

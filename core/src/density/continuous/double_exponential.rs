@@ -46,14 +46,23 @@ impl Cdf<4> for SkewDoubleExponential {
         let (own, other) = (select(above, 1.0 - tau, tau), select(above, tau, 1.0 - tau));
         let depth = select(above, -gap, gap);
         let fall = product_over(2.0 * other, depth, sigma);
-        let fall = fall.with_partials([depth, sigma, other], || {
-            [2.0 * other / sigma, -fall / sigma, 2.0 * (depth / sigma)]
-        });
+        let times_fall = |factor: Num<R>| {
+            let partials =
+                || [2.0 * other * factor / sigma, -fall * factor / sigma, 2.0 * (depth / sigma) * factor];
+            (factor * fall).with_partials([depth, sigma, other], partials)
+        };
+        let fall = times_fall(y.lit(1.0));
         let outer = own * vanishing_exp(fall);
         let inner = (other - own * fall.exp_m1()).with_gradient_of(|| -outer);
-        let ln_outer = fall + branch(above, || (-tau).ln_1p(), || tau.ln());
+        let ln_own = branch(above, || (-tau).ln_1p(), || tau.ln());
         let [ln_inner, _] = (-outer).ln_1p_parts(inner);
-        Tails::new([outer, inner], [ln_outer, ln_inner]).swapped_where(above)
+        // A small inner tail has to divide the slopes before they underflow.
+        let by_odds = || {
+            let odds = (outer / inner).detach();
+            -odds.mul_add(ln_own, times_fall(odds))
+        };
+        let ln_inner = ln_inner.with_gradient_of(|| branch(inner.ge(1.0 / 16.0), || ln_inner, by_odds));
+        Tails::new([outer, inner], [fall + ln_own, ln_inner]).swapped_where(above)
     }
 
     fn kink<R: Real>([_, mu, _, _]: [Num<R>; 4]) -> Option<Num<R>> {

@@ -76,24 +76,24 @@ impl<R: Real> Point<R> {
         Self { z, k, x, mills, lambda, exponent, slope, lead }
     }
 
-    /// The lower tail over D. Then the same over `lambda` where it is tiny, as that underflows much later.
+    /// The lower tail over D. Then the same over `k` where it is tiny, as that underflows much later.
     ///
     /// `ln(1 + gain)` is the integral of the hazard's excess from `-z` to `x`.
-    fn gain(&self, sigma: Num<R>, ln_d: Num<R>) -> [Num<R>; 2] {
-        let &Self { z, k, x, mills, lambda, .. } = self;
+    fn gain(&self, ln_d: Num<R>) -> [Num<R>; 2] {
+        let &Self { z, k, x, mills, .. } = self;
         let short = || {
             let pair = |&[node, weight]: &[f64; 2]| {
                 let [left, right] = [-node, node].map(|t| Mills::at(k.mul_add(0.5 + 0.5 * t, -z)).excess);
                 (left + right) * (0.5 * weight)
             };
             let mean = gauss_legendre(z).iter().map(pair).fold(z.lit(0.0), |sum, term| sum + term);
-            [(k * mean).exp_m1(), sigma * mean]
+            [(k * mean).exp_m1(), mean]
         };
         let long = || {
             let start = Mills::at(-z);
             let rise = select(z.lt(0.0), k + (mills.excess - start.excess), mills.hazard - start.hazard);
             let value = branch(x.ge(0.0), || rise / start.hazard, || (log_ndtr(z) - ln_d).exp_m1());
-            [value, value / lambda]
+            [value, value / k]
         };
         branch(k.le(1.0) & z.lt(40.0), short, long)
     }
@@ -108,10 +108,12 @@ impl Density<4> for ExpModNormal {
         let Mills { hazard, excess, rest } = mills;
         let value = exponent + ln_ratio(lambda, select(x.lt(0.0), 1.0, hazard));
         let value = value.with_partials(args, || {
-            let d_y = select(x.lt(0.0), hazard / sigma - lambda, slope / sigma);
+            let by_logs = || (-0.5 * x).mul_add(x, -HALF_LN_TAU - sigma.ln()).exp();
+            let steepness = branch(hazard.ge(y.min_positive()), || hazard / sigma, by_logs);
+            let d_y = select(x.lt(0.0), steepness - lambda, slope / sigma);
             let d_sigma = select(
                 x.lt(0.0),
-                k * lambda - hazard * z / sigma - hazard * lambda,
+                k * lambda - steepness * z - hazard * lambda,
                 (z * z - (z + k) * excess) / sigma,
             );
             let d_lambda = select(x.lt(0.0), 1.0 / lambda - lead, excess * (rest - z) / lambda);
@@ -130,7 +132,7 @@ impl Cdf<4> for ExpModNormal {
         let (point, sigma) = (Point::new(args), args[2].detach());
         let Point { z, x, mills, lambda, exponent, slope, lead, .. } = point;
         let ln_d = exponent - select(x.lt(0.0), 0.0, mills.hazard.ln());
-        let [gain, reduced] = point.gain(sigma, ln_d);
+        let [gain, reduced] = point.gain(ln_d);
         let (share, is_slight) = (1.0 / (1.0 + 1.0 / gain), gain.lt(z.epsilon()));
         let left = (ndtr(z) * share).lt(0.5);
 
@@ -139,12 +141,12 @@ impl Cdf<4> for ExpModNormal {
         let (normal, is_normal) = (normal_tails(select(left, z, -z)), left | odds.gt(1.0));
         let rest = select(is_normal, 1.0 / odds, odds);
         let smaller = select(is_normal, normal.lower, ln_d.exp()) * select(left, share, 1.0 + rest);
-        let ln_share = || branch(is_slight, || ln_product(lambda, reduced), || share.ln());
+        let ln_share = || branch(is_slight, || ln_product(lambda, sigma) + reduced.ln(), || share.ln());
         let ln_smaller = select(is_normal, normal.ln_lower, ln_d) + branch(left, ln_share, || rest.ln_1p());
 
         // Every slope of the lower tail is a multiple of the density.
         let ln_smaller = ln_smaller.with_partials(args, || {
-            let rising = select(is_slight, 1.0 / reduced, lambda / gain);
+            let rising = select(is_slight, 1.0 / reduced / sigma, lambda / gain);
             let rate = select(left, rising, -lambda / (1.0 + odds));
             [rate, -rate, rate * slope, rate * lead / lambda]
         });

@@ -1,5 +1,5 @@
 use super::shared::location_scale::{MU, Y};
-use super::shared::{hazard, kept, scaled_exp, unless};
+use super::shared::{hazard, kept, product_over, scaled_exp, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
 use crate::real::{Num, Real, branch};
 use crate::special::Tails;
@@ -94,8 +94,10 @@ impl Cdf<4> for ParetoType2 {
 
 impl InverseCdf<4> for ParetoType2 {
     fn inverse_cdf<R: Real>([p, mu, lambda, alpha]: [Num<R>; 4]) -> Num<R> {
-        let t = hazard::at_probability(p) / alpha;
-        mu + branch(t.lt(40.0), || lambda * t.exp_m1(), || scaled_exp(lambda, t))
+        let h = hazard::at_probability(p);
+        let t = h / alpha;
+        let rare = || branch(t.lt(1.0), || product_over(lambda, h, alpha), || scaled_exp(lambda, t));
+        mu + branch(t.ge(t.min_positive()) & t.lt(40.0), || lambda * t.exp_m1(), rare)
     }
 }
 
@@ -104,10 +106,11 @@ fn growth<R: Real>(y: Num<R>, y_min: Num<R>) -> Num<R> {
     ln_1p_ratio(y - y_min, y_min).with_partials([y, y_min], || [1.0 / y, -1.0 / y_min])
 }
 
-/// `alpha ln(1 + gap / scale)`. A large `alpha` enters the slopes before they underflow.
+/// `alpha ln(1 + gap / scale)`. A large `alpha` enters before a ratio underflows.
 fn lomax_hazard<R: Real>(gap: Num<R>, scale: Num<R>, alpha: Num<R>) -> Num<R> {
     let (ln, total) = (ln_1p_ratio(gap, scale), scale + gap);
-    (alpha * ln).with_partials([gap, scale, alpha], || [alpha / total, -alpha * (gap / total) / scale, ln])
+    let value = branch(ln.ge(ln.min_positive()), || alpha * ln, || product_over(alpha, gap, scale));
+    value.with_partials([gap, scale, alpha], || [alpha / total, -alpha * (gap / total) / scale, ln])
 }
 
 /// `ln(1 + gap / scale)`, even where the ratio overflows.

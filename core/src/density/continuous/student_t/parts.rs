@@ -53,8 +53,8 @@ pub(super) struct Spread<R: Real> {
     pub excess: Num<R>,
     /// `nu ln(1 + w) / 2`
     pub fall: Num<R>,
-    /// `sqrt(2 fall)`, which underflows much later.
-    pub depth: Num<R>,
+    /// `sqrt(ln(1 + w))`, which underflows much later than `w`.
+    pub root_ln: Num<R>,
 }
 
 impl<R: Real> Spread<R> {
@@ -82,7 +82,7 @@ impl<R: Real> Spread<R> {
             ln_near: -ln_larger,
             excess: select(far, larger - ln_total, near_excess),
             fall: 0.5 * select(ln_total.lt(z.epsilon()), z * z, nu * ln_total),
-            depth: select(ln_total.lt(z.epsilon()), z, (nu * ln_total).sqrt()),
+            root_ln: select(ln_total.lt(z.epsilon()), root, ln_total.sqrt()),
         }
     }
 }

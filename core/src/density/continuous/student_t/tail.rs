@@ -68,7 +68,7 @@ impl<R: Real> Tail<R> {
 /// `(t^2 / a)^2`, whose terms integrate to moments of the normal tail.
 fn expansion<R: Real>(spread: &Spread<R>, nu: Num<R>, added: Num<R>, apart: Mask<R>) -> Num<R> {
     let a = nu + (added - 0.5);
-    let t = spread.depth * (a / nu).sqrt();
+    let t = spread.root_ln * a.sqrt();
     let t = t.with_partials([nu], || {
         // `1 - share / ln(1 + w)`
         let lag = select(spread.ln_total.eq(0.0), 0.0, -spread.excess / spread.ln_total);
