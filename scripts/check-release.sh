@@ -70,7 +70,7 @@ END
 }
 
 properties() {
-  PROPERTIES
+  OGIVE_POINTS=5000 OGIVE_SEED=1 cargo test --locked --release --package ogive-core --features catalogue --test properties
 }
 
 drivers() {

@@ -1,7 +1,7 @@
 use super::shared::location_scale::{MU, Y};
 use super::shared::{hazard, kept, product_over, scaled_exp, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
-use crate::real::{Num, Real, branch};
+use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::{ln_product, ln_ratio};
 
@@ -110,7 +110,8 @@ fn growth<R: Real>(y: Num<R>, y_min: Num<R>) -> Num<R> {
 fn lomax_hazard<R: Real>(gap: Num<R>, scale: Num<R>, alpha: Num<R>) -> Num<R> {
     let (ln, total) = (ln_1p_ratio(gap, scale), scale + gap);
     let value = branch(ln.ge(ln.min_positive()), || alpha * ln, || product_over(alpha, gap, scale));
-    value.with_partials([gap, scale, alpha], || [alpha / total, -alpha * (gap / total) / scale, ln])
+    let elasticity = || select(ln.lt(ln.epsilon()), value, alpha * (gap / total));
+    value.with_partials([gap, scale, alpha], || [alpha / total, -elasticity() / scale, ln])
 }
 
 /// `ln(1 + gap / scale)`, even where the ratio overflows.
