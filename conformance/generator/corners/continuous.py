@@ -43,6 +43,7 @@ OUT_OF_RANGE = [
 # Normal results with a subnormal factor, which most GPUs flush to zero.
 UNDERFLOWING = [
     Corner("log_betainc", "f32", (2.7990491, 0.058285072, 2.2697121e-38)),
+    Corner("zeta", "f32", (26119.203, 1.0033823)),
     Corner("betaincinv", "f32", (0.24136466, 17.924532, 6.908322e-10)),
     Corner("betaincinv", "f32", (6.831386e9, 3.6459495e-3, 0.21786967)),
     Corner("gammaincinv", "f32", (0.24917494, 8.262133e-12)),

@@ -164,6 +164,9 @@ impl<'a> Points<'a> {
         };
         let follows_rules = match op.name() {
             name if name.ends_with("linterval") && point[0] == point[1] => false,
+            // The very ends of a support are left to the tables' edge cases.
+            "uniform_cdf" | "uniform_lcdf" | "uniform_lccdf" if point[1..].contains(&point[0]) => false,
+            name if name.starts_with("pareto") && op.position("y").is_ok() && point[0] == point[1] => false,
             name if name.starts_with("uniform") => named("alpha") < named("beta"),
             "pareto_type_2_lpdf" => named("y") >= named("mu"),
             "binomial_lpmf" | "binomial_logit_lpmf" | "beta_binomial_lpmf" => named("y") <= named("n"),
