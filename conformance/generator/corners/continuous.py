@@ -30,6 +30,8 @@ OUT_OF_RANGE = [
     Corner("student_t_icdf", "f32", Edge((0.6, 1e-36, 0, 1e-31), inf)),
     Corner("weibull_icdf", "f32", Edge((0.1, 1e-28, 1), 0, d_p=0, d_alpha=0)),
     Corner("weibull_lpdf", "f32", (83.529, 19.5675, 0.990444)),
+    Corner("gumbel_lpdf", "f32", (2.568199e4, 2.2564328e6, 2.5609393e4)),
+    Corner("gumbel_lpdf", "f64", (-7.05e6, 0, 1e4)),
     Corner("frechet_lpdf", "f32", (0.990444e2, 19.5675, 83.529e2)),
     Corner("student_t_cdf", "f32", (1e-25, 6, 0, 1)),
     Corner("student_t_cdf", "f64", (1e-200, 6, 0, 1)),

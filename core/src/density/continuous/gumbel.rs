@@ -1,7 +1,7 @@
 use super::shared::hazard;
-use super::shared::location_scale::{self, MU, Y, standardize};
+use super::shared::location_scale::{self, MU, Y, over, standardize};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
-use crate::real::{Num, Real};
+use crate::real::{Num, Real, branch};
 use crate::special::Tails;
 use crate::special::underflow::vanishing_exp;
 
@@ -17,10 +17,15 @@ impl Density<3> for Gumbel {
         Self::propto(args, [true; 3])
     }
 
-    fn propto<R: Real>(args: [Num<R>; 3], [_, _, in_beta]: [bool; 3]) -> Num<R> {
-        location_scale::log_density(args, in_beta, 0.0, |z| {
-            [(-z).min(z.max_finite()) - (-z).exp(), (-z).exp_m1()]
-        })
+    fn propto<R: Real>(args @ [y, mu, beta]: [Num<R>; 3], [_, _, in_beta]: [bool; 3]) -> Num<R> {
+        let kernel = |z: Num<R>| [(-z).min(z.max_finite()) - (-z).exp(), (-z).exp_m1()];
+        let (value, [z]) = (location_scale::log_density(args, in_beta, 0.0, kernel), over([y - mu], beta));
+        // Far to the left, `z e^-z` overflows before the scale divides it.
+        let far_left = || {
+            let d_y = (-z).exp() / beta;
+            value.with_partials(args, || [d_y, -d_y, -d_y * z])
+        };
+        value.with_gradient_of(|| branch(z.gt(z.by_precision(-700.0, -80.0)), || value, far_left))
     }
 }
 
