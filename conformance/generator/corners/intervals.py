@@ -28,13 +28,20 @@ DEEP_IN_A_TAIL = [
     Corner("pareto_linterval", "f32", (7.9623384, 7.962339, 1.3773099, 1.6816703e9)),
     Corner("poisson_log_linterval", BOTH, (24, 862, 28.898043)),
     Corner("poisson_log_linterval", BOTH, (24, 862, 50)),
+    Corner("poisson_log_linterval", BOTH, (0, 9.999983e11, 84.832726)),
+    Corner("pareto_linterval", "f64", (3.0000000015849935, 3.0000080555459157, 3, 9.329460352937428e-95)),
+    Corner(
+        "skew_double_exponential_linterval", BOTH, (4.728148e-10, 0.9957644, 7.104122e-05, 5.8889227, 2.0173193e-08)
+    ),
     Corner("zero_inflated_neg_binomial_2_log_linterval", BOTH, (2, 3, 0.5, 0.5, 5e4)),
     Corner("zero_inflated_neg_binomial_2_log_linterval", BOTH, (0, 8, 0.18, 0.5, 7e10)),
 ]
-# The share of the tail, or the ratio of the tails, is out of range.
+# The share of the tail, the ratio of the tails or the density is tiny.
 UNDERFLOWS = [
     Corner("normal_linterval", BOTH, (0, 1e-32, 0, 1e8)),
     Corner("normal_linterval", "f64", (0, 1e-300, 0, 1e30)),
+    Corner("logistic_linterval", "f64", (0, 2.9171757331887177e-2, -3, 7.988195635587461e98)),
+    Corner("frechet_linterval", BOTH, (2.8415006e-9, 8.876177e5, 3.9084685e-10, 1.6955613e11)),
     Corner("logistic_linterval", BOTH, (-1e-30, 1e-30, 1e15, 1e15)),
     Corner("gamma_linterval", BOTH, (1.122591e-05, 2.9392653, 7.611697, 0.0010058162)),
 ]
@@ -42,6 +49,7 @@ UNDERFLOWS = [
 LARGE_COUNTS = [
     Corner("poisson_linterval", BOTH, (20000002, 20000004, 2e7)),
     Corner("poisson_linterval", "f64", (1e16, 1e16 + 2, 1e16)),
+    Corner("neg_binomial_2_linterval", "f64", (6.292744285489586e78, 3.80600751657123e82, 5.8449576695e82, 0.1)),
     Corner("poisson_linterval", BOTH, (1e9, 1e9 + 192, 1e9)),
     Corner("poisson_log_linterval", BOTH, (27185500, 27185502, 17.118008)),
     Corner("binomial_linterval", BOTH, (3002369, 3002439, 26274666, 0.114231944)),

@@ -32,6 +32,8 @@ const CORRECTIONS: [f64; 5] = {
 pub(super) struct Counts {
     /// How many there are.
     pub width: X,
+    /// The number of counts that a weight of 1 stands for.
+    pub unit: X,
     /// The highest outcome if the interval is nearer to that, else 0. Places are counted from here, which keeps a
     /// node's distance to it even among counts that the type cannot hold.
     origin: X,
@@ -75,7 +77,8 @@ impl Counts {
 
         let is_cheaper = width.le(order.mul_add(4.0, margins[0] + margins[1]) + points(width));
         let is_few = is_cheaper | width.le(MAX_COUNTS) & hazard.gt(1.0 / MARGIN) | is_bounded;
-        Self { width, origin, lower, upper, is_few, margins, order, panels }
+        let unit = select(is_few, 1.0, panels.unit);
+        Self { width, unit, origin, lower, upper, is_few, margins, order, panels }
     }
 
     pub fn nodes(&self) -> X {
@@ -89,7 +92,8 @@ impl Counts {
     /// The place and the weight of a node: the single counts, the corrections, then the integral.
     pub fn node(&self, k: X) -> [X; 2] {
         let &Self { lower, upper, margins: [below, above], .. } = self;
-        let single = || [select(self.is_few | k.lt(above), upper - k, lower + (k - above + 1.0)), k.lit(1.0)];
+        let single =
+            || [select(self.is_few | k.lt(above), upper - k, lower + (k - above + 1.0)), 1.0 / self.unit];
         let (k, corrections) = (k - self.singles(), 4.0 * self.order);
         let correction = || {
             let (depth, pair) = ((0.25 * k).floor(), (0.5 * k).floor());
@@ -98,12 +102,9 @@ impl Counts {
             let y = select(k.eq(2.0 * pair), upper - (above + inwards), lower + (below + inwards + 1.0));
             let weight = select(self.order.eq(1.0), 1.0 / 24.0, lookup(depth, CORRECTIONS));
             // Where the type cannot tell neighbouring counts apart, their differences say nothing.
-            [y, select(y.abs().lt(1.0 / y.epsilon()), select(is_outside, -weight, weight), 0.0)]
+            [y, select(y.abs().lt(1.0 / y.epsilon()), select(is_outside, -weight, weight) / self.unit, 0.0)]
         };
-        let integral = || {
-            let [y, weight] = self.panels.node(k - corrections);
-            [y, weight * self.panels.unit]
-        };
+        let integral = || self.panels.node(k - corrections);
         let [place, weight] =
             branch(self.is_few | k.lt(0.0), single, || branch(k.lt(corrections), correction, integral));
         [self.origin.count_add(place), weight]

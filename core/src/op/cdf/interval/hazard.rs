@@ -24,6 +24,12 @@ const NEARLY_CONSTANT: f64 = 0.01;
 /// There is a panel for each factor of `e` in the hazard, up to this many.
 const MAX_PANELS: f64 = 32.0;
 
+/// The width of an interval over which the hazard is smooth, or else infinity, for which no integral is taken.
+pub(super) fn smooth_width<D: Cdf<N>, const N: usize>([lower, upper]: [X; 2], own: [X; N]) -> X {
+    let across = |kink: X| select(kink.le(lower) | kink.ge(upper), upper - lower, f64::INFINITY);
+    D::kink(own).map_or(upper - lower, across)
+}
+
 /// `ratio`, from the hazards at the ends if that is within the rounding of the outer and the inner log tail.
 pub(super) fn ratio_of_power(ratio: X, ln_tails: [X; 2], width: X) -> X {
     let [ln_outer, ln_inner] = ln_tails.map(X::detach);
@@ -37,12 +43,13 @@ pub(super) fn ratio_of_power(ratio: X, ln_tails: [X; 2], width: X) -> X {
 
 /// `f / P` at the outer end and at the inner one. It is `otherwise` where the integral is not needed, or fails.
 pub(super) fn end_slopes<D: Cdf<N>, const N: usize>(
-    ends @ [lower, upper]: [X; 2],
+    ends: [X; 2],
     own: [X; N],
     difference: &Difference,
     otherwise: [X; 2],
 ) -> [X; 2] {
-    let (own, depth, width) = (own.map(X::detach), -difference.ln_outer.detach(), upper - lower);
+    let (own, depth, width) =
+        (own.map(X::detach), -difference.ln_outer.detach(), smooth_width::<D, N>(ends, own));
     let integrated = || {
         let hazards @ [outer, inner] = difference.hazards();
         let [at_outer, at_inner] = difference.ordered(ends);
@@ -50,8 +57,10 @@ pub(super) fn end_slopes<D: Cdf<N>, const N: usize>(
             [[at_outer, at_inner], [at_inner, at_outer]].map(|[a, b]| select(outer.ge(inner), a, b));
         let line = Line::new(hazards);
         let excess = line.excess(|offset| {
-            let tails = D::tails(at(variable((end - start).mul_add(offset, start)), own));
-            derivative_in_variable(select(difference.left, tails.ln_lower, tails.ln_upper)).abs()
+            let y = (end - start).mul_add(offset, start);
+            let tails = D::tails(at(variable(y), own));
+            let ln = select(difference.left, tails.ln_lower, tails.ln_upper);
+            [(y - start) / (end - start), derivative_in_variable(ln).abs()]
         });
         let mean = line.mean_hazard() * (1.0 + excess);
         let fall = mean * width;
@@ -65,9 +74,7 @@ pub(super) fn end_slopes<D: Cdf<N>, const N: usize>(
         let slopes = [in_outer, in_outer * root * (inner / outer) * root];
         [0, 1].map(|i| select(agrees, slopes[i], otherwise[i]))
     };
-    let is_deep = is_deep(-depth, difference.fall());
-    let is_due = D::kink(own).map_or(is_deep, |kink| is_deep & (kink.le(lower) | kink.ge(upper)));
-    branch(!is_due, || otherwise, integrated)
+    branch(!(is_deep(-depth, difference.fall()) & width.is_finite()), || otherwise, integrated)
 }
 
 fn is_deep(ln_outer: X, fall: X) -> Mask<Traced> {
@@ -90,16 +97,17 @@ impl Line {
         self.start * (self.change.ln_1p() / self.change)
     }
 
-    /// By what share the integral of `hazard` exceeds that of this one.
-    fn excess(self, hazard: impl Fn(X) -> X) -> X {
+    /// By what share the integral of the true hazard exceeds that of this one. `hazard_near` rounds an offset to one
+    /// that the type holds, and gives that with the hazard there.
+    fn excess(self, hazard_near: impl Fn(X) -> [X; 2]) -> X {
         let Self { start, change } = self;
         let scale = Scale::Logit { behind: 1.0 / change, inverse_ahead: change.lit(0.0) };
         let growth = change.ln_1p();
         let panels = (growth.floor() + 1.0).min(MAX_PANELS);
         let add = |[k, sum]: [X; 2]| {
             let [place, weight] = gauss_node(k, panels);
-            let offset = scale.offset(place * growth);
-            let excess = (hazard(offset) / start).mul_add(offset.mul_add(change, 1.0), -1.0);
+            let [offset, hazard] = hazard_near(scale.offset(place * growth));
+            let excess = (hazard / start).mul_add(offset.mul_add(change, 1.0), -1.0);
             [k + 1.0, excess.mul_add(weight, sum)]
         };
         let (cap, nodes) = ((MAX_PANELS * points(start)) as u32, panels * points(start));

@@ -39,6 +39,8 @@ use sum::Sum;
 const CANCELS: f64 = 0.25;
 /// Where the tails have rounded their counts, the sum, which has the exact width, is taken up to this share.
 const ROUNDED: f64 = 0.9;
+/// That rounding is not felt in an interval that lies less than this many of its widths from 0.
+const WIDTHS: f64 = 64.0;
 
 /// `args` are the lower end, the upper end and the parameters.
 pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
@@ -46,10 +48,14 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
     let (tracked_ends, own, ln_factor) = D::reduce_interval([args[0], args[1]], first::<N>(&args[1..]));
     let ends @ [lower, upper] = tracked_ends.map(|end| if discrete { end.floor() } else { end.detach() });
     let tails = both_tails::<D, N>(ends, own);
-    let difference = Difference::new(tails, (!discrete).then(|| upper - lower), N + 1);
+    let difference =
+        Difference::new(tails, (!discrete).then(|| hazard::smooth_width::<D, N>(ends, own)), N + 1);
     let ln_outer = difference.ln_outer.detach();
-    let narrow =
-        if discrete { select(lower.lt(1.0 / lower.epsilon()), CANCELS, ROUNDED) } else { lower.lit(CANCELS) };
+    let narrow = if discrete {
+        select(lower.lt(1.0 / lower.epsilon()) | lower.lt(WIDTHS * (upper - lower)), CANCELS, ROUNDED)
+    } else {
+        lower.lit(CANCELS)
+    };
     let (value, is_narrow) = (ln_outer + (-difference.ratio).ln_1p(), difference.share().lt(narrow));
     let in_ends = difference.end_slopes();
     let terms: Vec<_> = (2..=N).map(|index| difference.terms(index)).collect();
@@ -64,13 +70,19 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
         };
         let is_taken = sum.agrees & is_narrow;
         let [outer, inner] = difference.hazards();
-        let density_ratio = (1.0 - sum.share).max(0.0) * select(inner.eq(outer), 1.0, inner / outer);
+        let density_ratio = scaled((1.0 - sum.share).max(0.0), select(inner.eq(outer), 1.0, inner / outer));
         let by_sum = [sum.ln.detach().min(0.0), sum.outer_slope, scaled(density_ratio, sum.outer_slope)];
         let leading = by_sum.into_iter().zip([value, in_ends[0], in_ends[1]]);
         let has_share = is_taken & sum.share.is_positive_normal();
         let slopes = terms.iter().zip(2..).map(|(terms, index)| {
             let better = difference.terms_at(index, sum.share);
-            slope(&sum, index, [0, 1].map(|i| select(has_share, better[i], terms[i])), is_narrow)
+            let slope = slope(&sum, index, [0, 1].map(|i| select(has_share, better[i], terms[i])), is_narrow);
+            // So deep in a tail that its log has no fraction, its slope stands in for one that has overflowed.
+            select(
+                slope.is_finite() | difference.error_bound().lt(1.0),
+                slope,
+                derivative(difference.ln_outer, index),
+            )
         });
         leading.map(|(by_sum, other)| select(is_taken, by_sum, other)).chain(slopes).collect::<Vec<_>>()
     };

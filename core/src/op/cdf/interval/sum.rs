@@ -8,7 +8,7 @@ use crate::op::Cdf;
 use crate::op::cdf::support::at;
 use crate::op::formula::X;
 use crate::program::Traced;
-use crate::real::{Mask, repeat_while, select};
+use crate::real::{Mask, branch, repeat_while, select};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 
@@ -29,24 +29,25 @@ pub(super) struct Sum {
 }
 
 impl Sum {
-    /// `elasticity` gives the slope of the outer tail's log in the log of its end, from the share.
+    /// `ln_unit` is the log of the length that the density was multiplied by. `elasticity` gives the slope of the outer tail's
+    /// log in the log of its end, from the share.
     fn new(ln: X, ln_unit: X, elasticity: impl FnOnce(X) -> X, difference: &Difference) -> Self {
         let share = (ln - difference.ln_outer).detach().exp();
-        let error_bound = ln_unit.abs().mul_add(ln.epsilon(), difference.error_bound());
+        let error_bound = size_of_logs(ln, ln_unit).mul_add(ln.epsilon(), difference.error_bound());
         // Nodes are rounded, and a family may round an end, or its log.
         let of_ends = ln.epsilon() * elasticity(share) * (4.0 + ln_unit.abs());
         let is_near =
             (share - difference.share()).abs().le(error_bound + select(of_ends.is_finite(), of_ends, 0.0));
         let is_unchecked = error_bound.ge(1.0) | difference.share().eq(0.0);
         let (agrees, outer_slope) =
-            (is_near | is_unchecked & ln.is_finite(), difference.hazards()[0] / share);
+            ((is_near | is_unchecked) & ln.is_finite(), difference.hazards()[0] / share);
         Self { ln, share, outer_slope, error_bound, agrees, spans_peak: ln.lit(0.0).lt(0.0) }
     }
 
     pub fn of_counts<D: Cdf<N>, const N: usize>(ends: [X; 2], own: [X; N], difference: &Difference) -> Self {
         let counts = Counts::new::<D, N>(ends, own, difference);
-        let ln = ln_sum::<D, N>(counts.max_nodes(), counts.nodes(), own, |k| counts.node(k));
-        Self::new(ln, ln.lit(0.0), |share| share * (ends[1] / counts.width), difference)
+        let ln = ln_sum::<D, N>(counts.max_nodes(), counts.nodes(), counts.unit, own, |k| counts.node(k));
+        Self::new(ln, counts.width.ln(), |share| share * (ends[1] / counts.width), difference)
     }
 
     /// It is of no use unless both ends are in the support.
@@ -65,15 +66,15 @@ impl Sum {
         let panels =
             Panels::new([lower, upper], upper - lower, D::support(own), difference.share(), Some(shape));
         let (ln_unit, ln_outer) = (panels.unit.ln(), difference.ln_outer.detach());
-        let ln = ln_unit + ln_sum::<D, N>(panels.max_nodes(), panels.nodes, own, |k| panels.node(k));
+        let ln = ln_sum::<D, N>(panels.max_nodes(), panels.nodes, panels.unit, own, |k| panels.node(k));
         let sum = Self::new(ln, ln_unit, |_| difference.ordered(ends)[0].abs() * hazard, difference);
 
         // The derivative in that variable is `width f / P`, at the outer end. That gives the share without the
         // rounding of a large log density, but its terms cancel by the growth.
         let in_width = derivative_in_variable(ln);
         let by_slope = ln_outer + ln_ratio(width / in_width, 1.0 / hazard);
-        let is_better =
-            (ln_unit.abs() - ln_outer).gt(panels.growth) & (by_slope - ln).abs().le(sum.error_bound);
+        let is_better = (size_of_logs(ln, ln_unit) - ln_outer).gt(panels.growth)
+            & (by_slope - ln).abs().le(sum.error_bound);
         Self {
             ln: select(is_better, by_slope, ln).with_gradient_of(|| ln),
             share: select(is_better, hazard * width / in_width, sum.share),
@@ -82,6 +83,11 @@ impl Sum {
             ..sum
         }
     }
+}
+
+/// That of the log density and of `ln_unit`, whose sum is `ln`.
+fn size_of_logs(ln: X, ln_unit: X) -> X {
+    (ln.detach() - ln_unit).abs() + ln_unit.abs()
 }
 
 /// `ln_change` is by how much the log density differs between the ends.
@@ -107,14 +113,24 @@ fn shape<D: Cdf<N>, const N: usize>(
     }
 }
 
-/// The log of a weighted sum of the density over `count` nodes, of which `node(k)` gives the place and the weight.
-fn ln_sum<D: Cdf<N>, const N: usize>(cap: u32, count: X, args: [X; N], node: impl Fn(X) -> [X; 2]) -> X {
+/// The log of a weighted sum of the density over `count` nodes, of which `node(k)` gives the place and the weight
+/// over `unit`.
+fn ln_sum<D: Cdf<N>, const N: usize>(
+    cap: u32,
+    count: X,
+    unit: X,
+    args: [X; N],
+    node: impl Fn(X) -> [X; 2],
+) -> X {
     let add = |[k, level, sum, surplus]: [X; 4]| {
         let [y, weight] = node(k);
         let ln = D::log_density(at(y, args));
         // Each change of level rounds the sum, so it waits for a term well above the last.
         let raised = select(ln.gt(level + 2.0), ln, level).detach();
-        let term = select(ln.eq(f64::NEG_INFINITY), 0.0, weight * (ln - raised).exp());
+        // A slope meets the whole term, as the density alone may be tiny beside a large weight.
+        let density = (ln - raised).exp();
+        let term = (weight * density).with_partials([ln, weight], || [weight * density, density]);
+        let term = select(ln.eq(f64::NEG_INFINITY), 0.0, term);
         // Kahan's sum, whose derivatives are compensated sums too.
         let factor = (level - raised).exp();
         let (sum, term) = (sum * factor, term - surplus * factor);
@@ -123,5 +139,10 @@ fn ln_sum<D: Cdf<N>, const N: usize>(cap: u32, count: X, args: [X; N], node: imp
     };
     let start = [0.0, -count.max_finite(), 0.0, 0.0].map(|x| count.lit(x));
     let [_, level, sum, _] = repeat_while(cap, start, |[k, ..]| k.lt(count), add);
-    level + sum.ln()
+    // The logs of the factors may be far larger than that of their product.
+    let (height, length) = (level.exp(), sum * unit);
+    let in_range =
+        height.is_positive_normal() & length.is_positive_normal() & (height * length).is_positive_normal();
+    let ln = branch(in_range, || (height * length).ln(), || level + sum.ln() + unit.ln());
+    ln.with_gradient_of(|| sum.ln())
 }
