@@ -13,9 +13,9 @@ pub use ogive_cubecl::{Buffer, Gpu};
 
 const FEATURE_OFF: &str = "this build has no CUDA backend: turn on the feature `cuda`";
 
-/// Each device that can be opened, in the order that [`open`] counts them.
+/// Each device that the driver can start, in the order that [`open`] counts them.
 pub fn devices() -> Vec<String> {
-    (0..).map_while(|index| open(Some(index)).ok()).map(|gpu| gpu.device()).collect()
+    (0..).map_while(|index| start(index).ok()).map(|gpu| gpu.device()).collect()
 }
 
 /// Fails if the toolkit cannot serve a CUDA device that is already open. Only the first call looks.
@@ -25,8 +25,14 @@ pub fn check_installation() -> Result<()> {
 }
 
 /// Opens one of [`devices`], by default the first.
+///
+/// A device that fails the self-test of its arithmetic is an error.
 pub fn open(index: Option<usize>) -> Result<Gpu> {
-    let index = index.unwrap_or(0);
+    let gpu = start(index.unwrap_or(0))?;
+    gpu.quirks().map(|_| gpu)
+}
+
+fn start(index: usize) -> Result<Gpu> {
     let fail = |message: String| Error::new(ErrorKind::Device, message);
     // CubeCL keeps 16 bits of an index, so a larger one would wrap around to a device that exists.
     let device = Device::cuda(index.min(u16::MAX.into())).map_err(|absence| match absence {

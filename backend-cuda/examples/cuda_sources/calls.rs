@@ -5,7 +5,7 @@ mod routes;
 use ogive_core::op::{Kind, Options};
 use ogive_core::stats::{self, Statistic};
 use ogive_core::{Array, Backend, DType, Dims, Op, Result, Typed, catalogue};
-use ogive_cubecl::{Buffer, Gpu, Log};
+use ogive_cubecl::{Buffer, Gpu, Guards, Log};
 
 /// Enough rows for the plans that large arrays get.
 pub const ROWS: usize = 4_000_000;
@@ -44,6 +44,11 @@ pub fn all() -> Vec<Call> {
     for dtype in [DType::F32, DType::F64] {
         calls.extend(catalogue::ops().iter().map(|op| with_gradients(op, dtype)));
         calls.extend(patterns(dtype));
+    }
+    for guards in [Guards::None, Guards::Usual, Guards::Every] {
+        // It ends at its first read, when its kernel has been logged.
+        let self_test = move |gpu: &Gpu, _: &[Array<Buffer>]| gpu.self_test(guards).map(drop).or(Ok(()));
+        calls.push(Call::new(format!("pattern.self-test-{guards:?}.f32"), Vec::new(), self_test));
     }
     // Numbers as parameters give another kernel, which works on them once and keeps the results in registers.
     for &op in catalogue::ops().iter().filter(|op| op.kind() == Kind::Density) {
