@@ -22,9 +22,14 @@ sources() {
 # Writes rustdoc's JSON for the workspace in $1 to the folder $2. Left to itself, cargo-semver-checks would build Burn for each crate.
 describe() {
   rm -rf "$2" "$work/api/doc"
-  (cd "$1" && RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$work/api \
-    RUSTDOCFLAGS="-Z unstable-options --output-format=json --document-private-items --document-hidden-items --cap-lints=allow" \
-    cargo doc --locked --no-deps --lib "${crates[@]/#/--package=}" --features ogive/wgpu,ogive/conformance)
+  (
+    cd "$1"
+    export RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$work/api
+    export RUSTDOCFLAGS="-Z unstable-options --output-format=json --document-private-items --document-hidden-items --cap-lints=allow"
+    # Cargo would take one workspace's crates for the other's.
+    cargo clean "${crates[@]/#/--package=}"
+    cargo doc --locked --no-deps --lib "${crates[@]/#/--package=}" --features ogive/wgpu,ogive/conformance
+  )
   cp -r "$work/api/doc" "$2"
 }
 

@@ -59,7 +59,9 @@ fn for_each_term(
     for line in 0..values.lines.len() {
         for (lane, (&value, &position)) in values.line(line).iter().zip(positions.line(line)).enumerate() {
             let row = block.rows.start + if block.across { lane } else { line };
-            visit(grid.position(row, position as usize), value);
+            if (position as usize) < grid.columns.len {
+                visit(grid.position(row, position as usize), value);
+            }
         }
     }
 }

@@ -102,6 +102,13 @@ impl Gpu {
         Self { assumed: Some(quirks), ..self.clone() }
     }
 
+    /// Queues each kernel of the self-test, whatever comes of it, so that an offline device logs them all.
+    pub fn launch_probes(&self, guards: Guards) {
+        let arithmetic = Arithmetic { guards, scales_division: true };
+        let gpu = self.assuming(Quirks { arithmetic, ..Quirks::none(self.bindings()) });
+        _ = ([DType::F32, DType::F64].map(|dtype| probe::arithmetic(&gpu, dtype)), probe::max_rounds(&gpu));
+    }
+
     fn bindings(&self) -> usize {
         (self.properties().hardware.max_bindings as usize).saturating_sub(1)
     }
@@ -145,7 +152,10 @@ fn choose(
             verdict = verdict.ok().filter(|earlier| earlier.faulty_f64).ok_or(fault);
             continue;
         }
-        let double = if has_f64 { probe(arithmetic, DType::F64)? } else { Findings::default() };
+        // A driver that cannot compile f64 is still of use in f32.
+        let broken = |error: Error| Findings { fault: Some(error.to_string()), ..Findings::default() };
+        let double =
+            if has_f64 { probe(arithmetic, DType::F64).unwrap_or_else(broken) } else { Findings::default() };
         let scales_division = single.loses_large_divisors || double.loses_large_divisors;
         verdict = Ok(Quirks {
             arithmetic: Arithmetic { guards, scales_division },
@@ -184,6 +194,16 @@ mod tests {
         assert_eq!(verdict(Some(Guards::None), Some(Guards::None)), Ok((Guards::None, false)));
         assert_eq!(verdict(Some(Usual), Some(Guards::None)), Ok((Usual, false)));
         assert_eq!(verdict(Some(Usual), Some(Every)), Ok((Every, false)));
+    }
+
+    #[test]
+    fn only_an_f32_probe_that_cannot_run_is_an_error() {
+        let without = |broken| {
+            let lost = Error::new(ErrorKind::Device, "it does not compile");
+            let probe = |_, dtype| if dtype == broken { Err(lost.clone()) } else { Ok(Findings::default()) };
+            choose(Quirks::none(8), Guards::Usual, true, probe)
+        };
+        assert!(without(DType::F64).unwrap().unwrap().faulty_f64 && without(DType::F32).is_err());
     }
 
     #[test]

@@ -71,8 +71,10 @@ fn add_terms(
             let (row, term) = position_rows.visit(index, position_rows.count);
             let position =
                 positions[position_rows.at(position_rows.start(row), term) * batch.words_per_position];
-            output[output_rows.at(output_rows.start(row), position as usize)] =
-                terms[term_rows.at(term_rows.start(row), term)];
+            if (position as usize) < output_rows.length {
+                output[output_rows.at(output_rows.start(row), position as usize)] =
+                    terms[term_rows.at(term_rows.start(row), term)];
+            }
         }
     } else if index < position_rows.count {
         let term_start = term_rows.start(index);
@@ -80,9 +82,11 @@ fn add_terms(
         let output_start = output_rows.start(index);
         for term in batch.first..batch.end {
             let position = positions[position_rows.at(position_start, term) * batch.words_per_position];
-            let at = output_rows.at(output_start, position as usize);
-            let sum = A::cast_from(output[at]) + A::cast_from(terms[term_rows.at(term_start, term)]);
-            output[at] = E::cast_from(sum);
+            if (position as usize) < output_rows.length {
+                let at = output_rows.at(output_start, position as usize);
+                let sum = A::cast_from(output[at]) + A::cast_from(terms[term_rows.at(term_start, term)]);
+                output[at] = E::cast_from(sum);
+            }
         }
     }
 }

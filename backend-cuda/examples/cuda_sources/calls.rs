@@ -46,9 +46,10 @@ pub fn all() -> Vec<Call> {
         calls.extend(patterns(dtype));
     }
     for guards in [Guards::None, Guards::Usual, Guards::Every] {
-        // It ends at its first read, when its kernel has been logged.
-        let self_test = move |gpu: &Gpu, _: &[Array<Buffer>]| gpu.self_test(guards).map(drop).or(Ok(()));
-        calls.push(Call::new(format!("pattern.self-test-{guards:?}.f32"), Vec::new(), self_test));
+        calls.push(Call::new(format!("pattern.self-test-{guards:?}.both"), Vec::new(), move |gpu, _| {
+            gpu.launch_probes(guards);
+            Ok(())
+        }));
     }
     // Numbers as parameters give another kernel, which works on them once and keeps the results in registers.
     for &op in catalogue::ops().iter().filter(|op| op.kind() == Kind::Density) {

@@ -15,6 +15,7 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     for &dtype in settings.floats() {
         let len = if settings.quick { 1500 } else { 70_000 };
         checks.push(Check::new("beta_lpdf", "errors", dtype, move |c, _| density(c.backend, dtype, len)));
+        checks.push(Check::new("gamma_lpdf", "errors", dtype, move |c, _| infinities(c.backend, dtype)));
         checks.push(Check::new(GLM, "errors", dtype, move |c, _| glm(c.backend, dtype)));
     }
     // The rules are the same in both types.
@@ -49,6 +50,22 @@ fn refuses<M: Memory>(
 ) -> Result<(), Stop> {
     let (found, expected) = (refusal(backend, call, kind)?, format!("{}: {words}", call.op.name()));
     ensure!(found == expected, "the error is \"{found}\", not \"{expected}\"");
+    Ok(())
+}
+
+/// At 0, the gamma density's log is inf in the first column and -inf in the second.
+fn infinities<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType) -> Result<(), Stop> {
+    let mut call = Call::new(named("gamma_lpdf"))
+        .with("y", Numbers::new(dtype, &[2, 2], |_| 0.0))
+        .with("alpha", Numbers::vector(dtype, &[0.5, 2.0]))
+        .with("beta", Numbers::scalar(dtype, 1.0));
+    for axes in [&[][..], &[1]] {
+        let words = "a total is NaN, as it has both inf and -inf among its terms";
+        refuses(backend, &call.clone().summed(axes), ErrorKind::Domain, words)?;
+    }
+    call.options = call.options.checked();
+    let columns = call.summed(&[0]).run(backend)?.remove(0).map(|sums| sums.values);
+    ensure!(columns == Some(vec![f64::INFINITY, f64::NEG_INFINITY]), "the columns sum to {columns:?}");
     Ok(())
 }
 

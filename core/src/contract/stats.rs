@@ -68,7 +68,7 @@ pub fn select<M: Memory>(job: &SelectJob<'_, M>, picks: &Picks<M>) -> Result<()>
     optional(picks.weights.as_ref(), &stacked(count, &rows), COMPUTED)
 }
 
-/// See [`Backend::scatter`](crate::Backend::scatter). The positions are data, so each write has a bounds check.
+/// See [`Backend::scatter`](crate::Backend::scatter). The positions are data, so the kernels skip one that is outside its row.
 pub fn scatter<M: Memory>(job: &ScatterJob<'_, M>, result: &Array<M>) -> Result<()> {
     let count = job.values.shape().first().copied().unwrap_or(1);
     let shape = stacked(count, &pooled(result.shape(), job.axes)?);

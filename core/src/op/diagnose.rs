@@ -45,21 +45,33 @@ pub(super) fn check_lifted<M: Memory>(
     Ok(())
 }
 
-/// For a call that breaks no rule, though the sum of its terms is NaN: fails if a term or the wanted total is NaN.
+/// For a call that breaks no rule, though the sum of its terms is NaN: fails if a term or a sum in its `value` is NaN.
 pub(super) fn check_value<M: Memory>(
     formula: &Formula,
     backend: &dyn Backend<Memory = M>,
     args: &[Option<View<'_, M>>],
     options: &Options,
+    value: Option<&Array<M>>,
 ) -> Result<()> {
+    struct IsNan;
+    impl Function<1> for IsNan {
+        const NAME: &'static str = "is_nan";
+        const ARGS: [Arg; 1] = [Arg::real("x")];
+        fn value<R: Real>([x]: [Num<R>; 1]) -> Num<R> {
+            select(x.is_nan(), 1.0, 0.0)
+        }
+    }
     let plan = pointwise::plan(formula, args, options)?;
     let variant = Variant { propto: options.propto, ..pointwise::variant(&plan, args, Results::Undefined) };
     if let Some(place) = first_marked(formula, variant, backend, args, &plan.terms)? {
         let at = if place.is_empty() { String::new() } else { format!(" at {:?}", &place[..]) };
         fail!(Domain, "the formula gives NaN{at}, as it does where a loop reaches its cap");
     }
-    if plan.shape.iter().all(|&length| length == 1) {
-        fail!(Domain, "the total is NaN, as it has both inf and -inf among its terms");
+    // The two infinities may have gone into different sums.
+    let Some(value) = value else { return Ok(()) };
+    let nans = arrays::apply(backend, Op::function::<IsNan, _>(), [value.view()], variant.dtype, &[])?;
+    if backend.download(&nans.view())?.view().get(0) > 0.0 {
+        fail!(Domain, "a total is NaN, as it has both inf and -inf among its terms");
     }
     Ok(())
 }

@@ -28,7 +28,7 @@ pub(super) fn run<M: Memory>(
     let (outputs, suspect) = pass.map(formula, backend, args, upstream)?;
     if suspect {
         diagnose::check(formula, backend, args)?;
-        diagnose::check_value(formula, backend, args, options)?;
+        diagnose::check_value(formula, backend, args, options, outputs.value.as_ref())?;
     }
     Ok(outputs)
 }

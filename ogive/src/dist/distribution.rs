@@ -15,10 +15,10 @@ use crate::argument::{Operand, input};
 /// are tracked. Cloning copies no tensor's memory.
 ///
 /// # Errors and panics
-/// [`log_prob`](Self::log_prob) and its kin never wait for the device. They give NaN where a value is outside its
-/// domain, and panic on shapes that do not broadcast, a bad dimension, mixed float types or devices, and a type
-/// that the device lacks. Each has a `try_` form that returns all of these as an [`Error`](crate::Error), and
-/// waits for the device to learn whether every value was in its domain.
+/// [`log_prob`](Self::log_prob) and its kin wait for a GPU only on its first use, for its self-test. They give NaN
+/// where a value is outside its domain, and panic on shapes that do not broadcast, a bad dimension, mixed float
+/// types or devices, and a type that the device lacks. Each has a `try_` form that returns all of these as an
+/// [`Error`](crate::Error), and waits for the device to learn whether every value was in its domain.
 ///
 /// # Plain numbers
 /// Those methods need a tensor among the arguments, to give the device. For plain numbers alone there are

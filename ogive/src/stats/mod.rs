@@ -10,7 +10,8 @@
 //!
 //! # Errors and panics
 //! A function panics on a bad or repeated dimension, a `q`, `k` or `ddof` out of range, an empty slice where no value
-//! exists, and a type that the device lacks. Its `try_` form returns these as an error. Neither waits for the device.
+//! exists, and a type that the device lacks. Its `try_` form returns these as an error. Neither waits for a GPU,
+//! but for its self-test on first use.
 
 /// Declares a function of a tensor `x`, and its `try_` form, from the `Statistic` that it computes.
 macro_rules! statistics {

@@ -222,7 +222,7 @@ fn cdfs_and_censored_sums() {
 fn a_gradient_is_whole_when_another_thread_made_the_backward_pass() {
     for place in Place::all() {
         let mu = place.tensor::<1>([1.0, 2.0, 3.0]).require_grad();
-        let total = Normal::new(&mu, 1.0).log_likelihood(&place.tensor::<1>([0.0, 0.0, 0.0]));
+        let total = Normal::new(&mu, 1.0).log_likelihood(place.tensor::<1>([0.0, 0.0, 0.0]));
         let gradients = std::thread::spawn(move || (total * -2.0).backward()).join().unwrap();
         place.assert_close(&values(mu.grad(&gradients).unwrap()), &[2.0, 4.0, 6.0]);
     }
