@@ -24,6 +24,9 @@ FAR_FROM_THE_LOCATION = [
 ]
 DEEP_IN_A_TAIL = [
     Corner("lognormal_linterval", BOTH, (2e-12, 0.38, -1e5, 300)),
+    Corner("lognormal_linterval", BOTH, (1.6167855e-11, 5.1371917e11, 6.6487443e8, 2.9324315e-7)),
+    Corner("lognormal_linterval", BOTH, (5.268038e-4, 5.3636905e-2, -6.7616186, 2.9194164e-1)),
+    Corner("lognormal_linterval", "f64", (6.331674295435991e-207, 6.600388036940431e-207, -482.8704859577, 0.548535)),
     Corner("chi_square_linterval", "f32", (6.312226e-05, 6.3122316e-05, 4.4e7)),
     Corner("pareto_linterval", "f32", (7.9623384, 7.962339, 1.3773099, 1.6816703e9)),
     Corner("poisson_log_linterval", BOTH, (24, 862, 28.898043)),
@@ -72,11 +75,48 @@ SHARP = [
     Corner("pareto_linterval", BOTH, (1.0147754e-14, 2.7e18, 1.0115775e-14, 5e-5)),
     Corner("pareto_linterval", BOTH, (475.9981, 475.99823, 475.9979, 0.15270862)),
     Corner("uniform_linterval", BOTH, (0, 3e-10, -1e-20, 1.1388335)),
+    Corner("gamma_linterval", "f64", (1.2224193e-82, 1.3275036e68, 6.4437637e-55, 1.9684404e-95)),
     Corner("exp_mod_normal_linterval", BOTH, (14.82729, 23.991484, 13.450234, 0.20929345, 1.5911127e-10)),
     Corner("exp_mod_normal_linterval", BOTH, (5, 300, 0, 1, 1e-3)),
     Corner("exp_mod_normal_linterval", BOTH, (7, 1e4, 0, 1, 1e-10)),
     Corner("lognormal_linterval", "f64", (1e250, 1.2e250, 575.5, 0.4)),
     Corner("lognormal_linterval", "f64", (1e-250, 1.01e-250, -577, 0.4)),
 ]
+# Each feels the rounding of a large log density or log tail. `docs/densities.md` lists them.
+KNOWN_MISSES = [
+    Corner(
+        "neg_binomial_2_linterval",
+        "f64",
+        (2.055074792619724e60, 2.984299932535547e60, 5.3702099406136844e60, 0.41955122249860355),
+        ceilings={"value": 24},
+    ),
+    Corner(
+        "lognormal_linterval",
+        "f64",
+        (9.407959308599472e-57, 3.735261889749042e99, -0.23067191072539794, 3.735261897201477e99),
+        ceilings={"d_lower": 100, "d_upper": 100, "d_mu": 100},
+    ),
+    Corner(
+        "neg_binomial_linterval",
+        "f64",
+        (0, 1.8384803030761587e57, 3.575142524818936e-95, 4.383299029682966e-74),
+        ceilings={"d_beta": 100},
+    ),
+    Corner(
+        "weibull_linterval",
+        "f64",
+        (2.6495290151738613e-84, 9.402106095189907e78, 2.6495296835400785e-84, 4.961793958994445e-3),
+        ceilings={"d_lower": 64, "d_upper": 64, "d_sigma": 3000},
+    ),
+    Corner(
+        "lognormal_linterval", "f32", (9.518655e-12, 4.2698965e10, -0.16712852, 4.2698957e10), ceilings={"d_mu": 120}
+    ),
+    Corner(
+        "rayleigh_linterval",
+        "f64",
+        (6.638596594076563e-69, 1.1235489408450338e-15, 7.342769473090553e85),
+        ceilings={"d_lower": 240},
+    ),
+]
 
-CORNERS = [*SHARP, *FAR_FROM_THE_LOCATION, *DEEP_IN_A_TAIL, *UNDERFLOWS, *LARGE_COUNTS, *BETWEEN_POLES]
+CORNERS = [*KNOWN_MISSES, *SHARP, *FAR_FROM_THE_LOCATION, *DEEP_IN_A_TAIL, *UNDERFLOWS, *LARGE_COUNTS, *BETWEEN_POLES]

@@ -4,10 +4,13 @@ use super::Normal;
 use super::shared::location_scale::{MU, SIGMA};
 use super::shared::{at_an_end, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
-use crate::real::{Num, Real, select};
+use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_product};
 use crate::special::underflow::vanishing_exp;
+
+/// The rounding of a logarithm is felt from this size up.
+const LARGE_LOG: f64 = 16.0;
 
 /// The distribution whose logarithm is normal, with mean `mu` and standard deviation `sigma`.
 #[derive(Clone, Copy, Debug)]
@@ -39,11 +42,13 @@ impl Cdf<3> for Lognormal {
         ends: [Num<R>; 2],
         [y, mu, sigma]: [Num<R>; 3],
     ) -> ([Num<R>; 2], [Num<R>; 3], Num<R>) {
-        const NEAR: f64 = 1e9;
-        let power = select(mu.abs().lt(y.by_precision(700.0, 85.0)), (mu * LOG2_E).round(), 0.0);
+        let limit = y.by_precision(700.0, 85.0);
+        let near = || {
+            let is_near = |end: Num<R>| (end.ln() - mu).abs().le((8.0 * sigma).min(LARGE_LOG));
+            select(is_near(ends[0]) & is_near(ends[1]), (mu * LOG2_E).round(), 0.0)
+        };
+        let power = branch(mu.abs().lt(LARGE_LOG) | mu.abs().gt(limit), || y.lit(0.0), near);
         let scale = (-power).pow2();
-        let is_near = (ends[0] * scale).ge(1.0 / NEAR) & (ends[1] * scale).le(NEAR);
-        let (scale, power) = (select(is_near, scale, 1.0), select(is_near, power, 0.0));
         (ends.map(|end| end * scale), [y, power.mul_add(-LN_2, mu), sigma], y.lit(-0.0))
     }
 }

@@ -64,8 +64,10 @@ pub(super) fn end_slopes<D: Cdf<N>, const N: usize>(
         });
         let mean = line.mean_hazard() * (1.0 + excess);
         let fall = mean * width;
-        // A log tail that is an exponential magnifies the rounding of its exponent, and any tail that of its end.
-        let of_end = start.abs() * line.start * (16.0 * fall.epsilon());
+        // A log tail that is an exponential magnifies the rounding of its exponent, and any tail that of its end, or
+        // of the log of that.
+        let size = start.abs().max(start.min_positive());
+        let of_end = size * line.start * (16.0 + size.ln().abs()) * fall.epsilon();
         let error_bound = difference.error_bound().mul_add(depth.ln().mul_add(0.125, 1.0), of_end);
         let agrees = excess.abs().lt(NEARLY_CONSTANT) & (fall - difference.fall()).abs().le(error_bound);
 

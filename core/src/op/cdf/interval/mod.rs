@@ -74,15 +74,12 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
         let by_sum = [sum.ln.detach().min(0.0), sum.outer_slope, scaled(density_ratio, sum.outer_slope)];
         let leading = by_sum.into_iter().zip([value, in_ends[0], in_ends[1]]);
         let has_share = is_taken & sum.share.is_positive_normal();
+        // Where the log of a tail has next to no fraction, the sum's weights are noise. But there a slope changes by
+        // only a few roundings over the part of the tail that holds the mass.
         let slopes = terms.iter().zip(2..).map(|(terms, index)| {
             let better = difference.terms_at(index, sum.share);
             let slope = slope(&sum, index, [0, 1].map(|i| select(has_share, better[i], terms[i])), is_narrow);
-            // So deep in a tail that its log has no fraction, its slope stands in for one that has overflowed.
-            select(
-                slope.is_finite() | difference.error_bound().lt(1.0),
-                slope,
-                derivative(difference.ln_outer, index),
-            )
+            select(ln_outer.lt(-0.25 / ln_outer.epsilon()), derivative(difference.ln_outer, index), slope)
         });
         leading.map(|(by_sum, other)| select(is_taken, by_sum, other)).chain(slopes).collect::<Vec<_>>()
     };

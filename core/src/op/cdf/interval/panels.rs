@@ -33,6 +33,7 @@ pub(super) struct Shape {
 }
 
 #[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each traced program")]
 pub(super) enum Feature {
     /// From `core` away, the density falls like a power.
     Kink { place: X, core: X },
@@ -61,8 +62,9 @@ pub(super) struct Panels {
     pub spans_peak: Mask<Traced>,
     is_curved: Mask<Traced>,
     segments: [Segment; 2],
-    /// For each segment, the growth of its variable, that of the grading, and the number of panels.
-    sizes: [[X; 3]; 2],
+    /// For each segment: the growth of its variable, what rounding has left of that, the growth of the grading, and
+    /// the number of panels.
+    sizes: [[X; 4]; 2],
 }
 
 impl Panels {
@@ -79,15 +81,16 @@ impl Panels {
         };
         let sizes = segments.map(|Segment { way, scale, more_panels, .. }| {
             let growth = scale.growth(way.abs());
+            let residual = ((way.abs() - scale.offset(growth)) / scale.jacobian(way.abs())).detach();
             let graded = 2.0 * (growth * (1.0 / GRADING)).ln_1p();
             let logs = select(is_curved, graded, ln_change).detach();
             // A peak may hold little of a heavy tail, but shows in the change of the density.
             let share = select(is_curved, share, share.max(ln_change.min(FLAT)));
             let wanted = (PANELS_PER_SHARE * share).max(select(logs.is_finite(), PANELS_PER_LOG * logs, 0.0));
             let panels = ((wanted + more_panels).floor() + 1.0).min(max_panels(width));
-            [growth, graded, panels].map(|size| select(way.eq(0.0), 0.0, size))
+            [growth, residual, graded, panels].map(|size| select(way.eq(0.0), 0.0, size))
         });
-        let [[first, _, first_panels], [second, _, second_panels]] = sizes;
+        let [[first, .., first_panels], [second, .., second_panels]] = sizes;
         let is_kink = matches!(feature, Some(Feature::Kink { .. }));
         let fewer_at_kink = if is_kink { first_panels.min(second_panels) } else { width.lit(0.0) };
         Self {
@@ -108,20 +111,26 @@ impl Panels {
     /// The place and the weight of a node.
     pub fn node(&self, k: X) -> [X; 2] {
         let ([first, second], [first_sizes, second_sizes]) = (self.segments, self.sizes);
-        let first_nodes = first_sizes[2] * points(k);
+        let first_nodes = first_sizes[3] * points(k);
         let is_first = k.lt(first_nodes) | second.way.eq(0.0);
-        let [growth, graded, panels] = [0, 1, 2].map(|i| select(is_first, first_sizes[i], second_sizes[i]));
+        let [growth, residual, graded, panels] =
+            [0, 1, 2, 3].map(|i| select(is_first, first_sizes[i], second_sizes[i]));
         let (start, way) =
             (select(is_first, first.start, second.start), select(is_first, first.way, second.way));
         let [place, weight] = gauss_node(select(is_first, k, k - first_nodes), panels);
         let curved = || {
             let scale = first.scale.or(is_first, second.scale);
             let grading = Scale::Logit { behind: k.lit(GRADING), inverse_ahead: 1.0 / (growth + GRADING) };
-            let variable = grading.offset(place * graded);
-            let y = start + scale.offset(variable).copysign(way);
+            // The grading is symmetric. A large variable would round away the distance of a node from the far end.
+            let is_far = place.gt(0.5);
+            let from_end = grading.offset(select(is_far, 1.0 - place, place) * graded);
+            let [far, error] = growth.exact_sum(-from_end);
+            let offset = scale.offset(select(is_far, far, from_end));
+            let correction = select(is_far, (scale.jacobian(offset) * (error + residual)).detach(), 0.0);
+            let y = start + (offset + correction).copysign(way);
             // Taken at the rounded node, the Jacobian makes up for the change in a power.
             let jacobian = scale.jacobian((y - start) * select(way.lt(0.0), -1.0, 1.0));
-            [y, jacobian / self.unit * (grading.jacobian(variable) * graded)]
+            [y, jacobian / self.unit * (grading.jacobian(from_end) * graded)]
         };
         let [y, length] =
             branch(self.is_curved, curved, || [way.mul_add(place, start), way.abs() / self.unit]);
