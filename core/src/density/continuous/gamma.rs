@@ -1,8 +1,8 @@
 use std::f64::consts::TAU;
 
-use super::shared::{gamma, kept, power, power_at_zero, power_slope};
+use super::shared::{RESCALING, gamma, kept, power, power_at_zero, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
-use crate::real::{Num, Real, branch};
+use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::{ln_product, ln_ratio};
 use crate::special::{GammaLaw, Tails, lgamma};
 
@@ -42,6 +42,16 @@ impl Cdf<3> for Gamma {
     fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
         let law = GammaLaw::new(alpha).with_residual(|| beta.exact_product(y)[1]);
         gamma::tails(law, beta * y, || ln_product(beta, y))
+    }
+
+    /// The way from an end to a node may be subnormal, so the smallest ends are scaled up.
+    fn reduce_interval<R: Real>(
+        ends: [Num<R>; 2],
+        [y, alpha, beta]: [Num<R>; 3],
+    ) -> ([Num<R>; 2], [Num<R>; 3], Num<R>) {
+        let is_tiny = ends[1].lt(y.min_positive() * RESCALING) & beta.gt(1.0 / RESCALING);
+        let (up, down) = (select(is_tiny, RESCALING, 1.0), select(is_tiny, 1.0 / RESCALING, 1.0));
+        (ends.map(|end| end * up), [y, alpha, beta * down], y.lit(-0.0))
     }
 }
 

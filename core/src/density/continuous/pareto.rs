@@ -1,5 +1,5 @@
 use super::shared::location_scale::{MU, Y};
-use super::shared::{hazard, kept, product_over, scaled_exp, unless};
+use super::shared::{RESCALING, hazard, kept, product_over, scaled_exp, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
 use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
@@ -41,6 +41,16 @@ impl Cdf<3> for Pareto {
 
     fn support<R: Real>([y, y_min, _]: [Num<R>; 3]) -> [Num<R>; 2] {
         [y_min, y.lit(f64::INFINITY)]
+    }
+
+    /// The density may be subnormal where its ratio to the probability is not, so the largest ends are scaled down.
+    fn reduce_interval<R: Real>(
+        ends: [Num<R>; 2],
+        [y, y_min, alpha]: [Num<R>; 3],
+    ) -> ([Num<R>; 2], [Num<R>; 3], Num<R>) {
+        let is_huge = ends[0].gt(y.max_finite() / RESCALING) & y_min.gt(1.0 / RESCALING);
+        let down = select(is_huge, 1.0 / RESCALING, 1.0);
+        (ends.map(|end| end * down), [y, y_min * down, alpha], y.lit(-0.0))
     }
 }
 

@@ -7,6 +7,9 @@ pub(super) mod location_scale;
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::underflow::vanishing_exp;
 
+/// A power of 2 that brings an outcome well away from the ends of the range of f32.
+pub(super) const RESCALING: f64 = (1_u64 << 40) as f64;
+
 /// The sum of the terms that `propto` keeps.
 pub(super) fn kept<R: Real, const N: usize>(terms: [(bool, Num<R>); N]) -> Num<R> {
     let kept = terms.iter().filter(|(keep, _)| *keep).map(|&(_, term)| term);

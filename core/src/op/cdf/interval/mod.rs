@@ -70,7 +70,8 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
         };
         let is_taken = sum.agrees & is_narrow;
         let [outer, inner] = difference.hazards();
-        let density_ratio = scaled((1.0 - sum.share).max(0.0), select(inner.eq(outer), 1.0, inner / outer));
+        let density_ratio =
+            scaled((1.0 - sum.share).max(0.0), select(inner.eq(outer) | outer.eq(0.0), 1.0, inner / outer));
         let by_sum = [sum.ln.detach().min(0.0), sum.outer_slope, scaled(density_ratio, sum.outer_slope)];
         let leading = by_sum.into_iter().zip([value, in_ends[0], in_ends[1]]);
         let has_share = is_taken & sum.share.is_positive_normal();
