@@ -6,6 +6,7 @@ mod arithmetic;
 mod gradients;
 mod kernel;
 mod law;
+mod misses;
 mod points;
 mod precision;
 mod search;

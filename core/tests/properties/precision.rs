@@ -3,20 +3,9 @@
 use std::cell::LazyCell;
 
 use crate::arithmetic::Arithmetic;
-use crate::kernel::Kernel;
+use crate::misses::ceiling;
 use crate::points::Range;
 use crate::search::{Case, GRADIENT_BUDGET, VALUE_BUDGET, search};
-
-/// Outputs that exceed their budget at rare points, with the error that they stay under.
-/// `docs/accuracy.md` has the causes.
-const KNOWN_MISSES: &[(&str, &str, f64)] = &[("scaled_inv_chi_square_icdf", "d_nu", 256.0)];
-
-fn ceiling(kernel: &Kernel, output: usize) -> f64 {
-    let is_known =
-        |miss: &&(&str, &str, f64)| miss.0 == kernel.op.name() && miss.1 == kernel.output_name(output);
-    let budget = if output == 0 { VALUE_BUDGET } else { GRADIENT_BUDGET };
-    KNOWN_MISSES.iter().find(is_known).map_or(budget, |miss| miss.2)
-}
 
 /// Holds `arithmetic` to `factor` times the budgets.
 fn agrees(case: &mut Case<'_>, arithmetic: Arithmetic, factor: f64) {
@@ -29,7 +18,7 @@ fn agrees(case: &mut Case<'_>, arithmetic: Arithmetic, factor: f64) {
     // A value that overflows has no gradient to speak of.
     for output in 0..if in_range(truth[0]) == truth[0] { truth.len() } else { 1 } {
         let (actual, truth) = (actual[output], truth[output]);
-        let limit = factor * ceiling(kernel, output);
+        let limit = factor * if output == 0 { VALUE_BUDGET } else { GRADIENT_BUDGET };
         let (distance, rounding) =
             ((in_range(actual) - in_range(truth)).abs(), epsilon * in_range(truth).abs());
         if distance <= limit * rounding.max(smallest) {
@@ -38,7 +27,17 @@ fn agrees(case: &mut Case<'_>, arithmetic: Arithmetic, factor: f64) {
         let error = distance / (rounding + sensitivities[output] / VALUE_BUDGET).max(smallest);
         if distance.is_nan() || error > limit {
             let [actual, truth] = [actual, truth].map(|x| case.range.show(x));
-            case.inaccurate(output, &format!("{actual}, not {truth}: {error:.2e} epsilons"));
+            let what = format!("{actual}, not {truth}: {error:.2e} epsilons");
+            if ceiling(kernel, output, case.range).is_some_and(|ceiling| error <= factor * ceiling) {
+                println!(
+                    "known miss: {} {} at {}: {what}",
+                    kernel.op.name(),
+                    kernel.output_name(output),
+                    case.place()
+                );
+            } else {
+                case.inaccurate(output, &what);
+            }
         }
     }
 }

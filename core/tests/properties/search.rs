@@ -43,14 +43,14 @@ impl Case<'_> {
 
     /// Records that an output, numbered as in [`Kernel::at`], breaks the property.
     pub fn fault(&mut self, output: usize, what: &str) {
-        let args = self
-            .kernel
-            .args
-            .iter()
-            .zip(self.point)
-            .map(|(arg, &x)| format!("{}={}", arg.name(), self.range.show(x)));
-        let place = args.collect::<Vec<_>>().join(" ");
-        self.faults.entry(output).or_default().push(format!("    {place}: {what}\n"));
+        let line = format!("    {}: {what}\n", self.place());
+        self.faults.entry(output).or_default().push(line);
+    }
+
+    /// The arguments by name.
+    pub fn place(&self) -> String {
+        let args = self.kernel.args.iter().zip(self.point);
+        args.map(|(arg, &x)| format!("{}={}", arg.name(), self.range.show(x))).collect::<Vec<_>>().join(" ")
     }
 }
 
