@@ -1,12 +1,10 @@
 //! What a kernel computes for each element.
 
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
-use std::sync::{LazyLock, PoisonError, RwLock};
 
 use ogive_core::ir::{Block, Step};
 use ogive_core::real::select;
-use ogive_core::{DType, Num, Program};
+use ogive_core::{DType, Interner, Num, Program};
 
 use crate::code::{Float, digits};
 
@@ -70,14 +68,11 @@ impl Formula {
     }
 
     pub fn profile(&self) -> Profile {
-        static KNOWN: LazyLock<RwLock<HashMap<u128, Profile>>> = LazyLock::new(RwLock::default);
+        static KNOWN: Interner<u128, Profile> = Interner::new();
         let Self::Program(program) = self else { return Profile::default() };
-        let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&program.fingerprint()).copied();
-        known.unwrap_or_else(|| {
+        *KNOWN.get(&program.fingerprint(), || {
             let body = &program.code().body;
-            let profile = Profile { rounds: rounds(body), hoists: body.size() <= HOISTED_STEPS };
-            KNOWN.write().unwrap_or_else(PoisonError::into_inner).insert(program.fingerprint(), profile);
-            profile
+            Profile { rounds: rounds(body), hoists: body.size() <= HOISTED_STEPS }
         })
     }
 

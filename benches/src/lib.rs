@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ogive_core::op::{Options, Outputs};
+use ogive_core::op::{Arg, ArgRole, Domain, Options, Outputs};
 use ogive_core::{Array, Backend, DType, Element, Memory, Op, with_element};
 use ogive_wgpu::Gpu;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -45,20 +45,22 @@ pub fn seconds<T>(call: impl FnOnce() -> T) -> f64 {
 
 fn regression(op: &Op, dtype: DType, rows: usize, columns: usize) -> Vec<Array> {
     let (mut random, scale) = (StdRng::seed_from_u64(0), (columns as f64).sqrt().recip());
-    let classes = if op.name().starts_with("categorical") { &[4][..] } else { &[] };
-    let array = |arg: &ogive_core::op::Arg| {
-        let (shape, low, high) = match arg.name() {
-            "y" if op.name().starts_with("bernoulli") => (vec![rows], 0.0, 2.0),
-            "y" if op.row_axes(1) > 0 => (vec![rows], 0.0, 4.0),
-            "y" => (vec![rows], 0.0, 10.0),
-            "n" => (vec![rows], 10.0, 40.0),
-            "x" => (vec![rows, columns], -1.0, 1.0),
-            "alpha" => (classes.to_vec(), 1.0, 2.0),
-            "beta" => ([&[columns], classes].concat(), -scale, scale),
-            "c" => (vec![3], 0.0, 0.5),
+    let has_rows = |role| op.position_of(role).is_some_and(|index| op.row_axes(index) > 0);
+    let classes = if has_rows(ArgRole::Intercept) { &[4][..] } else { &[] };
+    let array = |arg: &Arg| {
+        let are_cut_points = arg.role() == ArgRole::Parameter && has_rows(ArgRole::Parameter);
+        let (shape, low, high) = match arg.role() {
+            ArgRole::Outcome if arg.domain() == Domain::BINARY => (vec![rows], 0.0, 2.0),
+            ArgRole::Outcome if has_rows(ArgRole::Design) => (vec![rows], 0.0, 4.0),
+            ArgRole::Outcome => (vec![rows], 0.0, 10.0),
+            ArgRole::Data => (vec![rows], 10.0, 40.0),
+            ArgRole::Design => (vec![rows, columns], -1.0, 1.0),
+            ArgRole::Intercept => (classes.to_vec(), 1.0, 2.0),
+            ArgRole::Coefficients => ([&[columns], classes].concat(), -scale, scale),
+            _ if are_cut_points => (vec![3], 0.0, 0.5),
             _ => (Vec::new(), 2.0, 3.0),
         };
-        let rising = f64::from(arg.name() == "c");
+        let rising = f64::from(are_cut_points);
         let values =
             (0..shape.iter().product()).map(|i: usize| rising * i as f64 + random.random_range(low..high));
         with_element!(if arg.is_discrete() { DType::I32 } else { dtype }, T => {

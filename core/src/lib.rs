@@ -14,6 +14,7 @@ pub mod catalogue;
 pub mod contract;
 pub mod density;
 mod error;
+mod interner;
 pub mod op;
 mod program;
 pub mod real;
@@ -26,6 +27,8 @@ pub use array::{Array, DType, Dims, Element, Host, Layout, Memory, Typed, View};
 pub use array::{broadcast_shapes, resolve_axes};
 pub use backend::{Backend, GlmJob, RowJob};
 pub use error::{Error, ErrorKind, Result};
+#[doc(hidden)]
+pub use interner::Interner;
 pub use op::Op;
 pub use program::Program;
 #[doc(hidden)]

@@ -69,7 +69,7 @@ pub mod formula {
 /// [`Op::run`](slices::Op::run) computes any op with its gradients on a [`Cpu`](slices::Cpu), from
 /// [`View`](slices::View)s that borrow their values.
 pub mod slices {
-    pub use ogive_core::op::{Arg, ArgSet, Kind, Options, Outputs, Plan};
+    pub use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Outputs, Plan};
     pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half};
     pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
 

@@ -1,10 +1,8 @@
 //! Avoids repeating work for elements that share some of their inputs.
 
-use std::collections::HashMap;
 use std::mem::{Discriminant, discriminant};
-use std::sync::{LazyLock, PoisonError, RwLock};
 
-use ogive_core::{Program, ir};
+use ogive_core::{Interner, Program, ir};
 use smallvec::SmallVec;
 
 use super::{Compiled, Machine, block_len};
@@ -32,17 +30,9 @@ pub(crate) struct Recipe {
 impl Recipe {
     pub fn of(program: &Program, roles: &[Role], instruction_set: InstructionSet) -> &'static Self {
         type Key = (u128, Discriminant<Token>, SmallVec<[Role; 12]>);
-        static RECIPES: LazyLock<RwLock<HashMap<Key, &Recipe>>> = LazyLock::new(RwLock::default);
+        static RECIPES: Interner<Key, Recipe> = Interner::new();
         let key = (program.fingerprint(), discriminant(&instruction_set.0), roles.into());
-        let known = RECIPES.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
-        known.unwrap_or_else(|| {
-            let recipe = Self::new(program, roles, instruction_set);
-            RECIPES
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(key)
-                .or_insert_with(|| Box::leak(recipe.into()))
-        })
+        RECIPES.get(&key, || Self::new(program, roles, instruction_set))
     }
 
     fn new(program: &Program, roles: &[Role], instruction_set: InstructionSet) -> Self {

@@ -2,12 +2,10 @@
 
 mod probe;
 
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::{LazyLock, PoisonError, RwLock};
 
 use cubecl_common::device::ServiceId;
-use ogive_core::{Backend, DType, Error, ErrorKind, Result};
+use ogive_core::{Backend, DType, Error, ErrorKind, Interner, Result};
 
 use crate::code::{Arithmetic, Guards, UNITS};
 use crate::memory::MAX_ELEMENTS;
@@ -70,30 +68,22 @@ impl fmt::Display for Quirks {
 impl Gpu {
     /// What the self-test found, or why the device is refused. The first call for a device waits for the test.
     pub fn quirks(&self) -> Result<Quirks> {
-        static KNOWN: LazyLock<RwLock<HashMap<ServiceId, Result<Quirks>>>> = LazyLock::new(RwLock::default);
+        static KNOWN: Interner<ServiceId, Result<Quirks>> = Interner::new();
         let client = match (&self.target, self.assumed) {
             (_, Some(quirks)) => return Ok(quirks),
             (Target::Offline(_), None) => return Ok(Quirks::none(self.bindings())),
             (Target::Device(client), None) => client,
         };
-        if let Some(verdict) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&client.service_id())
-        {
-            return verdict.clone();
-        }
-        // A shader compiler may pass a few probes by luck, so guards are left off only where IEEE 754 is promised.
-        let first = if self.name() == "cuda" { Guards::None } else { Guards::Usual };
-        // No lock is held while waiting for the device. A test that could not run is no verdict, and is not kept.
-        let verdict =
-            self.self_test(first).map_err(|error| error.within("the self-test"))?.map_err(|fault| {
+        // A refusal is kept. A test that could not run is no verdict, and is tried again.
+        let verdict = KNOWN.try_get(&client.service_id(), || -> Result<_> {
+            // A shader compiler may pass a few probes by luck, so guards are left off only where IEEE 754 is promised.
+            let first = if self.name() == "cuda" { Guards::None } else { Guards::Usual };
+            Ok(self.self_test(first).map_err(|error| error.within("the self-test"))?.map_err(|fault| {
                 let message = format!("the {} device {} is refused: {fault}", self.name(), self.device());
                 Error::new(ErrorKind::Device, message)
-            });
-        KNOWN
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(client.service_id())
-            .or_insert(verdict)
-            .clone()
+            }))
+        });
+        verdict?.clone()
     }
 
     /// The same device, taken to have these quirks with no test. For the self-test, and Ogive's own tests.

@@ -2,7 +2,7 @@
 
 mod routes;
 
-use ogive_core::op::{Kind, Options};
+use ogive_core::op::{ArgRole, Kind, Options};
 use ogive_core::stats::{self, Statistic};
 use ogive_core::{Array, Backend, DType, Dims, Op, Result, Typed, catalogue};
 use ogive_cubecl::{Buffer, Gpu, Guards, Log};
@@ -75,13 +75,9 @@ pub fn all() -> Vec<Call> {
 fn options(op: &Op) -> Options {
     let args = op.args().iter().enumerate();
     let wanted =
-        args.filter(|(_, arg)| !arg.is_discrete() && !arg.is_optional() && !is_design(op, arg.name()));
+        args.filter(|(_, arg)| !arg.is_discrete() && !arg.is_optional() && arg.role() != ArgRole::Design);
     let options = Options::default().wanted(wanted.map(|(index, _)| index).collect());
-    if op.position("weights").is_ok() { options.sum(&[]) } else { options }
-}
-
-fn is_design(op: &Op, arg: &str) -> bool {
-    op.name().contains("_glm_") && arg == "x"
+    if op.kind().is_summed() { options.sum(&[]) } else { options }
 }
 
 /// The required arguments. Each has a value for every term, but for a GLM's parameters and those with rows.
@@ -89,7 +85,11 @@ fn arguments(op: &Op, dtype: DType) -> Vec<(DType, Dims)> {
     let required = op.args().iter().enumerate().filter(|(_, arg)| !arg.is_optional());
     let typed = required.map(|(index, arg)| {
         let is_glm = op.kind() == Kind::Glm;
-        let own = if is_glm { matches!(arg.name(), "x" | "beta").into() } else { op.row_axes(index) };
+        let own = if is_glm {
+            matches!(arg.role(), ArgRole::Design | ArgRole::Coefficients).into()
+        } else {
+            op.row_axes(index)
+        };
         let shared = !arg.is_data() && (is_glm || own > 0);
         let shape = (!shared).then_some(ROWS).into_iter().chain(vec![COLUMNS; own]).collect();
         (if arg.is_discrete() { DType::I32 } else { dtype }, shape)
@@ -98,7 +98,7 @@ fn arguments(op: &Op, dtype: DType) -> Vec<(DType, Dims)> {
 }
 
 pub fn with_gradients(op: &'static Op, dtype: DType) -> Call {
-    let is_density = ["_lpdf", "_lpmf"].iter().any(|suffix| op.name().ends_with(suffix));
+    let is_density = matches!(op.kind(), Kind::Density | Kind::Glm | Kind::Rows);
     let name = format!("{}.{}.{dtype}", if is_density { "density" } else { "function" }, op.name());
     of_op(name, op, arguments(op, dtype), options(op))
 }

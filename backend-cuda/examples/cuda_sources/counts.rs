@@ -16,7 +16,7 @@ fn an_op_with_its_gradients_takes_one_launch_and_one_more_for_its_sums() {
         let launches = match op.kind() {
             Kind::Function | Kind::InverseCdf => 1,
             // The total of a cdf is a product: the exponential of a sum, which also scales each gradient.
-            Kind::Cdf if op.name().ends_with("_cdf") => 3 + usize::from(has_gradient),
+            Kind::Cdf if op.total_is_product() => 3 + usize::from(has_gradient),
             _ => 2,
         };
         assert_eq!(log.launches.len(), launches, "{op:?}");

@@ -1,7 +1,7 @@
 //! Evaluates special functions, densities, cdfs and GLMs.
 
 use anyhow::Result;
-use ogive_core::op::{ArgSet, Kind, Options, Plan};
+use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Plan};
 use ogive_core::real::Float;
 use ogive_core::{Array, Backend, DType, Dims, Element, Memory, Op, Typed, View, resolve_axes, with_element};
 use ogive_cpu::Cpu;
@@ -67,7 +67,7 @@ fn options(op: &Op, args: &Args, views: &Arrays<'_>) -> Result<Options> {
     };
     let usual = |&index: &usize| {
         let arg = op.args()[index];
-        let excluded = arg.name() == "weights" || op.name().contains("_glm_") && arg.name() == "x";
+        let excluded = matches!(arg.role(), ArgRole::Weights | ArgRole::Design);
         args.grad && views[index].is_some() && !arg.is_discrete() && !excluded
     };
     let wanted = args.wrt.as_deref().map_or_else(|| Ok((0..views.len()).filter(usual).collect()), named)?;
@@ -113,9 +113,11 @@ fn compute<M: Memory>(
 
 /// Whether this is the call that a sampler repeats: a GLM's total, with the gradient in all its parameters.
 fn can_prepare(op: &Op, views: &Arrays<'_>, options: &Options, plan: &Plan) -> bool {
-    let fits = |(arg, view): (&ogive_core::op::Arg, &Option<View<'_>>)| match (arg.name(), view) {
-        ("x", Some(x)) => x.dtype() == plan.dtype && x.shape().len() == 2 && x.shape()[..1] == plan.terms[..],
-        ("beta", Some(beta)) => beta.shape().len() == 1,
+    let fits = |(arg, view): (&Arg, &Option<View<'_>>)| match (arg.role(), view) {
+        (ArgRole::Design, Some(x)) => {
+            x.dtype() == plan.dtype && x.shape().len() == 2 && x.shape()[..1] == plan.terms[..]
+        }
+        (ArgRole::Coefficients, Some(beta)) => beta.shape().len() == 1,
         (_, view) => arg.is_data() || view.as_ref().is_some_and(|view| view.layout().len() == 1),
     };
     let whole = options.sum.is_some() && options.wanted == op.parameters();

@@ -1,5 +1,6 @@
 //! What a call should give, from its terms: weighted, multiplied by the upstream gradient and summed on the host.
 
+use ogive_core::op::ArgRole;
 use ogive_core::{Backend, DType, Memory, Result};
 
 use super::{Call, Expectation, Numbers, owners};
@@ -50,7 +51,7 @@ impl Terms {
         let [weights, upstream, both] = Self::factors(call, &plan.terms);
         let gradient = |index: usize| {
             let arg = call.args[index].as_ref().filter(|_| call.options.wanted.contains(index))?;
-            if call.op.args()[index].name() != "weights" {
+            if call.op.args()[index].role() != ArgRole::Weights {
                 return Some(sums(&self.0[index + 1], &both, &plan.terms, &arg.shape));
             }
             // A masked term that is no number stays out of its weight's gradient too.

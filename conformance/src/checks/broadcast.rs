@@ -19,10 +19,10 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
             let table = Table::of(op, dtype)?;
             let all =
                 table.regions.iter().flat_map(|region| (0..region.points).map(move |point| (region, point)));
-            let points: Vec<_> = all.filter(|&point| is_usable(op, &table, point)).collect();
-            repeat(context, op, &table, &points, 8, "shared by a row", record)?;
+            let points: Vec<_> = all.filter(|&point| is_usable(op, table, point)).collect();
+            repeat(context, op, table, &points, 8, "shared by a row", record)?;
             let mut some = points.chunks(1).step_by(9);
-            some.try_for_each(|point| repeat(context, op, &table, point, 256, "shared by all", record))
+            some.try_for_each(|point| repeat(context, op, table, point, 256, "shared by all", record))
         })
     };
     elementwise(settings, |op| op.args().len() > 1 && settings.varies(op)).into_iter().map(check).collect()

@@ -1,5 +1,6 @@
 //! Real formulas under broadcasting, weights, sums and upstream gradients, and in f16 and bf16.
 
+use ogive_core::op::ArgRole;
 use ogive_core::{DType, Memory};
 
 use super::Axes;
@@ -27,7 +28,7 @@ pub(super) fn drawn(op: &str, dtype: DType, shapes: [&[usize]; 3], random: &mut 
             _ if spec.is_discrete() => Numbers::new(DType::I32, shapes[index], |_| {
                 1.0 / random.even(0.0, 1.0).powi(2).max(1e-4) - 1.0
             }),
-            "y" => random.numbers(dtype, shapes[index], 0.02, 0.98),
+            _ if spec.role() == ArgRole::Outcome => random.numbers(dtype, shapes[index], 0.02, 0.98),
             "eta" => random.numbers(dtype, shapes[index], -2.0, 4.0),
             _ => random.numbers(dtype, shapes[index], 0.2, 9.0),
         });
@@ -54,7 +55,7 @@ fn compare<M: Memory>(
     let count = if context.settings.gpu { if dtype.size() < 4 { 1 } else { 3 } } else { cases.len() };
     for (number, (shapes, sum)) in cases.into_iter().take(count).enumerate() {
         let mut call = drawn(op, dtype, shapes, random);
-        if number % 2 == 0 && call.op.position("weights").is_ok() {
+        if number % 2 == 0 && call.op.kind().is_summed() {
             call = call.with("weights", random.factors(dtype, column));
         }
         call = call.wanting_all();

@@ -28,9 +28,9 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     checks
 }
 
-/// The name without its suffix, such as `_lpdf`.
+/// The name of the density that stands for a distribution and all its ops.
 fn family(op: &Op) -> &str {
-    op.name().rsplit_once('_').map_or(op.name(), |(family, _)| family)
+    op.base_density().unwrap_or(op).name()
 }
 
 /// FNV-1a of the name, so that the choice in a family does not change with the rest of the catalogue.

@@ -5,11 +5,10 @@ mod judge;
 mod sample;
 
 use std::collections::HashMap;
-use std::collections::btree_map::{BTreeMap, Entry};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use include_dir::{Dir, include_dir};
-use ogive_core::{Backend, DType, Memory, Op};
+use ogive_core::op::ArgRole;
+use ogive_core::{Backend, DType, Interner, Memory, Op};
 use serde::Deserialize;
 
 pub use sample::everyday;
@@ -37,7 +36,7 @@ fn corners(op: &Op) -> impl Iterator<Item = &'static [u8]> {
 
 /// Whether the points of a table can share a call, along a new first axis. A GLM's call has only one `beta`.
 fn stacks(op: &Op) -> bool {
-    !op.name().contains("_glm_")
+    op.position_of(ArgRole::Coefficients).is_none()
 }
 
 /// Holds `op` to a file from the generator, in place of its built-in table.
@@ -95,13 +94,9 @@ pub(crate) struct Expected {
 
 impl Table {
     /// The built-in table of an op, which is read once.
-    pub fn of(op: &Op, dtype: DType) -> Result<Arc<Self>, Stop> {
-        static READ: Mutex<BTreeMap<(String, DType), Arc<Table>>> = Mutex::new(BTreeMap::new());
-        let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(match read.entry((op.name().into(), dtype)) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(place) => place.insert(Self::sampled(op, dtype)?.into()).clone(),
-        })
+    pub fn of(op: &Op, dtype: DType) -> Result<&'static Self, Stop> {
+        static READ: Interner<(String, DType), Table> = Interner::new();
+        READ.try_get(&(op.name().into(), dtype), || Self::sampled(op, dtype))
     }
 
     /// The built-in table of an op, followed by its corners, which so run in the same kernels.

@@ -112,21 +112,55 @@ impl Domain {
     }
 }
 
+/// What an argument stands for in its op.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ArgRole {
+    /// A density's `y`, or a point where a cdf is taken. An interval has two: its lower end, then its upper end.
+    Outcome,
+    /// The `p` of an inverse cdf.
+    Probability,
+    /// A parameter of a density, or a real argument of a function.
+    Parameter,
+    /// Any other known value, such as the number of trials `n`.
+    Data,
+    /// A GLM's `x`.
+    Design,
+    /// A GLM's `alpha`.
+    Intercept,
+    /// A GLM's `beta`.
+    Coefficients,
+    /// A GLM's optional `offset`.
+    Offset,
+    /// The optional `weights`.
+    Weights,
+}
+
 /// One argument of an op.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Arg {
     name: &'static str,
     domain: Domain,
+    role: ArgRole,
     data: bool,
     default: Option<f64>,
 }
 
 impl Arg {
-    pub(crate) const WEIGHTS: Self = Self { default: Some(1.0), ..Self::data("weights", Domain::FINITE) };
+    pub(crate) const WEIGHTS: Self =
+        Self { default: Some(1.0), role: ArgRole::Weights, ..Self::data("weights", Domain::FINITE) };
 
     /// Adding -0 changes no bit, so tracing drops the sum.
     pub(crate) const fn offset(domain: Domain) -> Self {
-        Self { default: Some(-0.0), ..Self::data("offset", domain) }
+        Self { default: Some(-0.0), role: ArgRole::Offset, ..Self::data("offset", domain) }
+    }
+
+    pub(crate) const fn intercept(domain: Domain) -> Self {
+        Self::parameter("alpha", domain).with_role(ArgRole::Intercept)
+    }
+
+    pub(crate) const fn with_role(self, role: ArgRole) -> Self {
+        Self { role, ..self }
     }
 
     /// An argument of a function, which is not checked.
@@ -136,12 +170,12 @@ impl Arg {
 
     /// A parameter of a density.
     pub const fn parameter(name: &'static str, domain: Domain) -> Self {
-        Self { name, domain, data: false, default: None }
+        Self { name, domain, role: ArgRole::Parameter, data: false, default: None }
     }
 
     /// An observed argument of a density, such as its outcome `y`.
     pub const fn data(name: &'static str, domain: Domain) -> Self {
-        Self { data: true, ..Self::parameter(name, domain) }
+        Self { role: ArgRole::Data, data: true, ..Self::parameter(name, domain) }
     }
 
     /// The name, as errors and `ogive eval` spell it.
@@ -152,6 +186,11 @@ impl Arg {
     /// The values that it may take.
     pub fn domain(&self) -> Domain {
         self.domain
+    }
+
+    /// What it stands for, among [`Op::args`](super::Op::args). It is the op that marks a density's outcome.
+    pub fn role(&self) -> ArgRole {
+        self.role
     }
 
     /// Whether it is observed, and so no parameter unless the caller says so.
@@ -172,6 +211,26 @@ impl Arg {
     pub(crate) fn default(&self) -> f64 {
         self.default.unwrap_or(0.0)
     }
+}
+
+/// The role is left out, so that an op's arguments equal those that its formula declared.
+impl PartialEq for Arg {
+    fn eq(&self, other: &Self) -> bool {
+        let declared = |arg: &Self| (arg.name, arg.domain, arg.data, arg.default);
+        declared(self) == declared(other)
+    }
+}
+
+/// The arguments of a density, with the first marked as its outcome.
+pub(super) fn with_outcome(args: impl IntoIterator<Item = Arg>) -> Vec<Arg> {
+    let mut args = Vec::from_iter(args);
+    args[0].role = ArgRole::Outcome;
+    args
+}
+
+/// The position of the first argument with this role.
+pub(super) fn position_of(args: &[Arg], role: ArgRole) -> Option<usize> {
+    args.iter().position(|arg| arg.role == role)
 }
 
 /// Some of an op's arguments, by position.

@@ -1,14 +1,13 @@
 //! A formula with its type erased, and the programs that wrap it in checks, weights and gradients.
 
-use std::sync::{Mutex, PoisonError};
-
+use super::arg::with_outcome;
 use super::counts::SplitArgs;
 use super::programs::Programs;
-use super::{Arg, ArgSet, Density, Function, Rule};
+use super::{Arg, ArgSet, Density, Function, Op, Rule};
 use crate::ir::DIGITS;
 use crate::program::Traced;
 use crate::real::{Mask, branch, select};
-use crate::{DType, Num, Program};
+use crate::{DType, Interner, Num, Program};
 
 pub(super) type X = Num<Traced>;
 type Value = Box<dyn Fn(&[X], Option<ArgSet>) -> X + Send + Sync>;
@@ -17,6 +16,8 @@ type Rules = Box<dyn Fn(&[X]) -> Vec<Rule<Traced>> + Send + Sync>;
 pub(super) struct Formula {
     pub name: String,
     pub args: Vec<Arg>,
+    /// See [`Op::base_density`].
+    pub base_density: Option<fn() -> &'static Op>,
     /// Given the arguments, and the parameters under `propto`.
     value: Value,
     /// `None` for a function, which has no checks.
@@ -80,13 +81,21 @@ impl Formula {
         const { assert!(N > 0, "a function needs an argument") };
         let value: Value = Box::new(|args, _| F::value(first(args)));
         let (name, args) = (F::NAME.into(), F::ARGS.into());
-        Self { name, args, value, rules: None, weights: Weights::None, programs: Programs::default() }
+        Self {
+            name,
+            args,
+            base_density: None,
+            value,
+            rules: None,
+            weights: Weights::None,
+            programs: Programs::default(),
+        }
     }
 
     pub fn density<D: Density<N>, const N: usize>() -> Self {
         Self::checked(
             format!("{}_{}", D::NAME, suffix(&D::ARGS[0])),
-            &D::ARGS,
+            &with_outcome(D::ARGS),
             |args, propto| log_density::<D, N>(first(args), propto.map(ArgSet::flags)),
             |args| D::rules(first(args)),
         )
@@ -104,6 +113,7 @@ impl Formula {
         Self {
             name,
             args,
+            base_density: None,
             value,
             rules: Some(rules),
             weights: Weights::Factor,
@@ -119,14 +129,17 @@ impl Formula {
         Self { weights, ..self }
     }
 
+    /// The same formula, known to be made from the density `D`.
+    pub fn based_on<D: Density<N>, const N: usize>(self) -> Self {
+        Self { base_density: Some(Op::density::<D, N>), ..self }
+    }
+
     /// A formula that only checks one argument, where its weights are not 0.
     pub fn domain_of(arg: Arg) -> &'static Self {
-        static KNOWN: Mutex<Vec<&Formula>> = Mutex::new(Vec::new());
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        known.iter().copied().find(|formula| formula.args[0] == arg).unwrap_or_else(|| {
-            let formula = Self::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new());
-            known.push(Box::leak(formula.into()));
-            known[known.len() - 1]
+        static KNOWN: Interner<[&str; 2], Formula> = Interner::new();
+        // Domains with the same text accept the same values.
+        KNOWN.get(&[arg.name(), arg.domain().text()], || {
+            Self::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new())
         })
     }
 

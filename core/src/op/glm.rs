@@ -1,64 +1,76 @@
 //! Runs a density on a linear predictor: fused for one response, around matrix products for many.
 
+use std::array::from_fn;
+
+use super::arg::{position_of, with_outcome};
 use super::call::{common_type, required};
 use super::counts::Digits;
 use super::formula::{Formula, Results, Variant, X, log_density, suffix};
 use super::linear::{self, BETA_ARG, Linear, X_ARG};
 use super::pointwise::{self, Pass};
-use super::{Arg, ArgSet, Domain, Glm, Options, Outputs, Plan, Rule, diagnose};
+use super::{Arg, ArgRole, ArgSet, Domain, Glm, Options, Outputs, Plan, Rule, diagnose};
 use crate::{Array, Backend, DType, Dims, GlmJob, Layout, Memory, Result, Typed, View, error::fail};
 
-/// A GLM as a formula whose first argument is the product `x beta`, and whose others are the op's less those two.
+/// The position of `x beta` among the arguments of a [`Model`]'s formula.
+const PRODUCT: usize = 0;
+
+/// A GLM as an *inner* formula, whose arguments are the product `x beta`, then the op's less those two.
 pub(super) struct Model {
     pub formula: Formula,
-    /// The op's argument `x`. `alpha` and `beta` follow it.
+    /// The positions of the design, the coefficients and the weights among the op's arguments.
     pub x: usize,
+    pub beta: usize,
+    pub weights: usize,
 }
 
 impl Model {
     /// The model and the op's arguments.
     pub fn new<D: Glm<N>, const N: usize>() -> (Self, Vec<Arg>) {
-        let (x, alpha) = (D::PREDICTOR, Arg::parameter("alpha", Domain::FINITE));
-        let (before, after) = (&D::ARGS[..x], &D::ARGS[x + 1..]);
-        let domain = D::ARGS[x].domain().of_predictor();
-        let offset = Arg::offset(domain);
+        let own = with_outcome(D::ARGS);
+        let (before, after) = (&own[..D::PREDICTOR], &own[D::PREDICTOR + 1..]);
+        let domain = own[D::PREDICTOR].domain().of_predictor();
+        let (alpha, offset) = (Arg::intercept(Domain::FINITE), Arg::offset(domain));
         let args = [before, &[X_ARG, alpha, BETA_ARG], after, &[offset, Arg::WEIGHTS]].concat();
         let inner = [&[Arg::real("x beta")], before, &[alpha], after, &[offset]].concat();
+        let find = |args: &[Arg], role| position_of(args, role).expect("it was listed above");
+        let [x, beta, weights] =
+            [ArgRole::Design, ArgRole::Coefficients, ArgRole::Weights].map(|role| find(&args, role));
+        let [alpha, offset] = [ArgRole::Intercept, ArgRole::Offset].map(|role| find(&inner, role));
 
-        let own = move |args: &[X]| {
-            std::array::from_fn(|i| if i == x { args[0] + args[i + 1] + args[N + 1] } else { args[i + 1] })
+        // The density's arguments follow the product, with the intercept in the predictor's place.
+        let inner_index = |own: usize| PRODUCT + 1 + own;
+        let own_args = move |args: &[X]| {
+            let predictor = args[PRODUCT] + args[alpha] + args[offset];
+            from_fn(|i| if i == D::PREDICTOR { predictor } else { args[inner_index(i)] })
         };
-        let flags = move |set: ArgSet| {
-            std::array::from_fn(|i| set.contains(i + 1) || i == x && (set.contains(0) || set.contains(N + 1)))
+        let own_flags = move |set: ArgSet| {
+            let in_predictor = [PRODUCT, alpha, offset].into_iter().any(|index| set.contains(index));
+            from_fn(|i| if i == D::PREDICTOR { in_predictor } else { set.contains(inner_index(i)) })
         };
         let rules = move |args: &[X]| {
-            let shifted = D::rules(own(args)).into_iter().map(|rule| Rule { arg: rule.arg + 1, ..rule });
+            let own = own_args(args);
+            let shifted = D::rules(own).into_iter().map(|rule| Rule { arg: inner_index(rule.arg), ..rule });
             // Only the offset may be infinite.
-            let holds = (args[0] + args[x + 1]).is_finite() & domain.holds(own(args)[x], false);
-            shifted.chain([Rule::new(0, Domain::FINITE.text(), holds)]).collect()
+            let holds = (args[PRODUCT] + args[alpha]).is_finite() & domain.holds(own[D::PREDICTOR], false);
+            shifted.chain([Rule::new(PRODUCT, Domain::FINITE.text(), holds)]).collect()
         };
-        let name = format!("{}_glm_{}", D::GLM_NAME, suffix(&D::ARGS[0]));
-        let value =
-            move |args: &[X], propto: Option<ArgSet>| log_density::<D, N>(own(args), propto.map(flags));
-        (Self { formula: Formula::checked(name, &inner, value, rules), x }, args)
+        let name = format!("{}_glm_{}", D::GLM_NAME, suffix(&own[0]));
+        let value = move |args: &[X], propto: Option<ArgSet>| {
+            log_density::<D, N>(own_args(args), propto.map(own_flags))
+        };
+        let formula = Formula::checked(name, &inner, value, rules).based_on::<D, N>();
+        (Self { formula, x, beta, weights }, args)
     }
 
     pub fn name(&self) -> &str {
         &self.formula.name
     }
 
-    pub fn beta(&self) -> usize {
-        self.x + 2
-    }
-
     /// The formula's argument for each of the op's.
     fn inner_index(&self, index: usize) -> usize {
-        match index {
-            _ if index == self.x || index == self.beta() => 0,
-            _ if index < self.x => index + 1,
-            _ if index < self.beta() => index,
-            _ => index - 1,
-        }
+        let factors = [self.x, self.beta];
+        let others_before = (0..index).filter(|other| !factors.contains(other)).count();
+        if factors.contains(&index) { PRODUCT } else { PRODUCT + 1 + others_before }
     }
 
     pub fn inner_options(&self, options: &Options) -> Options {
@@ -67,13 +79,13 @@ impl Model {
     }
 
     pub fn inner_args<T: Clone>(&self, args: &[Option<T>], product: Option<T>) -> Vec<Option<T>> {
-        let others = args.iter().enumerate().filter(|&(index, _)| self.inner_index(index) != 0);
+        let others = args.iter().enumerate().filter(|&(index, _)| self.inner_index(index) != PRODUCT);
         [product].into_iter().chain(others.map(|(_, arg)| arg.clone())).collect()
     }
 
     /// The formula's arguments by type and shape.
     pub fn inner_types<T: Typed>(&self, args: &[Option<T>]) -> Result<Vec<Option<(DType, Dims)>>> {
-        let (x, beta) = (required(args, self.x).shape(), required(args, self.beta()).shape());
+        let (x, beta) = (required(args, self.x).shape(), required(args, self.beta).shape());
         let product = linear::product_shape(x, beta)?;
         let types: Vec<_> =
             args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
@@ -101,10 +113,10 @@ impl Model {
         options: &Options,
     ) -> Result<Outputs<M>> {
         let types = self.inner_types(args)?;
-        let (dtype, product_shape) = required(&types, 0);
-        let linear = Linear::new(backend, required(args, self.x), required(args, self.beta()), *dtype)?;
+        let (dtype, product_shape) = required(&types, PRODUCT);
+        let linear = Linear::new(backend, required(args, self.x), required(args, self.beta), *dtype)?;
         let [x, beta] = linear.matrices();
-        let [wants_x, wants_beta] = [self.x, self.beta()].map(|index| options.wanted.contains(index));
+        let [wants_x, wants_beta] = [self.x, self.beta].map(|index| options.wanted.contains(index));
 
         let mut inner = self.inner_options(options);
         let rows = x.shape()[x.shape().len() - 2];
@@ -112,7 +124,9 @@ impl Model {
         let one_response =
             [&terms[..], product_shape].iter().all(|shape| crate::array::count(shape) == Some(rows));
         let (mut outputs, suspect, fused_d_beta) = if one_response && !x.layout().is_empty() {
-            inner.wanted = inner.wanted.iter().filter(|&index| index != 0 || wants_x).collect();
+            if !wants_x {
+                inner.wanted = without_product(inner.wanted);
+            }
             let mut pass = Pass::new(&self.formula, &types, upstream.is_some(), &inner)?;
             let others = self.inner_args(args, None);
             let digits = Digits::new(backend, &self.formula.args, &others, *dtype)?;
@@ -128,7 +142,7 @@ impl Model {
             let (outputs, suspect) = pass.map(&self.formula, backend, &inner_args, upstream)?;
             (outputs, suspect, None)
         };
-        let weights = args.get(self.formula.args.len()).cloned().flatten();
+        let weights = args.get(self.weights).cloned().flatten();
         if suspect {
             diagnose::check(&self.formula, backend, &self.inner_args(args, None))?;
             linear.check(weights)?;
@@ -137,13 +151,13 @@ impl Model {
 
         let (wanted, masks) =
             ([wants_x, wants_beta && fused_d_beta.is_none()], upstream.is_some() || weights.is_some());
-        let factors = outputs.gradients[0].take().map(|slope| linear.gradients(slope, wanted, masks));
+        let factors = outputs.gradients[PRODUCT].take().map(|slope| linear.gradients(slope, wanted, masks));
         let [d_x, d_beta] = factors.transpose()?.unwrap_or_default();
         let mut gradients: Vec<_> =
-            (0..=self.formula.args.len()).map(|i| outputs.gradients[self.inner_index(i)].take()).collect();
+            (0..=self.weights).map(|i| outputs.gradients[self.inner_index(i)].take()).collect();
         gradients[self.x] = d_x;
-        gradients[self.beta()] =
-            d_beta.or(fused_d_beta.map(|d_beta| d_beta.reshaped(required(args, self.beta()).shape())));
+        gradients[self.beta] =
+            d_beta.or(fused_d_beta.map(|d_beta| d_beta.reshaped(required(args, self.beta).shape())));
         Ok(Outputs { gradients, ..outputs })
     }
 
@@ -166,6 +180,11 @@ impl Model {
         let (outputs, suspect) = pass.finish(backend, outputs)?;
         Ok((outputs, suspect, d_beta))
     }
+}
+
+/// The fused kernel gives the gradient in `beta` without storing that in the product.
+pub(super) fn without_product(wanted: ArgSet) -> ArgSet {
+    wanted.iter().filter(|&index| index != PRODUCT).collect()
 }
 
 pub(super) fn with_slope(mut variant: Variant, wanted: bool) -> Variant {

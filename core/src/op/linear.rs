@@ -2,12 +2,12 @@
 
 use super::arrays::{self, Cast};
 use super::formula::Formula;
-use super::{Arg, Domain, Function, Op, diagnose};
+use super::{Arg, ArgRole, Domain, Function, Op, diagnose};
 use crate::real::{Num, Real, select};
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View, error::fail};
 
-pub(super) const X_ARG: Arg = Arg::data("x", Domain::FINITE);
-pub(super) const BETA_ARG: Arg = Arg::parameter("beta", Domain::FINITE);
+pub(super) const X_ARG: Arg = Arg::data("x", Domain::FINITE).with_role(ArgRole::Design);
+pub(super) const BETA_ARG: Arg = Arg::parameter("beta", Domain::FINITE).with_role(ArgRole::Coefficients);
 
 /// The shape of the product: a vector or a number for a vector `beta`, else a stack of matrices.
 pub(super) fn product_shape(x: &[usize], beta: &[usize]) -> Result<Dims> {

@@ -16,13 +16,11 @@ mod rows;
 mod traits;
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::{LazyLock, PoisonError, RwLock};
 
 #[doc(hidden)]
 pub use arg::MAX_ARGS;
-pub use arg::{Arg, ArgSet, Domain};
+pub use arg::{Arg, ArgRole, ArgSet, Domain};
 pub use call::{Options, Outputs, Plan};
 #[doc(hidden)]
 pub use counts::Split;
@@ -30,7 +28,7 @@ pub use counts::Split;
 pub use prepared::RowProgram;
 pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Rule};
 
-use crate::{Backend, Memory, Result, Typed, View, error::fail};
+use crate::{Backend, Interner, Memory, Result, Typed, View, error::fail};
 use formula::Formula;
 
 /// A function, density, cdf or GLM that any [`Backend`] can run.
@@ -118,17 +116,11 @@ impl Op {
     }
 
     fn once<Key: 'static>(kind: Kind, build: impl FnOnce() -> Self) -> &'static Self {
-        static OPS: LazyLock<RwLock<HashMap<(TypeId, Kind), &'static Op>>> = LazyLock::new(RwLock::default);
-        let key = (TypeId::of::<Key>(), kind);
-        let known = OPS.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
-        known.unwrap_or_else(|| {
-            // Built outside the lock, as one op may refer to another.
+        static OPS: Interner<(TypeId, Kind), Op> = Interner::new();
+        OPS.get(&(TypeId::of::<Key>(), kind), || {
             let op = build();
             assert!(op.args.len() <= MAX_ARGS, "{} has more than {MAX_ARGS} arguments", op.name);
-            OPS.write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(key)
-                .or_insert_with(|| Box::leak(op.into()))
+            op
         })
     }
 
@@ -154,6 +146,39 @@ impl Op {
             fail!(Argument, "{}: there is no argument {name}, only {}", self.name, names.join(", "));
         };
         Ok(index)
+    }
+
+    /// The position of the first argument with this role.
+    pub fn position_of(&self, role: ArgRole) -> Option<usize> {
+        arg::position_of(&self.args, role)
+    }
+
+    /// The density that an op of [`Kind::Glm`], [`Kind::Cdf`] or [`Kind::InverseCdf`] is made from.
+    ///
+    /// A GLM's [design](ArgRole::Design) is at the position of the parameter that its linear predictor stands for.
+    ///
+    /// ```
+    /// use ogive_core::density::NegBinomial2Log;
+    /// use ogive_core::op::{ArgRole, Op};
+    ///
+    /// let glm = Op::glm::<NegBinomial2Log, _>();
+    /// let (density, predictor) = (glm.base_density().unwrap(), glm.position_of(ArgRole::Design).unwrap());
+    /// assert_eq!(density.name(), "neg_binomial_2_log_lpmf");
+    /// assert_eq!(density.args()[predictor].name(), "eta");
+    /// ```
+    pub fn base_density(&self) -> Option<&'static Self> {
+        match &self.body {
+            Body::Pointwise(formula) | Body::Product(formula, _) | Body::Glm(glm::Model { formula, .. }) => {
+                formula.base_density.map(|density| density())
+            }
+            Body::Rows(_) => None,
+        }
+    }
+
+    /// Whether the total of its terms is their product, as that of a cdf is.
+    #[doc(hidden)]
+    pub fn total_is_product(&self) -> bool {
+        matches!(self.body, Body::Product(..))
     }
 
     /// All arguments but the data: the usual choice for [`Options::propto`].

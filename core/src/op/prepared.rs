@@ -3,7 +3,7 @@
 use super::call::{given, required};
 use super::counts::Digits;
 use super::formula::Formula;
-use super::glm::with_slope;
+use super::glm::{with_slope, without_product};
 use super::pointwise::Pass;
 use super::{Body, Op, Options, diagnose};
 use crate::{Array, Backend, DType, Dims, Host, Program, Result, Typed, View, error::fail};
@@ -37,7 +37,7 @@ impl Op {
                 Some((if arg.dtype().is_float() { dtype } else { arg.dtype() }, Dims::from(arg.shape())))
             }
             None if self.args[index].is_data() => None,
-            None => Some((dtype, Dims::from_iter(x.last().copied().filter(|_| index == model.beta())))),
+            None => Some((dtype, Dims::from_iter(x.last().copied().filter(|_| index == model.beta)))),
         };
         let types: Vec<_> = data.iter().enumerate().map(typed).collect();
         let options = options.clone().sum(&[]).wanted(self.parameters());
@@ -46,7 +46,7 @@ impl Op {
             if x.len() != 2 || required(data, model.x).dtype() != dtype || plan.terms[..] != x[..1] {
                 fail!(Shape, "x must be a matrix of {dtype} with a row for each outcome");
             }
-            let weights = data[self.args.len() - 1].as_ref();
+            let weights = data[model.weights].as_ref();
             for (index, arg) in given(data) {
                 let by_row = |weights: &View<'_>| weights.layout().broadcast_to(&x[..1]).with_new_axis(1);
                 let weights = weights.map(|weights| {
@@ -59,11 +59,11 @@ impl Op {
                 )?;
             }
             let mut inner = model.inner_options(&options);
-            inner.wanted = inner.wanted.iter().filter(|&index| index != 0).collect();
+            inner.wanted = without_product(inner.wanted);
             let pass = Pass::new(&model.formula, &model.inner_types(&types)?, false, &inner)?;
             let digits = Digits::new(backend, &model.formula.args, &model.inner_args(data, None), dtype)?;
             let program = model.formula.program(with_slope(digits.of(pass.variant), true));
-            Ok(RowProgram { program, design: [model.x, model.beta()], digits: digits.arrays })
+            Ok(RowProgram { program, design: [model.x, model.beta], digits: digits.arrays })
         };
         prepare().map_err(|error: crate::Error| error.within(&self.name))
     }

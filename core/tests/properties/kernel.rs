@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ogive_core::op::{Arg, Options};
+use ogive_core::op::{Arg, ArgRole, Options};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Op, Program, Result, View};
 
 use crate::arithmetic::Arithmetic;
@@ -27,6 +27,11 @@ impl Kernel {
     /// The value, then the gradient in each of [`reals`](Self::reals).
     pub fn at(&self, arithmetic: Arithmetic, point: &[f64]) -> Vec<f64> {
         arithmetic.evaluate(self.program(arithmetic.dtype()), point)
+    }
+
+    /// Whether the op takes the two ends of an interval.
+    pub fn is_interval(&self) -> bool {
+        self.args.iter().filter(|arg| arg.role() == ArgRole::Outcome).count() == 2
     }
 
     /// What a result of [`at`](Self::at) is called.

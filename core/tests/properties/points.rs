@@ -1,6 +1,6 @@
 //! Valid arguments of all sizes. Half of the outcomes lie where their distribution has its mass.
 
-use ogive_core::op::{Arg, Kind};
+use ogive_core::op::{Arg, ArgRole, Kind};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -117,7 +117,7 @@ impl<'a> Points<'a> {
         let (op, arg) = (self.kernel.op, self.kernel.args[index]);
         let declared = |arg: Arg| arg.domain().ends();
         match (op.name(), arg.name()) {
-            (_, "y" | "lower" | "upper") => {
+            _ if arg.role() == ArgRole::Outcome => {
                 declared(self.law.and_then(|law| law.density.as_ref()).map_or(arg, |density| density.args[0]))
             }
             _ if op.kind() != Kind::Function => declared(arg),
@@ -133,7 +133,7 @@ impl<'a> Points<'a> {
     /// Moves outcomes into the bulk or next to another argument, and narrows intervals.
     fn relate(&mut self, point: &mut [f64]) {
         let outcome = self.law.map_or(0, |law| law.outcome);
-        let ends = if self.kernel.args[0].name() == "lower" { 2 } else { 1 };
+        let ends = if self.kernel.is_interval() { 2 } else { 1 };
         for index in outcome..outcome + ends {
             let other = point[self.random.random_range(0..point.len())];
             match (self.random.random_range(0..8), self.law) {
@@ -163,7 +163,7 @@ impl<'a> Points<'a> {
                 && (low < x && x < high || self.kernel.args[index].is_discrete() && (x == low || x == high))
         };
         let follows_rules = match op.name() {
-            name if name.ends_with("linterval") && point[0] == point[1] => false,
+            _ if self.kernel.is_interval() && point[0] == point[1] => false,
             // The very ends of a support are left to the tables' edge cases.
             "uniform_cdf" | "uniform_lcdf" | "uniform_lccdf" if point[1..].contains(&point[0]) => false,
             name if name.starts_with("pareto") && op.position("y").is_ok() && point[0] == point[1] => false,

@@ -1,14 +1,12 @@
 //! A GLM as its pointwise density, with the matrix products done on the host.
 
-use ogive_core::op::Kind;
-use ogive_core::{Backend, DType, Memory, Op, catalogue};
+use ogive_core::op::{Arg, ArgRole};
+use ogive_core::{Backend, DType, Memory, Op};
 
 use crate::Stop;
 use crate::cases::{Call, Expectation, Numbers, Random, Terms, owners};
 use crate::error::Truth;
 use crate::table::Table;
-
-const LINEAR: [&str; 4] = ["x", "alpha", "beta", "offset"];
 
 #[derive(Clone, Copy)]
 pub(in crate::checks) struct Model {
@@ -21,13 +19,9 @@ pub(in crate::checks) struct Model {
 impl Model {
     /// For a GLM over an elementwise density.
     pub fn of(glm: &'static Op) -> Option<Self> {
-        let density = catalogue::find(&glm.name().replace("_id_glm", "").replace("_glm", ""))?;
-        let predictor = density.args().iter().find(|arg| glm.position(arg.name()).is_err())?.name();
-        (glm.kind() == Kind::Glm && Table::is_elementwise(density)).then_some(Self {
-            glm,
-            density,
-            predictor,
-        })
+        let density = glm.base_density()?;
+        let predictor = density.args()[glm.position_of(ArgRole::Design)?].name();
+        Table::is_elementwise(density).then_some(Self { glm, density, predictor })
     }
 
     /// The density's other arguments: the outcome first.
@@ -58,9 +52,10 @@ impl Model {
         for (name, column) in
             table.args.iter().zip(&region.inputs).filter(|(name, _)| *name != self.predictor)
         {
-            let (shape, discrete) = (shape_of(name), self.glm.args()[call.position(name)].is_discrete());
-            let extreme = column.iter().copied().reduce(if name == "y" { f64::min } else { f64::max });
-            let shared = shape.is_empty() || discrete && name != "y" && shape != outcome;
+            let (shape, arg) = (shape_of(name), self.glm.args()[call.position(name)]);
+            let (discrete, is_outcome) = (arg.is_discrete(), arg.role() == ArgRole::Outcome);
+            let extreme = column.iter().copied().reduce(if is_outcome { f64::min } else { f64::max });
+            let shared = shape.is_empty() || discrete && !is_outcome && shape != outcome;
             let at = |index: usize| extreme.filter(|_| shared).unwrap_or(column[index % region.points]);
             let own = if discrete { DType::I32 } else { dtype };
             call = call.with(name, Numbers::new(own, &shape, at));
@@ -90,12 +85,12 @@ impl Model {
         }
         let Terms(of_density) = Terms::of(backend, &pointwise, dtype)?;
         let slopes = &of_density[pointwise.position(self.predictor) + 1];
-        let partial = |name| match name {
-            "weights" => Vec::new(),
-            _ if LINEAR.contains(&name) => slopes.clone(),
-            _ => of_density[pointwise.position(name) + 1].clone(),
+        let partial = |arg: &Arg| match arg.role() {
+            ArgRole::Weights => Vec::new(),
+            ArgRole::Design | ArgRole::Intercept | ArgRole::Coefficients | ArgRole::Offset => slopes.clone(),
+            _ => of_density[pointwise.position(arg.name()) + 1].clone(),
         };
-        let partials = self.glm.args().iter().map(|arg| partial(arg.name()));
+        let partials = self.glm.args().iter().map(partial);
         let terms = Terms([of_density[0].clone()].into_iter().chain(partials).collect());
 
         let [at_x, at_beta] = ["x", "beta"].map(|name| call.position(name));

@@ -2,6 +2,7 @@
 
 mod cases;
 
+use ogive_core::op::ArgRole;
 use ogive_core::{DType, Memory};
 
 use super::named;
@@ -65,7 +66,8 @@ impl Trial {
             let shape: Vec<_> = own.then_some(ROWS).into_iter().chain(row.clone()).collect();
             let dtype = if op.args()[index].is_discrete() { DType::I32 } else { dtype };
             // Coefficients shrink as the columns grow, which keeps the plain formulas from cancelling.
-            let scale = if op.args()[index].name() == "beta" { (size.columns as f64).sqrt() } else { 1.0 };
+            let are_coefficients = op.args()[index].role() == ArgRole::Coefficients;
+            let scale = if are_coefficients { (size.columns as f64).sqrt() } else { 1.0 };
             let numbers = Numbers::new(dtype, &shape, |i| element(random, i, size.len) / scale);
             let order = Order::ALL[(index + size.len + 2) % Order::ALL.len()];
             clean.args[index] = Some(numbers.ordered(order));

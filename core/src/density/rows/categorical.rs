@@ -9,7 +9,7 @@ use crate::real::{Num, Real, branch, select};
 use crate::special::{expit, log1p_exp};
 
 pub const Y: Arg = Arg::data("y", Domain::COUNT);
-pub const ALPHA: Arg = Arg::parameter("alpha", Domain::BELOW_INFINITY);
+pub const ALPHA: Arg = Arg::intercept(Domain::BELOW_INFINITY);
 pub const OFFSET: Arg = Arg::offset(Domain::BELOW_INFINITY);
 const LOGIT: [Arg; 5] = [Y, derived("index"), derived("x beta"), ALPHA, derived("offset")];
 

@@ -7,7 +7,7 @@ mod support;
 pub(super) use product::product;
 
 use super::formula::{Formula, Weights, X, first};
-use super::{Arg, Body, Cdf, Domain, InverseCdf, Kind, Op, Rule};
+use super::{Arg, ArgRole, Body, Cdf, Domain, InverseCdf, Kind, Op, Rule};
 use crate::program::Traced;
 use crate::real::{branch, select};
 use crate::special::Tails;
@@ -57,7 +57,8 @@ impl Op {
     pub fn icdf<D: InverseCdf<N>, const N: usize>() -> &'static Self {
         Self::once::<(D, [(); N])>(Kind::InverseCdf, || {
             let value = |args: &[X]| support::inverse_cdf::<D, N>(first(args));
-            let formula = formula::<D, N>("icdf", &[Arg::data("p", Domain::UNIT)], value);
+            let p = Arg::data("p", Domain::UNIT).with_role(ArgRole::Probability);
+            let formula = formula::<D, N>("icdf", &[p], value);
             Self::pointwise(Kind::InverseCdf, formula.with_weights(Weights::None))
         })
     }
@@ -65,7 +66,8 @@ impl Op {
 
 /// An argument at which the cdf is taken.
 fn point<D: Cdf<N>, const N: usize>(name: &'static str) -> Arg {
-    Arg::data(name, if D::ARGS[0].is_discrete() { Domain::FLOORED } else { Domain::NOT_NAN })
+    let domain = if D::ARGS[0].is_discrete() { Domain::FLOORED } else { Domain::NOT_NAN };
+    Arg::data(name, domain).with_role(ArgRole::Outcome)
 }
 
 /// A formula of the family's parameters, with `points` in place of the outcome. Two must be in order.
@@ -84,6 +86,7 @@ fn formula<D: Cdf<N>, const N: usize>(
     };
     let args = [points, &D::ARGS[1..]].concat();
     Formula::checked(format!("{}_{suffix}", D::NAME), &args, move |args, _| value(args), rules)
+        .based_on::<D, N>()
 }
 
 fn log_tail<D: Cdf<N>, const N: usize>(suffix: &str, pick: fn(Tails<Traced>) -> X) -> Formula {

@@ -55,7 +55,7 @@ impl Op {
     }
 
     fn rows<const KEY: usize>(family: Family) -> &'static Self {
-        let args = || family.args().iter().map(|&(arg, _)| arg).collect();
+        let args = || super::arg::with_outcome(family.args().iter().map(|&(arg, _)| arg));
         Self::once::<[Family; KEY]>(Kind::Rows, || Self {
             name: family.name().into(),
             kind: Kind::Rows,
