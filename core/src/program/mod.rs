@@ -11,7 +11,7 @@ mod trace;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-pub(crate) use trace::Traced;
+pub(crate) use trace::{Traced, derivative_of};
 
 use crate::{DType, Num, Real};
 

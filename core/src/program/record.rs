@@ -2,7 +2,7 @@
 //!
 //! Operators take no context, so the recording in progress is thread-local.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{cell::RefCell, collections::HashMap, mem::replace};
 
 use super::evaluate::{Value, apply};
 use super::ir::{Block, Code, Operand, Operands, Primitive, Step, Var};
@@ -12,6 +12,8 @@ use crate::real::Float;
 struct Recording {
     is_f64: bool,
     vars: Var,
+    /// Whether the function of a [`derivative_of`](super::derivative_of) is running.
+    has_local_variable: bool,
     /// The blocks that are open, outermost first.
     scopes: Vec<Scope>,
 }
@@ -33,6 +35,15 @@ pub(super) fn code(is_f64: bool, inputs: usize, formula: impl FnOnce(&[Operand])
 
 pub(super) fn is_f64() -> bool {
     RECORDING.with_borrow(|recording| recording.is_f64)
+}
+
+/// Runs `body` as the only user of the tangent in a local variable.
+pub(super) fn with_local_variable<T>(body: impl FnOnce() -> T) -> T {
+    let set = |to| RECORDING.with_borrow_mut(|recording| replace(&mut recording.has_local_variable, to));
+    assert!(!set(true), "calls of derivative_of do not nest");
+    let result = body();
+    set(false);
+    result
 }
 
 pub(super) fn number(value: f64) -> Operand {

@@ -81,3 +81,15 @@ fn hoisting_keeps_the_results() {
         assert_eq!(evaluate::code(&rest, &inputs), program.evaluate(&[a, 3.0]));
     }
 }
+
+#[test]
+fn a_local_derivative_is_apart_from_those_in_the_arguments() {
+    let program = Program::trace("local", DType::F64, 2, |args| {
+        let [a, x] = [0, 1].map(|index| Num(args[index].0.tracked(index)));
+        let [value, slope] = super::derivative_of(x, |x| a * x * x);
+        // Nothing of the first call's variable is left for a second to find.
+        let [_, second] = super::derivative_of(x, |x| x + value);
+        vec![value, slope, Num(value.0.derivative(0)), Num(value.0.derivative(1)), second]
+    });
+    assert_eq!(program.evaluate(&[3.0, 5.0]), [75.0, 30.0, 25.0, 0.0, 1.0]);
+}

@@ -8,21 +8,26 @@ use super::record::{self, emit, fresh, number, scope};
 use crate::op::MAX_ARGS;
 use crate::real::{Num, Real, Values};
 
+/// The slots of a value's tangents: one for the variable of [`derivative_of`], then one for each argument of the op.
+const LOCAL: usize = 0;
+const FIRST_ARG: usize = 1;
+const SLOTS: usize = FIRST_ARG + MAX_ARGS;
+
 /// A recorded value, with its derivative in each argument that it depends on.
 #[derive(Clone, Copy, Debug)]
 pub struct Traced {
     value: Operand,
-    tangents: [Option<Operand>; MAX_ARGS],
+    tangents: [Option<Operand>; SLOTS],
     /// Of a count that may have been rounded. Only `floor`, `select` and `detach` pass it on.
     pub(super) exact: Option<count::Parts>,
 }
 
-/// A value as `None`, or its tangent in an argument: one of the numbers that a branch or loop passes on.
+/// A value as `None`, or its tangent in a slot: one of the numbers that a branch or loop passes on.
 type Part = Option<usize>;
 
 impl Traced {
     pub(super) fn constant(value: Operand) -> Self {
-        Self { value, tangents: [None; MAX_ARGS], exact: None }
+        Self { value, tangents: [None; SLOTS], exact: None }
     }
 
     pub(super) fn value(self) -> Operand {
@@ -31,13 +36,13 @@ impl Traced {
 
     /// Marks this value as the argument at `index`, to be differentiated in.
     pub(crate) fn tracked(mut self, index: usize) -> Self {
-        self.tangents[index] = Some(number(1.0));
+        self.tangents[FIRST_ARG + index] = Some(number(1.0));
         self
     }
 
     /// The derivative in the argument at `index`.
     pub(crate) fn derivative(self, index: usize) -> Self {
-        Self::constant(self.part(Some(index)))
+        Self::constant(self.part(Some(FIRST_ARG + index)))
     }
 
     fn is_constant(self) -> bool {
@@ -60,10 +65,24 @@ impl Traced {
         let of_item = |item: usize| {
             let live =
                 move |&index: &usize| a[item].0.tangents[index].or(b[item].0.tangents[index]).is_some();
-            [None].into_iter().chain((0..MAX_ARGS).filter(live).map(Some)).map(move |part| (item, part))
+            [None].into_iter().chain((0..SLOTS).filter(live).map(Some)).map(move |part| (item, part))
         };
         (0..a.len()).flat_map(of_item).collect()
     }
+}
+
+/// `[f(x), f'(x)]`, with `x` as a variable of its own.
+///
+/// The values keep their gradients in whatever else `f` uses, and the derivatives have none. Calls do not nest.
+pub(crate) fn derivative_of<V: Values<Traced>>(x: Num<Traced>, f: impl FnOnce(Num<Traced>) -> V) -> [V; 2] {
+    let mut variable = x.detach();
+    variable.0.tangents[LOCAL] = Some(number(1.0));
+    let mut values = record::with_local_variable(|| f(variable));
+    let mut derivatives = values.clone();
+    for (value, derivative) in values.items().iter_mut().zip(derivatives.items()) {
+        derivative.0 = Traced::constant(value.0.tangents[LOCAL].take().unwrap_or(number(0.0)));
+    }
+    [values, derivatives]
 }
 
 fn plain(x: Traced) -> Num<Traced> {

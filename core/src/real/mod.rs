@@ -164,6 +164,21 @@ pub trait Real: Copy {
     fn with_gradient_of(x: Self, _source: impl FnOnce() -> Self) -> Self {
         x
     }
+    /// `x` with `partials()` as its derivatives in `arguments`.
+    ///
+    /// By default its gradient is that of `sum(detach(partial) * argument)`, which is right to first order only. A type
+    /// that carries higher derivatives overrides this, to differentiate the partials too.
+    #[inline(always)]
+    fn with_partials<const N: usize>(
+        x: Self,
+        arguments: [Self; N],
+        partials: impl FnOnce() -> [Self; N],
+    ) -> Self {
+        Self::with_gradient_of(x, || {
+            let term = |(partial, argument)| Self::mul(Self::detach(partial), argument);
+            partials().into_iter().zip(arguments).map(term).reduce(Self::add).unwrap_or(Self::lit(x, 0.0))
+        })
+    }
     /// `a - b`, if either is a count whose exact value is known beside its rounded one. Only tracing knows that.
     #[doc(hidden)]
     #[inline(always)]

@@ -229,9 +229,6 @@ impl<R: Real> Num<R> {
         arguments: [Self; N],
         partials: impl FnOnce() -> [Self; N],
     ) -> Self {
-        self.with_gradient_of(|| {
-            let terms = partials().into_iter().zip(arguments).map(|(partial, x)| partial.detach() * x);
-            terms.reduce(Add::add).unwrap_or(self.lit(0.0))
-        })
+        Num(R::with_partials(self.0, arguments.map(|x| x.0), || partials().map(|partial| partial.0)))
     }
 }

@@ -50,27 +50,27 @@ pub(super) struct Counts {
 impl Counts {
     pub fn new<D: Cdf<N>, const N: usize>(
         [lower, upper]: [X; 2],
-        own: [X; N],
+        args: [X; N],
         difference: &Difference,
     ) -> Self {
-        let [low, high] = D::support(own);
+        let [low, high] = D::support(args);
         // This is a constant, so the kernels of a family with few outcomes hold no integral.
         let is_bounded = lower.lit(D::ARGS[0].domain().ends()[1]).lt(MAX_COUNTS);
         let (lower, upper) =
             (select(lower.lt(low), low - 1.0, lower), select(upper.count_le(high), upper, high));
-        let (width, rooms) = (upper.count_sub(lower), [lower - (low - 1.0), high.count_sub(upper)]);
-        let origin = select(high.is_finite() & !is_bounded & rooms[1].lt(rooms[0]), high, 0.0);
+        let (width, distances) = (upper.count_sub(lower), [lower - (low - 1.0), high.count_sub(upper)]);
+        let origin = select(high.is_finite() & !is_bounded & distances[1].lt(distances[0]), high, 0.0);
         let ([lower, upper], support) =
             ([lower, upper].map(|end| end.count_sub(origin)), [low - origin, high - origin]);
-        let margins = rooms.map(|room| (MARGIN - room).max(0.0));
+        let margins = distances.map(|distance| (MARGIN - distance).max(0.0));
         let limits = [lower + (margins[0] + 0.5), upper - (margins[1] - 0.5)];
         let panels =
             Panels::new(limits, width - (margins[0] + margins[1]), support, difference.share(), None);
 
         // The mass changes over no fewer counts than the tail does, or than lie between it and a pole. The second
         // correction is of the order of the fourth power of that rate.
-        let hazard = difference.fall() / width;
-        let rate = hazard.max(1.0 / rooms[0].min(rooms[1]));
+        let hazard = difference.cumulative_hazard() / width;
+        let rate = hazard.max(1.0 / distances[0].min(distances[1]));
         let order = select(rate.lt(2.0 * rate.epsilon().powf(0.25)), 1.0, CORRECTIONS.len() as f64);
         // Among masses that rounding has blurred, a negative weight could outweigh all others.
         let order = select(difference.error_bound().lt(1.0), order, 0.0);

@@ -1,58 +1,78 @@
-//! The log probability `ln P` of an interval, and its slopes.
+//! The log probability `ln P` of an interval, and its derivatives, which are called slopes here.
 //!
-//! Of the two ways to write `P` as a difference of tails, take the one with the smaller terms. The *outer* tail `T`
-//! includes the interval, and the *inner* tail `t` does not. With the density `f` and a parameter `p`,
+//! # As a difference of tails
+//!
+//! `P = F(upper) - F(lower) = S(lower) - S(upper)`, with the cdf `F` and `S = 1 - F`. Take the form with the smaller
+//! terms, and write it `P = T - t`. The *outer* tail `T` includes the interval, and the *inner* tail `t` does not.
+//! A family gives `ln T` and `ln t` even where the tails underflow, so everything is relative to `T`:
 //!
 //! ```text
-//! ratio = t / T        share = 1 - ratio        ln P = ln T + ln(share)
-//! d ln P / dp = (d ln T / dp - ratio d ln t / dp) / share
-//! |d ln P / d end| = f(end) / P
+//! ratio = t / T        share = P / T = 1 - ratio        ln P = ln T + ln(share)
 //! ```
 //!
-//! That is [`difference`]. It loses digits in three ways.
+//! For a parameter `p`, `dP = T d ln T - t d ln t`. For an end, `|dP| = f dy` with the density `f`, and the hazard
+//! `h = f / tail = |d ln tail / dy|` comes from differentiating the tail. Dividing by `P = T share` gives
 //!
-//! 1. The share is small. Then [`sum`] adds up the density, at the nodes of [`panels`] or of [`counts`].
-//! 2. The two terms of a slope cancel, by more than its conditioning explains. The same sum gives that slope, as the
-//!    mean of `d ln f / dp` under `f`.
-//! 3. The log tails are so large that their rounding blurs the ratio. The value is as large, and does not feel
-//!    it. For the slopes, [`hazard`] gives the ratio by an integral.
+//! ```text
+//! d ln P / dp = (d ln T / dp - ratio d ln t / dp) / share
+//! |d ln P / d outer end| = h(outer end) / share        |d ln P / d inner end| = ratio h(inner end) / share
+//! ```
+//!
+//! That is [`difference`]. The ratio has a relative error of about `epsilon (1 + |ln T|)`, and the share has that
+//! error over `share`. So digits are lost in three ways.
+//!
+//! | Where | Remedy | File |
+//! |---|---|---|
+//! | The share is small | `P = sum of w f(y)` over nodes `y` with weights `w` | [`sum`], at the nodes of [`panels`] or [`counts`] |
+//! | The two terms of a slope cancel, by more than its conditioning explains | `d ln P / dp = sum of w f (d ln f / dp) / P`, a mean with no subtraction | [`sum`] |
+//! | `ln T` is so large that its rounding blurs the ratio. The value is as large, so only slopes feel it | `-ln(ratio)` is the integral of `h` over the interval | [`hazard`], [`end_slopes`] |
 //!
 //! A quadrature can miss a feature of a density that it knows nothing about. So it is used only where it agrees
 //! with the difference, to within the error bound of that.
 
 mod counts;
 mod difference;
+mod end_slopes;
 mod hazard;
 mod panels;
-mod scale;
+mod substitution;
 mod sum;
 
 use super::support::at;
 use crate::op::Cdf;
 use crate::op::formula::{X, first, scaled};
 use crate::program::Traced;
-use crate::real::{Mask, Num, branch, repeat_while, select};
-use difference::{Difference, both_tails};
+use crate::real::{Mask, branch, repeat_while, select};
+use difference::{Difference, End, derivative};
 use sum::Sum;
 
-/// A difference cancels where it is less than this share of its terms.
+/// A difference cancels where it is less than this share of its terms, and so has lost more than two bits.
 const CANCELS: f64 = 0.25;
 /// Where the tails have rounded their counts, the sum, which has the exact width, is taken up to this share.
-const ROUNDED: f64 = 0.9;
+const CANCELS_IF_ROUNDED: f64 = 0.9;
 /// That rounding is not felt in an interval that lies less than this many of its widths from 0.
-const WIDTHS: f64 = 64.0;
+const EXACT_WITHIN_WIDTHS: f64 = 64.0;
+/// From `|ln T| = NO_FRACTION / epsilon` on, a log density has at most two bits after the point.
+const NO_FRACTION: f64 = 0.25;
+/// A slope from the difference keeps its digits where it is above this share of its outer term.
+const KEEPS_DIGITS: f64 = 0.5;
 
-/// `args` are the lower end, the upper end and the parameters.
-pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
+/// `op_args` are the lower end, the upper end and the parameters.
+pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(op_args: &[X]) -> X {
     let discrete = D::ARGS[0].is_discrete();
-    let (tracked_ends, own, ln_factor) = D::reduce_interval([args[0], args[1]], first::<N>(&args[1..]));
+    let (tracked_ends, args, ln_factor) =
+        D::reduce_interval([op_args[0], op_args[1]], first::<N>(&op_args[1..]));
     let ends @ [lower, upper] = tracked_ends.map(|end| if discrete { end.floor() } else { end.detach() });
-    let tails = both_tails::<D, N>(ends, own);
+    let at_ends = End::both::<D, N>(ends, args);
     let difference =
-        Difference::new(tails, (!discrete).then(|| hazard::smooth_width::<D, N>(ends, own)), N + 1);
+        Difference::new(at_ends, (!discrete).then(|| hazard::smooth_width::<D, N>(ends, args)), N + 1);
     let ln_outer = difference.ln_outer.detach();
     let narrow = if discrete {
-        select(lower.lt(1.0 / lower.epsilon()) | lower.lt(WIDTHS * (upper - lower)), CANCELS, ROUNDED)
+        select(
+            lower.lt(1.0 / lower.epsilon()) | lower.lt(EXACT_WITHIN_WIDTHS * (upper - lower)),
+            CANCELS,
+            CANCELS_IF_ROUNDED,
+        )
     } else {
         lower.lit(CANCELS)
     };
@@ -64,12 +84,12 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
     let subtracted = || [value].into_iter().chain(in_ends).chain(terms.iter().map(|&[a, b]| a + b)).collect();
     let summed = || {
         let sum = if discrete {
-            Sum::of_counts::<D, N>(ends, own, &difference)
+            Sum::of_counts::<D, N>(ends, args, &difference)
         } else {
-            Sum::of_density::<D, N>(ends, own, tails, &difference)
+            Sum::of_density::<D, N>(ends, args, at_ends, &difference)
         };
         let is_taken = sum.agrees & is_narrow;
-        let [outer, inner] = difference.hazards();
+        let [outer, inner] = difference.hazards;
         let density_ratio =
             scaled((1.0 - sum.share).max(0.0), select(inner.eq(outer) | outer.eq(0.0), 1.0, inner / outer));
         let by_sum = [sum.ln.detach().min(0.0), sum.outer_slope, scaled(density_ratio, sum.outer_slope)];
@@ -80,7 +100,11 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
         let slopes = terms.iter().zip(2..).map(|(terms, index)| {
             let better = difference.terms_at(index, sum.share);
             let slope = slope(&sum, index, [0, 1].map(|i| select(has_share, better[i], terms[i])), is_narrow);
-            select(ln_outer.lt(-0.25 / ln_outer.epsilon()), derivative(difference.ln_outer, index), slope)
+            select(
+                ln_outer.lt(-NO_FRACTION / ln_outer.epsilon()),
+                derivative(difference.ln_outer, index),
+                slope,
+            )
         });
         leading.map(|(by_sum, other)| select(is_taken, by_sum, other)).chain(slopes).collect::<Vec<_>>()
     };
@@ -88,24 +112,24 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
     // Tracing knows which slopes are wanted, and leaves nothing of the others.
     let cancels = |allowances: &[X]| {
         let each = terms.iter().zip(allowances).zip(2..).map(|((&[a, b], &allowance), index)| {
-            derivative(args[index], index).eq(1.0) & ((a + b).abs() + allowance).lt(CANCELS * a.abs())
+            derivative(op_args[index], index).eq(1.0) & ((a + b).abs() + allowance).lt(CANCELS * a.abs())
         });
         each.fold(is_narrow, |any, cancels| any | cancels)
     };
     let mut allowances = vec![lower.lit(-0.0); N - 1];
     if !discrete {
-        let by_ends = || sensitivities::<D, N>(ends, own, &difference, &terms);
+        let by_ends = || sensitivities::<D, N>(ends, args, &difference, &terms);
         allowances = branch(is_narrow | !cancels(&allowances), || allowances.clone(), by_ends);
     }
     let results = branch(cancels(&allowances) & !is_empty, summed, subtracted);
 
     let gradient = || {
-        let in_parameters = results[3..].iter().zip(&args[2..]);
+        let in_parameters = results[3..].iter().zip(&op_args[2..]);
         let sum = in_parameters.fold(lower.lit(0.0), |sum, (&slope, &arg)| sum + slope.detach() * arg);
         if discrete {
             return sum;
         }
-        let [outer, inner] = hazard::end_slopes::<D, N>(ends, own, &difference, [results[1], results[2]]);
+        let [outer, inner] = end_slopes::refined::<D, N>(ends, args, &difference, [results[1], results[2]]);
         let [in_lower, in_upper] = difference.ordered([outer, inner]).map(X::detach);
         sum + (in_upper * tracked_ends[1] - in_lower * tracked_ends[0])
     };
@@ -118,14 +142,14 @@ pub(super) fn ln_probability<D: Cdf<N>, const N: usize>(args: &[X]) -> X {
 /// What cancels below that is lost with the rounding of the ends, and no sum would bring it back.
 fn sensitivities<D: Cdf<N>, const N: usize>(
     ends: [X; 2],
-    own: [X; N],
+    args: [X; N],
     difference: &Difference,
     terms: &[[X; 2]],
 ) -> Vec<X> {
     let in_ends = difference.ordered(difference.end_slopes());
     let add_end = |state: Vec<X>| {
         let [y, in_end] = [ends, in_ends].map(|[lower, upper]| select(state[0].eq(0.0), lower, upper));
-        let ln = D::log_density(at(y, own));
+        let ln = D::log_density(at(y, args));
         let sums = state[1..].iter().zip(terms).zip(2..).map(|((&sum, &[a, b]), index)| {
             let gap = (derivative(ln, index) - (a + b)).abs() - difference.error_bound() * a.abs();
             let term = y.abs() * in_end * gap.max(0.0);
@@ -140,25 +164,11 @@ fn sensitivities<D: Cdf<N>, const N: usize>(
 fn slope(sum: &Sum, index: usize, [a, b]: [X; 2], is_narrow: Mask<Traced>) -> X {
     let (summed, subtracted) = (derivative(sum.ln, index), a + b);
     // On the two sides of a peak, the sum's own terms cancel.
-    let is_sound = is_narrow & summed.is_finite() & !sum.spans_peak;
-    let (miss, size) = ((summed - subtracted).abs(), a.abs() + b.abs());
-    let is_intact = subtracted.abs().gt(0.5 * a.abs()) & subtracted.is_finite() & sum.error_bound.lt(CANCELS);
+    let is_stable = is_narrow & summed.is_finite() & !sum.spans_peak;
+    let (discrepancy, size) = ((summed - subtracted).abs(), a.abs() + b.abs());
+    let keeps_digits =
+        subtracted.abs().gt(KEEPS_DIGITS * a.abs()) & subtracted.is_finite() & sum.error_bound.lt(CANCELS);
     // The mean of a nearly constant slope is right even where the sum is not. It then agrees to the last places.
     let tolerance = select(sum.agrees, 0.25 * sum.error_bound, 4.0 * a.epsilon());
-    select(sum.agrees & is_sound | miss.le(tolerance * size) & !is_intact, summed, subtracted)
-}
-
-/// The derivative in the argument at `index`.
-fn derivative(x: X, index: usize) -> X {
-    Num(x.0.derivative(index))
-}
-
-/// `x` as a variable of its own. The ends are detached, so it can take the place of the first among the derivatives.
-fn variable(x: X) -> X {
-    Num(x.detach().0.tracked(0))
-}
-
-/// The derivative in that [`variable`].
-fn derivative_in_variable(x: X) -> X {
-    derivative(x, 0)
+    select(sum.agrees & is_stable | discrepancy.le(tolerance * size) & !keeps_digits, summed, subtracted)
 }

@@ -1,16 +1,18 @@
-//! The probability of an interval from the density.
+//! The probability of an interval as a weighted sum of the density: `P = sum of w f(y)`.
 
 use super::counts::Counts;
-use super::difference::Difference;
-use super::panels::{Feature, Panels, Shape};
-use super::{derivative_in_variable, variable};
+use super::difference::{Difference, End};
+use super::panels::{Feature, Panels, Profile};
 use crate::op::Cdf;
 use crate::op::cdf::support::at;
 use crate::op::formula::X;
-use crate::program::Traced;
+use crate::program::{Traced, derivative_of};
 use crate::real::{Mask, branch, repeat_while, select};
-use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
+
+/// The terms of a sum are held relative to `e^ln_scale`. A new scale rounds the sum, so it waits for a log density
+/// that is this far above the old one.
+const RESCALE_ABOVE: f64 = 2.0;
 
 /// The probability as a weighted sum of the density.
 pub(super) struct Sum {
@@ -29,8 +31,8 @@ pub(super) struct Sum {
 }
 
 impl Sum {
-    /// `ln_unit` is the log of the length that the density was multiplied by. `elasticity` gives the slope of the outer tail's
-    /// log in the log of its end, from the share.
+    /// `ln_unit` is the log of the length that the density was multiplied by. Given the share, `elasticity` gives
+    /// `|d ln T / d ln y|` at the outer end.
     fn new(ln: X, ln_unit: X, elasticity: impl FnOnce(X) -> X, difference: &Difference) -> Self {
         let share = (ln - difference.ln_outer).detach().exp();
         let error_bound = size_of_logs(ln, ln_unit).mul_add(ln.epsilon(), difference.error_bound());
@@ -40,40 +42,46 @@ impl Sum {
             (share - difference.share()).abs().le(error_bound + select(of_ends.is_finite(), of_ends, 0.0));
         let is_unchecked = error_bound.ge(1.0) | difference.share().eq(0.0);
         let (agrees, outer_slope) =
-            ((is_near | is_unchecked) & ln.is_finite(), difference.hazards()[0] / share);
+            ((is_near | is_unchecked) & ln.is_finite(), difference.hazards[0] / share);
         Self { ln, share, outer_slope, error_bound, agrees, spans_peak: ln.lit(0.0).lt(0.0) }
     }
 
-    pub fn of_counts<D: Cdf<N>, const N: usize>(ends: [X; 2], own: [X; N], difference: &Difference) -> Self {
-        let counts = Counts::new::<D, N>(ends, own, difference);
-        let ln = ln_sum::<D, N>(counts.max_nodes(), counts.nodes(), counts.unit, own, |k| counts.node(k));
+    pub fn of_counts<D: Cdf<N>, const N: usize>(ends: [X; 2], args: [X; N], difference: &Difference) -> Self {
+        let counts = Counts::new::<D, N>(ends, args, difference);
+        let ln = ln_sum::<D, N>(counts.max_nodes(), counts.nodes(), counts.unit, args, |k| counts.node(k));
         Self::new(ln, counts.width.ln(), |share| share * (ends[1] / counts.width), difference)
     }
 
     /// It is of no use unless both ends are in the support.
     pub fn of_density<D: Cdf<N>, const N: usize>(
         ends @ [lower, upper]: [X; 2],
-        own: [X; N],
-        tails: [Tails<Traced>; 2],
+        args: [X; N],
+        at_ends: [End; 2],
         difference: &Difference,
     ) -> Self {
-        let ([hazard, inner_hazard], width) = (difference.hazards(), upper - lower);
-        let shape = shape::<D, N>(ends, own, tails, (difference.ratio * inner_hazard / hazard).ln().abs());
-        // The variable is the log of the width, as the outer end moves.
-        let step = width * variable(width.lit(0.0));
-        let lower = lower.with_gradient_of(|| select(difference.left, 0.0, -step));
-        let upper = upper.with_gradient_of(|| select(difference.left, step, 0.0));
-        let panels =
-            Panels::new([lower, upper], upper - lower, D::support(own), difference.share(), Some(shape));
+        let ([hazard, inner_hazard], width) = (difference.hazards, upper - lower);
+        let profile =
+            profile::<D, N>(ends, args, at_ends, (difference.ratio * inner_hazard / hazard).ln().abs());
+        let panels_over = |ends @ [lower, upper]: [X; 2]| {
+            Panels::new(ends, upper - lower, D::support(args), difference.share(), Some(profile))
+        };
+        let panels = panels_over(ends);
+        // As the outer end moves, `in_width = d ln P / d ln(width) = width f / P`, with the density at that end.
+        let [ln, in_width] = derivative_of(width.lit(0.0), |ln_stretch| {
+            let step = width * ln_stretch;
+            let panels = panels_over([
+                lower.with_gradient_of(|| select(difference.left, 0.0, -step)),
+                upper.with_gradient_of(|| select(difference.left, step, 0.0)),
+            ]);
+            ln_sum::<D, N>(panels.max_nodes(), panels.nodes, panels.unit, args, |k| panels.node(k))
+        });
         let (ln_unit, ln_outer) = (panels.unit.ln(), difference.ln_outer.detach());
-        let ln = ln_sum::<D, N>(panels.max_nodes(), panels.nodes, panels.unit, own, |k| panels.node(k));
         let sum = Self::new(ln, ln_unit, |_| difference.ordered(ends)[0].abs() * hazard, difference);
 
-        // The derivative in that variable is `width f / P`, at the outer end. That gives the share without the
-        // rounding of a large log density, but its terms cancel by the growth.
-        let in_width = derivative_in_variable(ln);
+        // `in_width` gives the share without the rounding of a large log density, but its terms cancel by a factor of
+        // the panels' extent.
         let by_slope = ln_outer + ln_ratio(width / in_width, 1.0 / hazard);
-        let is_better = (size_of_logs(ln, ln_unit) - ln_outer).gt(panels.growth)
+        let is_better = (size_of_logs(ln, ln_unit) - ln_outer).gt(panels.extent)
             & (by_slope - ln).abs().le(sum.error_bound);
         Self {
             ln: select(is_better, by_slope, ln).with_gradient_of(|| ln),
@@ -85,36 +93,36 @@ impl Sum {
     }
 }
 
-/// That of the log density and of `ln_unit`, whose sum is `ln`.
+/// `|ln f| + |ln_unit|`, where `ln = ln f + ln_unit`. The rounding error of `ln` is relative to this.
 fn size_of_logs(ln: X, ln_unit: X) -> X {
     (ln.detach() - ln_unit).abs() + ln_unit.abs()
 }
 
 /// `ln_change` is by how much the log density differs between the ends.
-fn shape<D: Cdf<N>, const N: usize>(
+fn profile<D: Cdf<N>, const N: usize>(
     ends: [X; 2],
-    own: [X; N],
-    tails: [Tails<Traced>; 2],
+    args: [X; N],
+    [lower, upper]: [End; 2],
     ln_change: X,
-) -> Shape {
-    let Some(kink) = D::kink(own).map(X::detach) else {
-        let layer = D::boundary_layer(at(ends[0], own)).map(X::detach);
-        return Shape { ln_change, feature: layer.map(|width| Feature::BoundaryLayer { width }) };
+) -> Profile {
+    let Some(kink) = D::kink(args).map(X::detach) else {
+        let layer = D::boundary_layer(at(ends[0], args)).map(X::detach);
+        return Profile { ln_change, feature: layer.map(|width| Feature::BoundaryLayer { width }) };
     };
     let (below, above) = (kink - ends[0], ends[1] - kink);
-    let (far, ln_tail) = (below.max(above), select(below.gt(above), tails[0].ln_lower, tails[1].ln_upper));
-    let hazard = derivative_in_variable(ln_tail).abs();
-    let drop = (D::log_density(at(kink, own)) - ln_tail - hazard.ln()).detach().max(0.0);
+    let (far, is_below) = (below.max(above), below.gt(above));
+    let ln_tail = select(is_below, lower.tails.ln_lower, upper.tails.ln_upper);
+    let hazard = select(is_below, lower.slopes.ln_lower, upper.slopes.ln_upper).abs();
+    let drop = (D::log_density(at(kink, args)) - ln_tail - hazard.ln()).detach().max(0.0);
     // Where the power that the density follows at the far end would reach its height at the kink.
     let core = far * (-drop / far.mul_add(hazard, 1.0)).exp();
-    Shape {
+    Profile {
         ln_change: select(below.min(above).gt(0.0), drop, ln_change),
         feature: Some(Feature::Kink { place: kink, core }),
     }
 }
 
-/// The log of a weighted sum of the density over `count` nodes, of which `node(k)` gives the place and the weight
-/// over `unit`.
+/// `ln(unit sum of w f(y))` over `count` nodes, where `node(k)` gives `[y, w]`.
 fn ln_sum<D: Cdf<N>, const N: usize>(
     cap: u32,
     count: X,
@@ -122,27 +130,26 @@ fn ln_sum<D: Cdf<N>, const N: usize>(
     args: [X; N],
     node: impl Fn(X) -> [X; 2],
 ) -> X {
-    let add = |[k, level, sum, surplus]: [X; 4]| {
+    let add = |[k, ln_scale, sum, compensation]: [X; 4]| {
         let [y, weight] = node(k);
         let ln = D::log_density(at(y, args));
-        // Each change of level rounds the sum, so it waits for a term well above the last.
-        let raised = select(ln.gt(level + 2.0), ln, level).detach();
+        let raised = select(ln.gt(ln_scale + RESCALE_ABOVE), ln, ln_scale).detach();
         // A slope meets the whole term, as the density alone may be tiny beside a large weight.
         let density = (ln - raised).exp();
         let term = (weight * density).with_partials([ln, weight], || [weight * density, density]);
         let term = select(ln.eq(f64::NEG_INFINITY), 0.0, term);
         // Kahan's sum, whose derivatives are compensated sums too.
-        let factor = (level - raised).exp();
-        let (sum, term) = (sum * factor, term - surplus * factor);
+        let factor = (ln_scale - raised).exp();
+        let (sum, term) = (sum * factor, term - compensation * factor);
         let total = sum + term;
         [k + 1.0, raised, total, (total - sum) - term]
     };
     let start = [0.0, -count.max_finite(), 0.0, 0.0].map(|x| count.lit(x));
-    let [_, level, sum, _] = repeat_while(cap, start, |[k, ..]| k.lt(count), add);
+    let [_, ln_scale, sum, _] = repeat_while(cap, start, |[k, ..]| k.lt(count), add);
     // The logs of the factors may be far larger than that of their product.
-    let (height, length) = (level.exp(), sum * unit);
+    let (height, length) = (ln_scale.exp(), sum * unit);
     let in_range =
         height.is_positive_normal() & length.is_positive_normal() & (height * length).is_positive_normal();
-    let ln = branch(in_range, || (height * length).ln(), || level + sum.ln() + unit.ln());
+    let ln = branch(in_range, || (height * length).ln(), || ln_scale + sum.ln() + unit.ln());
     ln.with_gradient_of(|| sum.ln())
 }

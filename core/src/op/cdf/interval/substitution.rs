@@ -4,16 +4,16 @@ use crate::op::formula::X;
 use crate::program::Traced;
 use crate::real::{Mask, select};
 
-/// A variable `growth` of the `offset` from a start. Both are 0 there.
+/// A variable `u` as a function of the `offset` from a start. Both are 0 there.
 #[derive(Clone, Copy)]
-pub(super) enum Scale {
+pub(super) enum Substitution {
     /// `ln(1 + offset / behind) - ln(1 - offset / ahead)`, between two poles. The one ahead may be at infinity.
     Logit { behind: X, inverse_ahead: X },
     /// `asinh((behind + offset) / core) - asinh(behind / core)`, which is a logarithm only outside the core.
     Asinh { behind: X, core: X },
 }
 
-impl Scale {
+impl Substitution {
     /// `self` where the mask holds, else `other`, which is of the same kind.
     pub fn or(self, mask: Mask<Traced>, other: Self) -> Self {
         let (Self::Logit { behind: a, inverse_ahead: b } | Self::Asinh { behind: a, core: b }) = other;
@@ -27,7 +27,7 @@ impl Scale {
         }
     }
 
-    /// `d offset / d growth`
+    /// `d offset / d u`
     pub fn jacobian(self, offset: X) -> X {
         match self {
             Self::Logit { behind, inverse_ahead } => {
@@ -40,7 +40,8 @@ impl Scale {
         }
     }
 
-    pub fn growth(self, offset: X) -> X {
+    /// The variable `u` at an offset.
+    pub fn forward(self, offset: X) -> X {
         match self {
             Self::Logit { behind, inverse_ahead } => {
                 (offset / behind / narrowing(behind, inverse_ahead, offset)).ln_1p()
@@ -53,9 +54,9 @@ impl Scale {
         }
     }
 
-    /// The inverse of [`growth`](Self::growth).
-    pub fn offset(self, growth: X) -> X {
-        let gain = growth.exp_m1();
+    /// The inverse of [`forward`](Self::forward).
+    pub fn inverse(self, u: X) -> X {
+        let gain = u.exp_m1();
         match self {
             Self::Logit { behind, inverse_ahead } => {
                 let divisor = (behind * inverse_ahead).mul_add(gain + 1.0, 1.0);
