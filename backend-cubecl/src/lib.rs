@@ -14,6 +14,7 @@ mod matmul;
 mod memory;
 mod offline;
 mod quirks;
+mod self_test;
 mod solve;
 mod stats;
 mod sum;

@@ -1,6 +1,5 @@
 //! The kernels that a backend implements.
 
-use crate::op::Split;
 use crate::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use crate::{Array, DType, Memory, Program, Result, View, error::fail};
 
@@ -215,4 +214,15 @@ pub struct RowJob<'a, M: Memory> {
     pub design: Option<[View<'a, M>; 2]>,
     /// At least one, each of any type and of shape `[N, L]` with its own L.
     pub inputs: Vec<View<'a, M>>,
+}
+
+/// How a backend's programs get the digits of some counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Split {
+    /// They need none, as every count is below the limit.
+    Needless,
+    /// As arrays of their own, made on the host.
+    OnHost,
+    /// The kernel splits each count as it loads it. See [`Program::split_inputs`](crate::Program::split_inputs).
+    OnLoad,
 }

@@ -31,9 +31,14 @@ pub use error::{Error, ErrorKind, Result};
 pub use interner::Interner;
 pub use op::Op;
 pub use program::Program;
-#[doc(hidden)]
-pub use program::ir;
 pub use real::{Num, Real};
+
+/// A program's instructions and the passes over them, which Ogive's own backends share.
+#[doc(hidden)]
+pub mod ir {
+    pub use crate::program::ir::*;
+    pub use crate::program::{Hoisted, Value, apply, hoist, hoist_costly};
+}
 
 /// The crate of the Rust types of [`DType::F16`] and [`DType::BF16`].
 pub use half;

@@ -3,9 +3,8 @@
 use std::marker::PhantomData;
 
 use ogive_core::real::Values;
-use ogive_core::{DType, Real};
+use ogive_core::{DType, Num, Real};
 
-use super::float::{Float, Recorded};
 use super::int::{Flag, Int, Operand};
 use super::ir::{Op, Statement, Value};
 use super::record::{self, block, emit, fresh, push};
@@ -97,16 +96,19 @@ pub(crate) fn hoisting(wanted: bool, body: impl FnOnce()) {
 }
 
 /// See [`Real::branch`].
-pub(super) fn branch<V: Values<Recorded>>(
+pub(super) fn branch<R: Real<Mask = Flag>, V: Values<R>>(
     mask: Flag,
     then: impl FnOnce() -> V,
     otherwise: impl FnOnce() -> V,
-) -> V {
+) -> V
+where
+    Num<R>: Scalar,
+{
     let ((mut first, mut results), (mut second, mut others)) = (block(then), block(otherwise));
     let pairs = results.items().iter_mut().zip(others.items());
     // Arms that were hoisted whole leave a choice, which can be hoisted after them.
     if first.is_empty() && second.is_empty() {
-        pairs.for_each(|(result, other)| result.0 = Recorded::select(mask, result.0, other.0));
+        pairs.for_each(|(result, other)| result.0 = R::select(mask, result.0, other.0));
         return results;
     }
     let mut variables = Vec::new();
@@ -121,12 +123,15 @@ pub(super) fn branch<V: Values<Recorded>>(
 }
 
 /// See [`Real::repeat_while`].
-pub(super) fn iterate<V: Values<Recorded>>(
+pub(super) fn iterate<R: Real, V: Values<R>>(
     cap: u32,
     mut state: V,
     test: impl Fn(V) -> Flag,
     body: impl Fn(V) -> V,
-) -> V {
+) -> V
+where
+    Num<R>: Scalar,
+{
     let variables: Vec<_> = state.items().iter().map(|&start| Variable::new(start)).collect();
     let rounds = Variable::new(Int::constant(DType::U32, 0));
     // A hidden cap keeps compilers from unrolling the loop.
@@ -142,7 +147,10 @@ pub(super) fn iterate<V: Values<Recorded>>(
     read(&variables, state)
 }
 
-fn read<V: Values<Recorded>>(variables: &[Variable<Float>], mut into: V) -> V {
+fn read<R, V: Values<R>>(variables: &[Variable<Num<R>>], mut into: V) -> V
+where
+    Num<R>: Scalar,
+{
     into.items().iter_mut().zip(variables).for_each(|(item, variable)| *item = variable.get());
     into
 }

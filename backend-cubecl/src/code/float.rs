@@ -61,6 +61,15 @@ fn guard(value: Value) -> Value {
     emit(Op::Bitcast, value.dtype, &[bits.0])
 }
 
+/// `[high, low]` with `x = high + low`, each with at most half the digits of the type.
+fn halves(x: Float) -> [Float; 2] {
+    let Format { bits, fraction, .. } = x.0.format();
+    let dropped = fraction / 2 + 1;
+    let high =
+        Num(x.0.with_bits((x.0.bits() + Int::constant(bits, 1 << (dropped - 1))) >> dropped << dropped));
+    [high, x - high]
+}
+
 /// The fields of f32 or f64.
 pub(super) struct Format {
     pub bits: DType,
@@ -210,7 +219,7 @@ impl Real for Recorded {
         if strict() {
             return [rounded, Self::mul_add(a, b, Self::neg(rounded))];
         }
-        [rounded, product::error(Num(a), Num(b), Num(rounded)).0]
+        [rounded, product::error([Num(a), Num(b)], Num(rounded), halves).0]
     }
 
     fn neg(x: Self) -> Self {

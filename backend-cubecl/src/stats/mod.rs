@@ -4,6 +4,7 @@
 //! float atomic, never wait for another cube, and fit 32 KiB of shared memory.
 
 mod order;
+mod partial_sort;
 mod records;
 mod reduce;
 mod rows;
@@ -20,10 +21,10 @@ use ogive_core::{Array, Backend, DType, Error, ErrorKind, Memory, Result, Typed,
 use crate::launch::{argument, launch};
 use crate::memory::MAX_ELEMENTS;
 use crate::{Buffer, Gpu};
+pub(crate) use partial_sort::sort;
 pub(crate) use reduce::{cumsum, reduce};
 pub(crate) use scatter::scatter;
 pub(crate) use select::pick;
-pub(crate) use sort::sort;
 use types::{E, Types};
 
 /// The units in every cube. It is also the number of values of a radix digit, so that each has a unit.

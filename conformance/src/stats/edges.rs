@@ -3,7 +3,8 @@
 use ogive_core::stats::{Kind, Method};
 use ogive_core::{DType, Element, Memory, View};
 
-use super::case::{Case, Spec};
+use super::case::Case;
+use super::spec::Spec;
 use crate::cases::Numbers;
 use crate::check::{Check, Context, Settings, ensure};
 use crate::error::{Truth, limits};

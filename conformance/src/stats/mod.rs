@@ -8,6 +8,7 @@ mod numpy;
 mod range;
 mod reference;
 mod shapes;
+mod spec;
 
 use ogive_core::Memory;
 

@@ -8,7 +8,8 @@ use ogive_core::stats::Kind;
 use ogive_core::{DType, Memory};
 use serde::Deserialize;
 
-use super::case::{Case, Spec};
+use super::case::Case;
+use super::spec::Spec;
 use crate::Stop;
 use crate::cases::Numbers;
 use crate::check::{Check, Settings, ensure};

@@ -3,7 +3,8 @@
 use ogive_core::stats::Kind;
 use ogive_core::{DType, Memory};
 
-use super::case::{Case, Spec};
+use super::case::Case;
+use super::spec::Spec;
 use crate::cases::{Numbers, Random};
 use crate::check::{Check, Settings};
 use crate::error::limits;

@@ -2,7 +2,7 @@
 
 use ogive_core::stats::{Kind, Method};
 
-use super::case::Spec;
+use super::spec::Spec;
 use crate::error::Truth;
 
 /// What one row gives.

@@ -3,8 +3,9 @@
 use ogive_core::stats::{Kind, Method};
 use ogive_core::{DType, Memory, resolve_axes};
 
-use super::case::{Case, Spec};
+use super::case::Case;
 use super::inputs::Pattern;
+use super::spec::Spec;
 use crate::cases::{Order, Random};
 use crate::check::{Check, Settings};
 

@@ -3,35 +3,11 @@
 //! Rounding a lone count does no more than rounding its mean. But an op with several compares and subtracts them, so
 //! there a large count also travels as its [`DIGITS`], each of which is exact in f32.
 
-use super::formula::Variant;
-use super::{Arg, ArgSet};
+use super::Arg;
+use super::formula::{SplitArgs, Variant};
+use crate::backend::Split;
 use crate::ir::DIGITS;
 use crate::{Array, Backend, DType, Memory, Result, Typed, View};
-
-/// How a backend's programs get the digits of some counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Split {
-    /// They need none, as every count is below the limit.
-    Needless,
-    /// As arrays of their own, made on the host.
-    OnHost,
-    /// The kernel splits each count as it loads it. See [`Program::split_inputs`](crate::Program::split_inputs).
-    OnLoad,
-}
-
-/// The arguments whose digits a program takes, after all its other inputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct SplitArgs {
-    pub stored: ArgSet,
-    pub loaded: ArgSet,
-}
-
-impl SplitArgs {
-    /// In the order of their digits.
-    pub fn iter(self) -> impl Iterator<Item = usize> {
-        self.stored.iter().chain(self.loaded.iter())
-    }
-}
 
 /// The digits that one call needs.
 pub(super) struct Digits<M> {

@@ -1,7 +1,6 @@
 //! A formula with its type erased, and the programs that wrap it in checks, weights and gradients.
 
 use super::arg::with_outcome;
-use super::counts::SplitArgs;
 use super::programs::Programs;
 use super::{Arg, ArgSet, Density, Function, Op, Rule};
 use crate::ir::DIGITS;
@@ -48,6 +47,20 @@ pub(super) struct Variant {
     pub split: SplitArgs,
     pub propto: Option<ArgSet>,
     pub results: Results,
+}
+
+/// The arguments whose digits a program takes, after all its other inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct SplitArgs {
+    pub stored: ArgSet,
+    pub loaded: ArgSet,
+}
+
+impl SplitArgs {
+    /// In the order of their digits.
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        self.stored.iter().chain(self.loaded.iter())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

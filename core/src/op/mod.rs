@@ -9,6 +9,7 @@ mod diagnose;
 mod formula;
 mod glm;
 mod linear;
+mod map;
 mod pointwise;
 mod prepared;
 mod programs;
@@ -19,11 +20,11 @@ use std::any::TypeId;
 use std::fmt;
 
 #[doc(hidden)]
+pub use crate::backend::Split;
+#[doc(hidden)]
 pub use arg::MAX_ARGS;
 pub use arg::{Arg, ArgRole, ArgSet, Domain};
 pub use call::{Options, Outputs, Plan};
-#[doc(hidden)]
-pub use counts::Split;
 #[doc(hidden)]
 pub use prepared::RowProgram;
 pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Rule};
@@ -216,7 +217,7 @@ impl Op {
                 cdf::product(ln, backend, args, upstream, options)
             }
             Body::Pointwise(formula) | Body::Product(formula, _) => {
-                pointwise::run(formula, backend, args, upstream, options)
+                map::run(formula, backend, args, upstream, options)
             }
             Body::Glm(model) => model.run(backend, args, upstream, options),
             Body::Rows(family) => family.run(backend, args, upstream, options),

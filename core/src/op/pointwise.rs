@@ -1,10 +1,10 @@
-//! Runs a formula through the map pattern.
+//! Plans and launches one pass of a formula over its broadcast arguments.
 
 use super::call::{common_type, given, required};
-use super::counts::{Digits, SplitArgs};
-use super::formula::{Formula, Results, Variant};
-use super::{ArgSet, Options, Outputs, Plan, arrays, diagnose};
-use crate::{Array, Backend, Dims, Memory, Result, Typed, View, broadcast_shapes, resolve_axes};
+use super::counts::Digits;
+use super::formula::{Formula, Results, SplitArgs, Variant};
+use super::{ArgSet, Options, Outputs, Plan};
+use crate::{Array, Backend, Dims, Memory, Result, Typed, View, broadcast_shapes, resolve_axes, setup};
 
 pub(super) fn plan<T: Typed>(formula: &Formula, args: &[Option<T>], options: &Options) -> Result<Plan> {
     let shapes: Vec<_> = given(args).map(|(index, arg)| (formula.args[index].name(), arg.shape())).collect();
@@ -15,22 +15,6 @@ pub(super) fn plan<T: Typed>(formula: &Formula, args: &[Option<T>], options: &Op
         dtype = dtype.computed_in();
     }
     Ok(Plan { dtype, shape, terms })
-}
-
-pub(super) fn run<M: Memory>(
-    formula: &Formula,
-    backend: &dyn Backend<Memory = M>,
-    args: &[Option<View<'_, M>>],
-    upstream: Option<&View<'_, M>>,
-    options: &Options,
-) -> Result<Outputs<M>> {
-    let pass = Pass::new(formula, args, upstream.is_some(), options)?;
-    let (outputs, suspect) = pass.map(formula, backend, args, upstream)?;
-    if suspect {
-        diagnose::check(formula, backend, args)?;
-        diagnose::check_value(formula, backend, args, options, outputs.value.as_ref())?;
-    }
-    Ok(outputs)
 }
 
 /// One launch of a formula: which program, and what its outputs are.
@@ -83,7 +67,7 @@ impl Pass {
         let (terms, dtype) = (&self.plan.terms, self.plan.dtype);
         let empty = terms.contains(&0);
         let make = |shape: &Dims| {
-            if empty { arrays::zeros(backend, dtype, shape) } else { backend.allocate(dtype, shape) }
+            if empty { setup::filled(backend, 0.0, dtype, shape) } else { backend.allocate(dtype, shape) }
         };
         let mut outputs = self.shapes.iter().map(make).collect::<Result<Vec<_>>>()?;
         if !empty && !outputs.is_empty() {

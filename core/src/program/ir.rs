@@ -8,9 +8,6 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub use super::evaluate::{Value, apply};
-pub use super::hoist::{Hoisted, hoist, hoist_costly};
-
 /// The bits of an integer in each of its digits, the highest first. A digit keeps its place, so their sum is the integer.
 pub const DIGITS: [u64; 3] = [!0 << 44, (1 << 44) - (1 << 22), (1 << 22) - 1];
 

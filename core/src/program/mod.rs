@@ -1,6 +1,5 @@
 //! Formulas as data: traced once, differentiated and pruned, then handed to a backend.
 
-mod count;
 mod evaluate;
 mod hoist;
 pub mod ir;
@@ -11,6 +10,8 @@ mod trace;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+pub use evaluate::{Value, apply};
+pub use hoist::{Hoisted, hoist, hoist_costly};
 pub(crate) use trace::{Traced, derivative_of};
 
 use crate::{DType, Num, Real};

@@ -74,7 +74,7 @@ fn every_primitive_agrees_with_finite_differences() {
 #[test]
 fn hoisting_keeps_the_results() {
     let program = program(|a, b| branch(a.gt(0.0), || a * b.ln().exp(), || cube_times(b, b)), &[1]);
-    let ir::Hoisted { first, rest } = ir::hoist(&program.code, &[false, true]);
+    let Hoisted { first, rest } = hoist(&program.code, &[false, true]);
     assert!(rest.body.size() <= 5);
     for a in [-1.0, 2.0] {
         let inputs = [vec![a], evaluate::code(&first, &[3.0])].concat();

@@ -1,47 +1,6 @@
-//! Conditions, branches and loops in formulas.
+//! Selects, branches and loops in formulas.
 
-use std::ops::{BitAnd, BitOr, Not};
-
-use super::{Num, Operand, Real, sealed::Sealed};
-
-/// The result of comparing [`Num`]s. Combine masks with `&`, `|` and `!`.
-#[derive(Clone, Copy)]
-pub struct Mask<R: Real> {
-    holds: R::Mask,
-    /// Lets `select` make literals.
-    like: Num<R>,
-}
-
-impl<R: Real> Mask<R> {
-    #[inline(always)]
-    pub(super) fn new(holds: R::Mask, like: R) -> Self {
-        Self { holds, like: Num(like) }
-    }
-}
-
-impl<R: Real> BitAnd for Mask<R> {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, other: Self) -> Self {
-        Self { holds: R::and(self.holds, other.holds), ..self }
-    }
-}
-
-impl<R: Real> BitOr for Mask<R> {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, other: Self) -> Self {
-        Self { holds: R::or(self.holds, other.holds), ..self }
-    }
-}
-
-impl<R: Real> Not for Mask<R> {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        Self { holds: R::not(self.holds), ..self }
-    }
-}
+use super::{Mask, Num, Operand, Real, sealed::Sealed};
 
 /// What a branch returns and a loop carries: one [`Num`], or an array or vector of them. This trait is sealed.
 pub trait Values<R>: Clone + Sealed {

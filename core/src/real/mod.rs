@@ -23,9 +23,9 @@ mod fit;
 mod num;
 mod scalar;
 
-pub use control::{Mask, Values, branch, repeat_while, select};
+pub use control::{Values, branch, repeat_while, select};
 pub(crate) use fit::{Polynomial, Rational};
-pub use num::{Num, Operand};
+pub use num::{Mask, Num, Operand};
 pub use scalar::Float;
 
 mod sealed {

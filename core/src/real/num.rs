@@ -1,8 +1,8 @@
-//! The wrapper that gives every [`Real`] operators and methods.
+//! The wrapper that gives every [`Real`] operators and methods, and the result of comparing two.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::{Mask, Real, sealed::Sealed};
+use super::{Real, sealed::Sealed};
 
 /// A number in a formula. It mixes with `f64` literals, as in `1.0 - x`.
 #[derive(Clone, Copy, Debug)]
@@ -230,5 +230,44 @@ impl<R: Real> Num<R> {
         partials: impl FnOnce() -> [Self; N],
     ) -> Self {
         Num(R::with_partials(self.0, arguments.map(|x| x.0), || partials().map(|partial| partial.0)))
+    }
+}
+
+/// The result of comparing [`Num`]s. Combine masks with `&`, `|` and `!`.
+#[derive(Clone, Copy)]
+pub struct Mask<R: Real> {
+    pub(super) holds: R::Mask,
+    /// Lets `select` make literals.
+    pub(super) like: Num<R>,
+}
+
+impl<R: Real> Mask<R> {
+    #[inline(always)]
+    fn new(holds: R::Mask, like: R) -> Self {
+        Self { holds, like: Num(like) }
+    }
+}
+
+impl<R: Real> BitAnd for Mask<R> {
+    type Output = Self;
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        Self { holds: R::and(self.holds, other.holds), ..self }
+    }
+}
+
+impl<R: Real> BitOr for Mask<R> {
+    type Output = Self;
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self { holds: R::or(self.holds, other.holds), ..self }
+    }
+}
+
+impl<R: Real> Not for Mask<R> {
+    type Output = Self;
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self { holds: R::not(self.holds), ..self }
     }
 }

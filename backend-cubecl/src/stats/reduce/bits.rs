@@ -5,7 +5,6 @@
 use cubecl::prelude::*;
 
 use super::team::Member;
-use super::total::guard;
 use crate::stats::types::{A, K, is_float};
 use crate::stats::{UNITS, unit};
 
@@ -42,6 +41,12 @@ pub(super) fn convert(value: A, from: u32, to: u32) -> A {
     } else {
         value
     }
+}
+
+/// `value`, hidden from a compiler that would reassociate it. `zero` is 0, but is known only at run time.
+#[cube]
+pub(super) fn guard(value: A, zero: u32) -> A {
+    A::reinterpret(K::reinterpret(value) ^ K::cast_from(zero))
 }
 
 /// `zero` is as for the guard, and keeps this from being a constant, which WGSL refuses.

@@ -10,10 +10,10 @@ use cubecl::prelude::*;
 use cubecl::server::Handle;
 use ogive_core::{Array, Memory, Result, Typed, View};
 
-use super::bits::{bias, convert, exponent, larger, nan, saturated, team_max};
+use super::bits::{bias, convert, exponent, guard, larger, nan, saturated, team_max};
 use super::elementary::{exp, ln_1p};
 use super::team::{Division, Member, Teams};
-use super::total::{Board, Total, guard, is_finite, widen};
+use super::total::{Board, Total, is_finite, widen};
 use crate::launch::{argument, launch};
 use crate::stats::rows::{RowLayout, Rows};
 use crate::stats::types::{A, E, O, Types, is_float};

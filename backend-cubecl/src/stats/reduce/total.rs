@@ -2,7 +2,7 @@
 
 use cubecl::prelude::*;
 
-use super::bits::larger;
+use super::bits::{guard, larger};
 use super::team::Member;
 use crate::stats::types::{A, E, K, O, is_float};
 use crate::stats::{UNITS, unit};
@@ -11,12 +11,6 @@ use crate::stats::{UNITS, unit};
 #[cube]
 pub(super) fn widen(element: E) -> A {
     if is_float::<A>() { A::cast_from(element) } else { A::cast_from(O::cast_from(element)) }
-}
-
-/// `value`, hidden from a compiler that would reassociate it. `zero` is 0, but is known only at run time.
-#[cube]
-pub(super) fn guard(value: A, zero: u32) -> A {
-    A::reinterpret(K::reinterpret(value) ^ K::cast_from(zero))
 }
 
 /// By its bits, since a compiler may assume that it is.

@@ -1,7 +1,7 @@
 //! The total of a cdf, which is a product: the exponential of the total of its logarithm.
 
 use crate::op::formula::Formula;
-use crate::op::{Arg, ArgSet, Function, Op, Options, Outputs, pointwise};
+use crate::op::{Arg, ArgSet, Function, Op, Options, Outputs, map};
 use crate::real::{Num, Real, select};
 use crate::{Array, Backend, Memory, Result, View};
 
@@ -37,7 +37,7 @@ pub(in crate::op) fn product<M: Memory>(
     options: &Options,
 ) -> Result<Outputs<M>> {
     let forward = Options { wanted: ArgSet::NONE, skip_value: false, ..options.clone() };
-    let Outputs { value: total, mut gradients } = pointwise::run(ln, backend, args, None, &forward)?;
+    let Outputs { value: total, mut gradients } = map::run(ln, backend, args, None, &forward)?;
     let total = total.expect("not skipped");
     let apply = |op: &Op, args: &[Option<View<'_, M>>]| -> Result<Array<M>> {
         Ok(op.run(backend, args, None, &Options::default())?.value.expect("not skipped"))
@@ -50,7 +50,7 @@ pub(in crate::op) fn product<M: Memory>(
         let scaled = upstream.map(scale).transpose()?;
         let upstream = scaled.as_ref().unwrap_or(&value).view();
         let backward = Options { skip_value: true, checked: false, ..options.clone() };
-        gradients = pointwise::run(ln, backend, args, Some(&upstream), &backward)?.gradients;
+        gradients = map::run(ln, backend, args, Some(&upstream), &backward)?.gradients;
     }
     Ok(Outputs { value: (!options.skip_value).then_some(value), gradients })
 }

@@ -1,10 +1,7 @@
-//! The map of the domain. By symmetry it need only cover the lower tail, up to about the mean.
+//! By the symmetry `I_x(a, b) = 1 - I_(1-x)(b, a)`, methods need only cover the lower tail, up to about the mean.
 
-use std::f64::consts::TAU;
-
-use super::methods;
 use crate::real::{Mask, Num, Real, select};
-use crate::special::incomplete::{Growth, Tail, Uniform, remainder};
+use crate::special::incomplete::Growth;
 
 /// `I_x(a, b)` with `x` up to `(a + 1) / (a + b + 2)`. Only the shapes carry gradients.
 #[derive(Clone, Copy)]
@@ -31,41 +28,6 @@ impl<R: Real> Lower<R> {
         let ([a, b], [x, y]) = (ordered(a, b), ordered(x, y));
         let gap = growth.of(select(is_upper, -gap, gap).with_partials([a, b], || [y, -x]));
         (Self { a, b, x, y, gap, growth }, is_upper)
-    }
-
-    /// For finite shapes that are not both 0, and `0 < x < 1`.
-    pub fn tail(self) -> Tail<R> {
-        Tail::branch(self.a.lt(1.0), || methods::small_shape(self), || self.by_saddle_point())
-    }
-
-    /// For `a >= 1`, with the kernel `x^a y^b / B(a, b)` in a form whose terms do not cancel.
-    fn by_saddle_point(self) -> Tail<R> {
-        let Self { x, y, growth, .. } = self;
-        let (a, own_b) = (growth.of(self.a), growth.of(self.b));
-        // B(a, b) = B(a, b + 1) (a + b) / b keeps a small shape out of the exponent.
-        let is_small = self.b.lt(1.0);
-        let (b, gap) = (select(is_small, own_b + 1.0, own_b), select(is_small, self.gap - x, self.gap));
-        let [ln_a, excess_a] = (-gap / a).ln_1p_parts(x * (1.0 + b / a));
-        let [ln_b, excess_b] = (gap / b).ln_1p_parts(y);
-        let deviance = -a.mul_add(excess_a, b * excess_b);
-        let deviance = deviance.with_partials([self.a, self.b], || [-ln_a, -ln_b]);
-        // The 1 that was added to a small shape does not grow.
-        let deviance = growth.at_rate(deviance, deviance + select(is_small, ln_b, 0.0));
-        let size = size(a, b);
-
-        let uniform = || {
-            let (p, q) = (size / b, size / a);
-            Uniform { size, skew: q - p, balance: p * q, gap, deviance }.tail(a.by_precision(12, 6))
-        };
-        let convergent = || {
-            let [at_a, at_b, at_sum] = [a, b, a + b].map(remainder);
-            // The 2 keeps the height of the smallest `b` normal.
-            let height = 2.0 * size.sqrt() * select(is_small, own_b, 1.0);
-            let divisor = select(is_small, (a + own_b) * y, 1.0) * (2.0 * TAU.sqrt());
-            Tail::quotient(height, (at_sum - at_a - at_b) - deviance, methods::fraction(self), divisor)
-        };
-        // Within 3.5 standard deviations of the mean, the fraction slows down without bound as the shapes grow.
-        Tail::branch(size.ge(a.by_precision(400.0, 100.0)) & deviance.lt(6.0), uniform, convergent)
     }
 }
 

@@ -3,6 +3,7 @@
 mod inverse;
 mod lower;
 mod methods;
+mod regions;
 
 pub use inverse::{Betaincinv, betaincinv};
 pub(crate) use methods::ln_rising_power;

@@ -1,17 +1,17 @@
 //! The log gamma function and its derivatives.
 
 mod coefficients;
+mod differences;
 mod digamma;
 mod lgamma;
 mod reflection;
 mod stirling;
 mod trigamma;
 
+pub(crate) use differences::{digamma_difference, digamma_excess_difference, divided_difference, ln_rising};
 pub use digamma::{Digamma, digamma};
 pub use lgamma::{Lgamma, lgamma};
-pub(crate) use stirling::{
-    Stirling, digamma_difference, digamma_excess_difference, divided_difference, ln_rising,
-};
+pub(crate) use stirling::Stirling;
 pub use trigamma::{Trigamma, trigamma};
 
 /// Stirling's series serves from here up, and fits with the roots factored out serve below.

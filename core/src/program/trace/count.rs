@@ -1,8 +1,8 @@
 //! The exact value of a count that the float type may have rounded, as a sum of parts.
 
 use super::Traced;
-use super::ir::{DIGITS, Operand};
-use super::record::number;
+use crate::program::ir::{DIGITS, Operand};
+use crate::program::record::number;
 use crate::real::{Num, select};
 
 /// A count's [`DIGITS`], then what has been added to it.

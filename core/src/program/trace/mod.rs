@@ -1,8 +1,9 @@
 //! The [`Real`] that records a formula and, in forward mode, its derivatives.
 
+mod count;
+
 use std::array::from_fn;
 
-use super::count;
 use super::ir::{Block, Operand, Primitive, Step};
 use super::record::{self, emit, fresh, number, scope};
 use crate::op::MAX_ARGS;
@@ -19,7 +20,7 @@ pub struct Traced {
     value: Operand,
     tangents: [Option<Operand>; SLOTS],
     /// Of a count that may have been rounded. Only `floor`, `select` and `detach` pass it on.
-    pub(super) exact: Option<count::Parts>,
+    exact: Option<count::Parts>,
 }
 
 /// A value as `None`, or its tangent in a slot: one of the numbers that a branch or loop passes on.
