@@ -9,7 +9,7 @@ use ogive_core::{Array, Backend, DType, Error, ErrorKind, Layout, Memory, Result
 use crate::code::{self, Signature, UNITS, cube, when, word};
 use crate::launch::argument;
 use crate::memory::{MAX_ELEMENTS, span};
-use crate::{Buffer, Gpu, Quirks, Target};
+use crate::{Buffer, Destination, Gpu, Quirks};
 
 /// Everything that changes a kernel's code, but for the types of its buffers. Each value is compiled once.
 pub(crate) trait Kernel: Clone + Debug + Eq + Hash + Send + Sync + 'static {
@@ -88,11 +88,11 @@ impl Gpu {
         let words = [&[0, cubes as u32], &words[..]].concat();
         let dtypes = buffers.iter().map(|&(_, dtype, _)| dtype).collect();
         let signature = Signature { buffers: dtypes, words: words.len(), arithmetic };
-        match &self.target {
-            Target::Offline(offline) => {
+        match &self.destination {
+            Destination::Offline(offline) => {
                 offline.record(Definition { kernel, signature, properties: offline.properties.clone() });
             }
-            Target::Device(client) => {
+            Destination::Device(client) => {
                 let mut launcher = KernelLauncher::new(settings());
                 for (handle, dtype, access) in buffers {
                     launcher.declare_io(access);

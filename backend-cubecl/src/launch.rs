@@ -16,11 +16,11 @@ macro_rules! launch {
     ($gpu:expr, $kernel:ident $(<$($generic:ty),*>)?, $cubes:expr, $units:expr $(, $argument:expr)* $(,)?) => {{
         let gpu: &$crate::Gpu = $gpu;
         let (grid, units) = (gpu.grid($cubes), cubecl::prelude::CubeDim::new_1d($units));
-        match &gpu.target {
-            $crate::Target::Device(client) => {
+        match &gpu.destination {
+            $crate::Destination::Device(client) => {
                 $kernel::launch $(::<$($generic),*>)? (client, grid, units $(, $argument)*)
             }
-            $crate::Target::Offline(offline) => offline.record($kernel::create_dummy_kernel $(::<$($generic),*>)? (
+            $crate::Destination::Offline(offline) => offline.record($kernel::create_dummy_kernel $(::<$($generic),*>)? (
                 offline.properties.clone(), Default::default(), grid, units $(, $argument)*
             )),
         }

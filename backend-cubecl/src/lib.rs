@@ -4,8 +4,8 @@
 
 mod batch;
 mod code;
+mod expression;
 mod fault;
-mod formula;
 mod glm;
 mod kernel;
 mod launch;
@@ -30,7 +30,7 @@ use ogive_core::{
 };
 
 pub use cubecl;
-use formula::Formula;
+use expression::Expression;
 pub use memory::Buffer;
 use memory::element_type;
 use offline::Offline;
@@ -46,7 +46,7 @@ pub use {
 /// The first use of a device waits for a small self-test of its arithmetic, and is an error if that fails.
 #[derive(Clone)]
 pub struct Gpu {
-    target: Target,
+    destination: Destination,
     description: Option<Arc<str>>,
     /// What stands in for the findings of the self-test.
     assumed: Option<Quirks>,
@@ -54,7 +54,7 @@ pub struct Gpu {
 
 /// Where kernels go.
 #[derive(Clone)]
-enum Target {
+enum Destination {
     Device(Client),
     Offline(Arc<Offline>),
 }
@@ -62,7 +62,7 @@ enum Target {
 impl Gpu {
     /// Computes on the device of `client`, in order with the other work that is queued there.
     pub fn new(client: Client) -> Self {
-        Self { target: Target::Device(client), description: None, assumed: None }
+        Self { destination: Destination::Device(client), description: None, assumed: None }
     }
 
     /// Sets what [`Backend::device`] reports, since a client does not know its driver.
@@ -80,7 +80,7 @@ impl Gpu {
         let scaled = self.allocate(gradient.dtype(), gradient.shape())?;
         if !scaled.is_empty() {
             let factor = upstream.with(|layout| layout.with_axes(&[]).broadcast_to(gradient.shape()));
-            let product = Formula::MaskedProduct(gradient.dtype().computed_in());
+            let product = Expression::MaskedProduct(gradient.dtype().computed_in());
             map::run(self, product, &[gradient.clone(), factor], &[&scaled])?;
         }
         Ok(scaled)
@@ -88,9 +88,9 @@ impl Gpu {
 
     /// The device's limits and features.
     fn properties(&self) -> &DeviceProperties {
-        match &self.target {
-            Target::Device(client) => client.properties(),
-            Target::Offline(offline) => &offline.properties,
+        match &self.destination {
+            Destination::Device(client) => client.properties(),
+            Destination::Offline(offline) => &offline.properties,
         }
     }
 
@@ -108,10 +108,10 @@ impl Backend for Gpu {
     type Memory = Buffer;
 
     fn name(&self) -> &str {
-        match &self.target {
+        match &self.destination {
             // The client's name also holds its shader language, as in `wgpu<wgsl>`.
-            Target::Device(client) => client.name().split('<').next().unwrap_or_default(),
-            Target::Offline(_) => "cuda",
+            Destination::Device(client) => client.name().split('<').next().unwrap_or_default(),
+            Destination::Offline(_) => "cuda",
         }
     }
 
@@ -142,9 +142,9 @@ impl Backend for Gpu {
     }
 
     fn synchronize(&self) -> Result<()> {
-        match &self.target {
-            Target::Device(client) => self.wait_for(|| cubecl::future::block_on(client.sync())),
-            Target::Offline(offline) => Err(offline.refuse_read()),
+        match &self.destination {
+            Destination::Device(client) => self.wait_for(|| cubecl::future::block_on(client.sync())),
+            Destination::Offline(offline) => Err(offline.refuse_read()),
         }
     }
 
@@ -155,7 +155,7 @@ impl Backend for Gpu {
         outputs: &mut [Array<Buffer>],
     ) -> Result<()> {
         contract::map(program, inputs, outputs)?;
-        map::run(self, Formula::Program(program), inputs, &Vec::from_iter(&*outputs))
+        map::run(self, Expression::Program(program), inputs, &Vec::from_iter(&*outputs))
     }
 
     fn split_counts(&self, _: &View<'_, Buffer>, _: u64) -> Result<Split> {
@@ -206,7 +206,7 @@ impl Backend for Gpu {
         output: &mut Array<Buffer>,
     ) -> Result<()> {
         contract::reduce(reduction, x, axes, output)?;
-        stats::admit(self, x)?;
+        stats::check_addressable(self, x)?;
         stats::reduce(self, reduction, x, axes, output)
     }
 
@@ -218,7 +218,7 @@ impl Backend for Gpu {
         output: &mut Array<Buffer>,
     ) -> Result<()> {
         contract::cumsum(x, axis, output)?;
-        stats::admit(self, x)?;
+        stats::check_addressable(self, x)?;
         stats::cumsum(self, x, axis, reverse, output)
     }
 
@@ -233,19 +233,21 @@ impl Backend for Gpu {
         if contract::sort(x, axis, values.as_deref(), indices.as_deref())?.is_none() {
             return Ok(());
         }
-        stats::admit(self, x)?;
+        stats::check_addressable(self, x)?;
         stats::sort(self, x, axis, descending, values.as_deref(), indices.as_deref())
     }
 
     fn select(&self, job: &SelectJob<'_, Buffer>, picks: &mut Picks<Buffer>) -> Result<()> {
         contract::select(job, picks)?;
-        stats::admit(self, &job.x)?;
+        stats::check_addressable(self, &job.x)?;
         stats::pick(self, job, picks)
     }
 
     fn scatter(&self, job: &ScatterJob<'_, Buffer>, output: &mut Array<Buffer>) -> Result<()> {
         contract::scatter(job, output)?;
-        [&job.values, &job.positions].into_iter().try_for_each(|input| stats::admit(self, input))?;
+        [&job.values, &job.positions]
+            .into_iter()
+            .try_for_each(|input| stats::check_addressable(self, input))?;
         stats::scatter(self, job, output)
     }
 }

@@ -6,7 +6,7 @@ use crate::batch;
 use crate::code::{
     Flag, Int, Recorded, Slice, Strided, Variable, barrier, cube, for_range, unit, unravel, when, words,
 };
-use crate::formula::Formula;
+use crate::expression::Expression;
 use crate::kernel::{Arguments, Kernel};
 use crate::sum::{Accumulator, Partials};
 use crate::{Buffer, Gpu, map};
@@ -38,7 +38,7 @@ pub(crate) fn run(
         let b = b.with(|layout| layout.with_new_axis(rank - 2).broadcast_to(&terms));
         let shape = [&terms[..rank - 1], &[1, n]].concat();
         let product = Array::new(Buffer::from(product.view().data().clone()), dtype, &shape);
-        return map::run(gpu, Formula::Product(dtype), &[a, b], &[&product]);
+        return map::run(gpu, Expression::Product(dtype), &[a, b], &[&product]);
     }
     let layouts = [a.layout().clone(), b.layout().transposed(), Layout::contiguous(product.shape())];
     let (batches, [a_layout, b_layout, layout]) = batch::coalesce(layouts, rank - 2);

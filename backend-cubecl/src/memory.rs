@@ -6,7 +6,7 @@ use ogive_core::{
     Array, Backend, DType, Error, ErrorKind, Layout, Memory, Result, Typed, View, with_element,
 };
 
-use crate::{Gpu, Target};
+use crate::{Destination, Gpu};
 
 /// Kernels index with u32, and need room to step past the end.
 pub(crate) const MAX_ELEMENTS: usize = (1 << 31) - 1;
@@ -85,9 +85,9 @@ impl Gpu {
 
 pub(crate) fn allocate(gpu: &Gpu, dtype: DType, shape: &[usize]) -> Result<Array<Buffer>> {
     let bytes = gpu.room(dtype, shape)?;
-    let handle = match &gpu.target {
-        Target::Device(client) => client.empty(bytes),
-        Target::Offline(offline) => offline.handle(bytes),
+    let handle = match &gpu.destination {
+        Destination::Device(client) => client.empty(bytes),
+        Destination::Offline(offline) => offline.handle(bytes),
     };
     Ok(Array::new(Buffer(handle), dtype, shape))
 }
@@ -95,7 +95,7 @@ pub(crate) fn allocate(gpu: &Gpu, dtype: DType, shape: &[usize]) -> Result<Array
 pub(crate) fn upload(gpu: &Gpu, array: &View<'_>) -> Result<Array<Buffer>> {
     let (dtype, layout) = (array.dtype(), array.layout());
     let bytes = gpu.room(dtype, array.shape())?;
-    let (Target::Device(client), false) = (&gpu.target, layout.is_empty()) else {
+    let (Destination::Device(client), false) = (&gpu.destination, layout.is_empty()) else {
         return allocate(gpu, dtype, array.shape());
     };
     if !layout.is_contiguous() {
@@ -114,9 +114,9 @@ pub(crate) fn download(gpu: &Gpu, array: &View<'_, Buffer>) -> Result<Array> {
     if layout.is_empty() {
         return with_element!(dtype, T => Array::from_vec(Vec::<T>::new(), array.shape()));
     }
-    let client = match &gpu.target {
-        Target::Device(client) => client,
-        Target::Offline(offline) => return Err(offline.refuse_read()),
+    let client = match &gpu.destination {
+        Destination::Device(client) => client,
+        Destination::Offline(offline) => return Err(offline.refuse_read()),
     };
     let [first, last] = span(layout);
     let alignment = (gpu.properties().memory.alignment as usize).max(size_of::<u64>());

@@ -11,7 +11,7 @@ use cubecl_common::profile::TimingMethod;
 use cubecl_environment::stream::StreamId;
 use ogive_core::{DType, Error, ErrorKind};
 
-use crate::{Gpu, Target, memory::element_type};
+use crate::{Destination, Gpu, memory::element_type};
 
 /// A kernel that would have run.
 pub type Launch = Box<dyn CubeKernel>;
@@ -58,14 +58,14 @@ impl Gpu {
     /// A device with the limits of an sm_80 card, which only logs. For Ogive's own tests and tools.
     pub fn offline() -> Self {
         let offline = Offline { properties: Arc::new(sm_80()), log: Mutex::default() };
-        Self { target: Target::Offline(Arc::new(offline)), description: None, assumed: None }
+        Self { destination: Destination::Offline(Arc::new(offline)), description: None, assumed: None }
     }
 
     /// What an offline device has been asked since the last call. A real one keeps no log.
     pub fn take_log(&self) -> Log {
-        match &self.target {
-            Target::Device(_) => Log::default(),
-            Target::Offline(offline) => std::mem::take(&mut offline.log()),
+        match &self.destination {
+            Destination::Device(_) => Log::default(),
+            Destination::Offline(offline) => std::mem::take(&mut offline.log()),
         }
     }
 }

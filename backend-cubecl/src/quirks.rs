@@ -45,11 +45,11 @@ impl fmt::Display for Quirks {
         if self.max_rounds < MAX_ELEMENTS {
             write!(f, "; loops kept to {} rounds", self.max_rounds)?;
         }
-        let habits = [
+        let findings = [
             (self.flushes_subnormals, "flushes subnormals"),
             (self.arithmetic.scales_division, "large divisors are scaled"),
             (self.faulty_f64, "its f64 is faulty, and turned off"),
         ];
-        habits.iter().filter(|(found, _)| *found).try_for_each(|(_, habit)| write!(f, "; {habit}"))
+        findings.iter().filter(|(found, _)| *found).try_for_each(|(_, text)| write!(f, "; {text}"))
     }
 }

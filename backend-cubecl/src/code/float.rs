@@ -146,8 +146,8 @@ impl Recorded {
     fn compare(op: Op, a: Self, b: Self) -> Flag {
         // `a + b < a` could become `b < 0`.
         let side = |x: Self| if x.origin == Origin::Product && !guards_all() { x.value } else { x.guarded };
-        let doubtful = [a, b].into_iter().filter(|x| !x.ordered && !strict());
-        doubtful.fold(Flag(emit(op, None, &[side(a), side(b)])), |holds, x| holds & !Self::is_nan(x))
+        let may_be_nan = [a, b].into_iter().filter(|x| !x.ordered && !strict());
+        may_be_nan.fold(Flag(emit(op, None, &[side(a), side(b)])), |holds, x| holds & !Self::is_nan(x))
     }
 
     /// Compilers look through a change of sign.

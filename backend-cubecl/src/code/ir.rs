@@ -86,7 +86,7 @@ pub(super) enum Op {
     Bitcast,
 }
 
-pub(super) type Block = Vec<Statement>;
+pub(super) type Statements = Vec<Statement>;
 
 #[derive(Debug)]
 pub(super) enum Statement {
@@ -94,8 +94,8 @@ pub(super) enum Statement {
     Declare { variable: Value },
     Set { variable: Value, value: Value },
     Store { memory: Memory, index: Value, value: Value },
-    If { condition: Value, arms: [Block; 2] },
-    While { test: Block, condition: Value, body: Block },
+    If { condition: Value, arms: [Statements; 2] },
+    While { test: Statements, condition: Value, body: Statements },
     Barrier,
 }
 
@@ -105,13 +105,13 @@ pub(crate) struct Code {
     pub(super) signature: Signature,
     /// The type and length of the array that a cube shares.
     pub(super) shared: Option<(DType, usize)>,
-    pub(super) body: Block,
+    pub(super) body: Statements,
     /// Every value's id is below this.
     pub(super) values: usize,
 }
 
 /// Drops the values that nothing uses, such as most guards.
-pub(super) fn prune(block: &mut Block, used: &mut [bool]) {
+pub(super) fn prune(block: &mut Statements, used: &mut [bool]) {
     block.reverse();
     block.retain_mut(|statement| {
         match statement {

@@ -12,7 +12,7 @@ use cubecl::ir::{ConstantValue, ElemType, OpInserter, Scope, UIntKind};
 use cubecl::prelude::{CUBE_POS, KernelBuilder, ReadValue, UNIT_POS, sync_cube};
 use ogive_core::DType;
 
-use super::ir::{Block, Code, Memory, Op, Statement, Value};
+use super::ir::{Code, Memory, Op, Statement, Statements, Value};
 use crate::memory::element_type;
 
 const WORD: ElemType = ElemType::UInt(UIntKind::U32);
@@ -59,13 +59,13 @@ impl Lowering {
     }
 
     /// Fills an inner block, and leaves it open.
-    fn fill(&mut self, outer: &Scope, target: Ptr<BasicBlock>, block: &Block) -> Scope {
+    fn fill(&mut self, outer: &Scope, target: Ptr<BasicBlock>, block: &Statements) -> Scope {
         let scope = outer.child(OpInserter::new_at_block_end(target));
         self.statements(&scope, block);
         scope
     }
 
-    fn statements(&mut self, scope: &Scope, block: &Block) {
+    fn statements(&mut self, scope: &Scope, block: &Statements) {
         for statement in block {
             match statement {
                 Statement::Let { out, op, args } => {

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::HashMap};
 
 use ogive_core::DType;
 
-use super::ir::{self, Block, Code, Op, Signature, Statement, Value};
+use super::ir::{self, Code, Op, Signature, Statement, Statements, Value};
 
 #[derive(Default)]
 pub(super) struct Recording {
@@ -14,7 +14,7 @@ pub(super) struct Recording {
     pub words_taken: usize,
     pub shared: Option<(DType, usize)>,
     /// The open blocks, outermost first. The very first holds what is computed once, ahead of the kernel's body.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<Statements>,
     /// The block that takes whatever depends only on fixed values.
     pub hoist_to: Option<usize>,
     /// The loaded integers, by the ids of the floats that they became.
@@ -43,7 +43,7 @@ pub(crate) fn record(signature: &Signature, kernel: impl FnOnce()) -> Code {
     RECORDING.set(Recording {
         signature,
         words_taken: 1,
-        blocks: vec![Block::new()],
+        blocks: vec![Statements::new()],
         ..Recording::default()
     });
     let (rest, ()) = block(kernel);
@@ -57,8 +57,8 @@ pub(crate) fn record(signature: &Signature, kernel: impl FnOnce()) -> Code {
 }
 
 /// Collects apart what `body` records.
-pub(super) fn block<T>(body: impl FnOnce() -> T) -> (Block, T) {
-    with(|recording| recording.blocks.push(Block::new()));
+pub(super) fn block<T>(body: impl FnOnce() -> T) -> (Statements, T) {
+    with(|recording| recording.blocks.push(Statements::new()));
     let result = body();
     (with(|recording| recording.blocks.pop()).expect("pushed above"), result)
 }

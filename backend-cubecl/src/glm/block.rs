@@ -19,7 +19,7 @@ pub(super) fn spread(len: Int) -> (Int, Group) {
 }
 
 /// Up to `rows` rows of `x` in shared memory.
-pub(super) struct Block {
+pub(super) struct DesignBlock {
     x: Strided,
     beta: Strided,
     shared: Slice,
@@ -34,7 +34,7 @@ pub(super) struct Block {
     row_major: Flag,
 }
 
-impl Block {
+impl DesignBlock {
     /// Takes the kernel's next words and buffers.
     pub fn next(dtype: DType, capacity: usize, predictors: usize, rows: Int) -> Self {
         let [k, pitch, segments, row_major] = words();

@@ -2,11 +2,11 @@
 
 use ogive_core::Real;
 
-use super::block::{Block, spread};
+use super::block::{DesignBlock, spread};
 use crate::code::{
     Int, Recorded, Slice, Strided, UNITS, barrier, cube, for_range, hoisting, unit, when, word, words,
 };
-use crate::formula::Formula;
+use crate::expression::Expression;
 use crate::kernel::Kernel;
 use crate::sum::{Accumulator, Group, across_groups};
 
@@ -21,7 +21,7 @@ pub(super) struct Port {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Glm {
-    pub formula: Formula,
+    pub expression: Expression,
     /// The elements of shared memory for a block. One more for each unit and predictor follows them.
     pub capacity: usize,
     /// The columns of `beta`; 0 if there is no design.
@@ -35,13 +35,13 @@ pub(super) struct Glm {
 
 impl Kernel for Glm {
     fn name(&self) -> String {
-        format!("glm_{}", self.formula.name())
+        format!("glm_{}", self.expression.name())
     }
 
     fn record(&self) {
-        let (dtype, predictors) = (self.formula.dtype(), self.predictors);
+        let (dtype, predictors) = (self.expression.dtype(), self.predictors);
         let [n, rows, rows_per_cube] = words();
-        let block = (predictors > 0).then(|| Block::next(dtype, self.capacity, predictors, rows));
+        let block = (predictors > 0).then(|| DesignBlock::next(dtype, self.capacity, predictors, rows));
         let arrays: Vec<_> = self.inputs.iter().map(|_| Strided::next(2)).collect();
         // By the program's outputs: where each is stored, or its first partial sum, and the step to the next.
         let (mut stored, mut summed) = (Vec::new(), Vec::new());
@@ -71,9 +71,9 @@ impl Kernel for Glm {
             block.iter().for_each(|block| block.multiply(start, height));
             let compute = || {
                 let row = start + unit();
-                let mut arguments = block.as_ref().map_or(Vec::new(), Block::products);
+                let mut arguments = block.as_ref().map_or(Vec::new(), DesignBlock::products);
                 arguments.extend(inputs.iter().map(|(load, loaded)| loaded.unwrap_or_else(|| load(row))));
-                let results = self.formula.evaluate(&arguments);
+                let results = self.expression.evaluate(&arguments);
                 for &(index, array, at, width) in &stored {
                     array.store(row * width + at, results[index]);
                 }

@@ -6,7 +6,7 @@ mod kernel;
 use ogive_core::{Array, Backend, GlmJob, Result, RowJob, Typed, View};
 
 use crate::code::UNITS;
-use crate::formula::Formula;
+use crate::expression::Expression;
 use crate::kernel::Arguments;
 use crate::sum::Partials;
 use crate::{Buffer, Gpu, map};
@@ -46,10 +46,10 @@ pub(crate) fn fused(
     outputs: &[Array<Buffer>],
     d_beta: Option<&Array<Buffer>>,
 ) -> Result<bool> {
-    let (formula, n, quirks) = (Formula::Program(job.program), job.inputs[0].shape()[0], gpu.quirks()?);
+    let (expression, n, quirks) = (Expression::Program(job.program), job.inputs[0].shape()[0], gpu.quirks()?);
     let [k, predictors] =
         job.design.as_ref().map_or([0; 2], |[_, beta]| [0, 1].map(|axis| beta.shape()[axis]));
-    let room = gpu.properties().hardware.max_shared_memory_size.min(SHARED_BYTES) / formula.dtype().size();
+    let room = gpu.properties().hardware.max_shared_memory_size.min(SHARED_BYTES) / expression.dtype().size();
     let capacity = room.saturating_sub(predictors * UNITS);
     // An odd pitch spreads a column over the banks of shared memory.
     let pitch = k | 1;
@@ -70,7 +70,7 @@ pub(crate) fn fused(
     {
         return Ok(false);
     }
-    let (rows, profile) = ((capacity / pitch).min(UNITS), formula.profile());
+    let (rows, profile) = ((capacity / pitch).min(UNITS), expression.profile());
     let most = (quirks.max_rounds / (BLOCK_ROUNDS + profile.rounds)).max(1);
     let blocks = n.div_ceil(rows).div_ceil(CUBES).min(most);
     let cubes = n.div_ceil(rows * blocks);
@@ -98,9 +98,9 @@ pub(crate) fn fused(
         varies: !hoists || input.layout().strides()[0] != 0,
     };
     let inputs = job.inputs.iter().map(port).collect();
-    partials.gather(gpu, formula.dtype(), |scratch| {
+    partials.gather(gpu, expression.dtype(), |scratch| {
         scratch.into_iter().for_each(|scratch| arguments.output(scratch));
-        gpu.run(Glm { formula, capacity, predictors, inputs, outputs: ports, columns }, cubes, arguments)
+        gpu.run(Glm { expression, capacity, predictors, inputs, outputs: ports, columns }, cubes, arguments)
     })?;
     Ok(true)
 }
@@ -114,12 +114,17 @@ fn unfused(
 ) -> Result<()> {
     let (dtype, shape) = (job.program.dtype(), job.x.shape());
     let product = gpu.allocate(dtype, &[shape[0], 1])?;
-    map::run(gpu, Formula::Product(dtype), &[job.x.clone(), job.beta.broadcast_to(shape)], &[&product])?;
+    map::run(gpu, Expression::Product(dtype), &[job.x.clone(), job.beta.broadcast_to(shape)], &[&product])?;
     let slope = d_beta.map(|_| gpu.allocate(dtype, &shape[..1])).transpose()?;
     let product = product.view().with(|layout| layout.with_axes(&[0]));
     let inputs: Vec<_> = [product].into_iter().chain(job.inputs.iter().cloned()).collect();
-    map::run(gpu, Formula::Program(job.program), &inputs, &outputs.iter().chain(&slope).collect::<Vec<_>>())?;
+    map::run(
+        gpu,
+        Expression::Program(job.program),
+        &inputs,
+        &outputs.iter().chain(&slope).collect::<Vec<_>>(),
+    )?;
     let Some((d_beta, slope)) = d_beta.zip(slope) else { return Ok(()) };
     let slope = slope.view().with(|layout| layout.with_new_axis(1).broadcast_to(shape));
-    map::run(gpu, Formula::MaskedProduct(dtype), &[job.x.clone(), slope], &[d_beta])
+    map::run(gpu, Expression::MaskedProduct(dtype), &[job.x.clone(), slope], &[d_beta])
 }

@@ -5,7 +5,7 @@ use ogive_core::Real;
 use crate::code::{
     Flag, Int, Recorded, Slice, Strided, cube, for_range, hoisting, unit, unravel, when, word, words,
 };
-use crate::formula::Formula;
+use crate::expression::Expression;
 use crate::kernel::Kernel;
 use crate::sum::{Accumulator, Group, Sum, across_groups};
 
@@ -23,7 +23,7 @@ pub(super) enum Sink {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Map {
-    pub formula: Formula,
+    pub expression: Expression,
     pub rank: usize,
     /// For each input, whether it lies in the one buffer that several share.
     pub packed: Vec<bool>,
@@ -45,11 +45,11 @@ struct Summed {
 
 impl Kernel for Map {
     fn name(&self) -> String {
-        format!("map_{}", self.formula.name())
+        format!("map_{}", self.expression.name())
     }
 
     fn record(&self) {
-        let dtype = self.formula.dtype();
+        let dtype = self.expression.dtype();
         let place = unravel(cube(), self.rank);
         let (outer, &[across_chunk, along_chunk]) = place.split_last_chunk().expect("the rank is at least 2");
         let [(across_len, across), (along_len, along)] = [(); 2].map(|()| {
@@ -114,7 +114,7 @@ impl Kernel for Map {
                     loaded.unwrap_or_else(|| input.load(&here, dtype))
                 };
                 let results =
-                    self.formula.evaluate(&inputs.iter().zip(&loaded).map(load).collect::<Vec<_>>());
+                    self.expression.evaluate(&inputs.iter().zip(&loaded).map(load).collect::<Vec<_>>());
                 stored.iter().for_each(|(index, array)| array.store(&here, results[*index]));
                 summed.iter().map(|&index| results[index]).collect()
             };

@@ -6,7 +6,7 @@ mod plan;
 
 use ogive_core::{Array, Layout, Result, Typed, View};
 
-use crate::formula::Formula;
+use crate::expression::Expression;
 use crate::kernel::Arguments;
 use crate::sum::{Partials, reach};
 use crate::{Buffer, Gpu};
@@ -22,16 +22,16 @@ const DIRECT_LEN: usize = 4096;
 
 pub(crate) fn run(
     gpu: &Gpu,
-    formula: Formula,
+    expression: Expression,
     inputs: &[View<'_, Buffer>],
     outputs: &[&Array<Buffer>],
 ) -> Result<()> {
-    gpu.require(formula.dtype())?;
+    gpu.require(expression.dtype())?;
     let (most, mut bound) = (gpu.quirks()?.max_buffers, inputs.len());
     // Inputs that would leave no room for an output are packed, until the outputs may have half the room.
     let pack = if bound >= most {
-        bound = (most - outputs.len().clamp(1, most / 2)).max(formula.split_inputs().len() + 1);
-        Some(Pack::of_smallest(gpu, inputs, inputs.len() + 1 - bound, formula)?)
+        bound = (most - outputs.len().clamp(1, most / 2)).max(expression.split_inputs().len() + 1);
+        Some(Pack::of_smallest(gpu, inputs, inputs.len() + 1 - bound, expression)?)
     } else {
         None
     };
@@ -43,7 +43,7 @@ pub(crate) fn run(
     // A device that cannot bind all outputs at once runs the formula several times.
     let room = most.saturating_sub(bound).max(1);
     for (batch, outputs) in outputs.chunks(room).enumerate() {
-        run_some(gpu, formula, &inputs, &packed, outputs, batch * room)?;
+        run_some(gpu, expression, &inputs, &packed, outputs, batch * room)?;
     }
     Ok(())
 }
@@ -51,7 +51,7 @@ pub(crate) fn run(
 /// Computes `outputs`, which are the formula's from number `first` on. The `packed` inputs share a buffer.
 fn run_some(
     gpu: &Gpu,
-    formula: Formula,
+    expression: Expression,
     inputs: &[View<'_, Buffer>],
     packed: &[bool],
     outputs: &[&Array<Buffer>],
@@ -60,7 +60,7 @@ fn run_some(
     let shape = inputs[0].shape();
     let spread = outputs.iter().map(|output| Layout::contiguous(output.shape()).broadcast_to(shape));
     let mut layouts: Vec<_> = inputs.iter().map(|input| input.layout().clone()).chain(spread).collect();
-    let profile = formula.profile();
+    let profile = expression.profile();
     let plan = Plan::arrange(&mut layouts, inputs.len(), gpu.quirks()?.max_rounds, profile.rounds);
     let (input_layouts, output_layouts) = layouts.split_at(inputs.len());
     let (grid, rank) = (plan.grid(layouts[0].shape()), layouts[0].shape().len());
@@ -101,10 +101,10 @@ fn run_some(
 
     let hoists = profile.hoists && plan.steps >= HOISTING_STEPS;
     let fixed = input_layouts.iter().map(|layout| hoists && layout.strides()[rank - 1] == 0).collect();
-    partials.gather(gpu, formula.dtype(), |scratch| {
+    partials.gather(gpu, expression.dtype(), |scratch| {
         scratch.into_iter().for_each(|scratch| arguments.output(scratch));
         let cubes = grid.iter().copied().fold(1, usize::saturating_mul);
-        gpu.run(Map { formula, rank, packed: packed.into(), fixed, first, sinks }, cubes, arguments)
+        gpu.run(Map { expression, rank, packed: packed.into(), fixed, first, sinks }, cubes, arguments)
     })
 }
 

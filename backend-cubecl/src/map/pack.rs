@@ -3,7 +3,7 @@
 use cubecl::server::Handle;
 use ogive_core::{Array, Backend, Dims, Layout, Result, Typed, View};
 
-use crate::formula::Formula;
+use crate::expression::Expression;
 use crate::{Buffer, Gpu};
 
 /// Copies of some inputs, each without its repeats.
@@ -19,12 +19,12 @@ impl Pack {
         gpu: &Gpu,
         inputs: &[View<'_, Buffer>],
         count: usize,
-        formula: Formula,
+        expression: Expression,
     ) -> Result<Self> {
         let distinct: Vec<_> = inputs.iter().map(|input| input.with(without_repeats)).collect();
-        let dtype = formula.dtype();
+        let dtype = expression.dtype();
         let mut chosen =
-            Vec::from_iter((0..inputs.len()).filter(|index| !formula.split_inputs().contains(index)));
+            Vec::from_iter((0..inputs.len()).filter(|index| !expression.split_inputs().contains(index)));
         chosen.sort_by_key(|&index| distinct[index].layout().len());
         chosen.truncate(count);
 
@@ -37,7 +37,7 @@ impl Pack {
             let shape = distinct[index].shape();
             let part = Handle::clone(array.view().data()).offset_start((start * dtype.size()) as u64);
             let copy = Array::new(part.into(), dtype, shape);
-            super::run(gpu, Formula::Copy(dtype), &distinct[index..=index], &[&copy])?;
+            super::run(gpu, Expression::Copy(dtype), &distinct[index..=index], &[&copy])?;
             let layout = Layout::new(shape, Layout::contiguous(shape).strides(), start);
             layouts[index] = Some(layout.broadcast_to(inputs[index].shape()));
             start += room(&index);

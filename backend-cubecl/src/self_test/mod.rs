@@ -6,7 +6,7 @@ use cubecl_common::device::ServiceId;
 use ogive_core::{Backend, DType, Error, ErrorKind, Interner, Result};
 
 use crate::code::{Arithmetic, Guards, UNITS};
-use crate::{Gpu, Quirks, Target};
+use crate::{Destination, Gpu, Quirks};
 use probe::Findings;
 
 /// The fewest arrays that the kernels can work with, which is what WebGPU's default limits leave them.
@@ -17,10 +17,10 @@ impl Gpu {
     /// What the self-test found, or why the device is refused. The first call for a device waits for the test.
     pub fn quirks(&self) -> Result<Quirks> {
         static KNOWN: Interner<ServiceId, Result<Quirks>> = Interner::new();
-        let client = match (&self.target, self.assumed) {
+        let client = match (&self.destination, self.assumed) {
             (_, Some(quirks)) => return Ok(quirks),
-            (Target::Offline(_), None) => return Ok(Quirks::none(self.bindings())),
-            (Target::Device(client), None) => client,
+            (Destination::Offline(_), None) => return Ok(Quirks::none(self.bindings())),
+            (Destination::Device(client), None) => client,
         };
         // A refusal is kept. A test that could not run is no verdict, and is tried again.
         let verdict = KNOWN.try_get(&client.service_id(), || -> Result<_> {

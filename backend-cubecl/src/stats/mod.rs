@@ -36,9 +36,9 @@ const CUBES: usize = 2048;
 /// The loads that a unit starts before it uses any, to hide their latency.
 const BATCH: usize = 4;
 
-/// Fails unless the device is sound and these kernels can address the input. They take the length of its whole
-/// buffer as a u32, and a small view may lie in a huge one.
-pub(crate) fn admit(gpu: &Gpu, input: &View<'_, Buffer>) -> Result<()> {
+/// Fails unless the device passes its self-test and these kernels can address the input. They take the length of its
+/// whole buffer as a u32, and a small view may lie in a huge one.
+pub(crate) fn check_addressable(gpu: &Gpu, input: &View<'_, Buffer>) -> Result<()> {
     gpu.quirks()?;
     gpu.require(input.dtype())?;
     let len = Buffer::size(input.data()) / input.dtype().size();

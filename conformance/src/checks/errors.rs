@@ -69,7 +69,7 @@ fn infinities<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType) -> Res
     Ok(())
 }
 
-fn spoiled(call: &Call, name: &str, faults: &[(usize, f64)]) -> Call {
+fn with_faults(call: &Call, name: &str, faults: &[(usize, f64)]) -> Call {
     let mut call = call.clone();
     faults.iter().for_each(|&(index, value)| call.arg_mut(name).values[index] = value);
     call
@@ -81,12 +81,15 @@ fn density<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType, len: usiz
     good.run(backend)?;
     let (last, domain) =
         (len - 1, |call: Call, words: &str| refuses(backend, &call, ErrorKind::Domain, words));
-    let y = spoiled(&good, "y", &[(17, 1.5), (18, -1.0), (last, f64::NAN)]);
+    let y = with_faults(&good, "y", &[(17, 1.5), (18, -1.0), (last, f64::NAN)]);
     domain(y, "y[17] is 1.5, but must be in [0, 1]")?;
-    domain(spoiled(&good, "y", &[(last, f64::NAN)]), &format!("y[{last}] is NaN, but must be in [0, 1]"))?;
-    let alpha = spoiled(&good, "alpha", &[(1025, f64::INFINITY)]);
+    domain(
+        with_faults(&good, "y", &[(last, f64::NAN)]),
+        &format!("y[{last}] is NaN, but must be in [0, 1]"),
+    )?;
+    let alpha = with_faults(&good, "alpha", &[(1025, f64::INFINITY)]);
     domain(alpha, "alpha[1025] is inf, but must be positive and finite")?;
-    domain(spoiled(&good, "beta", &[(0, 0.0)]), "beta is 0, but must be positive and finite")?;
+    domain(with_faults(&good, "beta", &[(0, 0.0)]), "beta is 0, but must be positive and finite")?;
 
     let short = good.clone().with("alpha", Numbers::vector(dtype, &[1.0, 2.0]));
     let clash = format!("alpha has shape [2], which does not broadcast with y's [{len}]");
@@ -104,7 +107,7 @@ fn glm<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType) -> Result<(),
         ("beta", 2, f64::NEG_INFINITY, "beta[2] is -inf, but must be finite"),
         ("phi", 0, -0.5, "phi is -0.5, but must be positive"),
     ] {
-        refuses(backend, &spoiled(&good, name, &[(index, value)]), ErrorKind::Domain, words)?;
+        refuses(backend, &with_faults(&good, name, &[(index, value)]), ErrorKind::Domain, words)?;
     }
     let short = good.with("beta", Numbers::vector(dtype, &[1.0, 2.0]));
     refuses(backend, &short, ErrorKind::Shape, "x has 3 columns, but beta has length 2")
@@ -114,7 +117,7 @@ fn glm<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType) -> Result<(),
 fn domain<M: Memory>(backend: &dyn Backend<Memory = M>, op: &'static Op, dtype: DType) -> Result<(), Stop> {
     let good = everyday(op, dtype, 5, 0.0, &mut Random::new())?;
     for name in op.args().iter().filter(|arg| !arg.is_optional()).map(|arg| arg.name()) {
-        let found = refusal(backend, &spoiled(&good, name, &[(3, f64::NAN)]), ErrorKind::Domain)?;
+        let found = refusal(backend, &with_faults(&good, name, &[(3, f64::NAN)]), ErrorKind::Domain)?;
         let start = format!("{}: {name}[3] is NaN, but must be ", op.name());
         ensure!(found.starts_with(&start), "the error is \"{found}\", not \"{start}...\"");
     }

@@ -14,7 +14,7 @@ use crate::Stop;
 use crate::check::{Check, Settings, ensure};
 use crate::fence::Fence;
 
-/// A sound call that ends with the kernel under test.
+/// A valid call that ends with the kernel under test.
 type Call<M> = fn(&dyn Backend<Memory = M>) -> Result<()>;
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
@@ -47,13 +47,13 @@ enum Flaw {
 }
 
 impl Flaw {
-    /// An array with this flaw in place of a sound one, unless it is too small to have it.
+    /// An array with this flaw in place of a valid one, unless it is too small to have it.
     fn array<M: Memory>(
         self,
         backend: &dyn Backend<Memory = M>,
-        sound: &impl Typed,
+        valid: &impl Typed,
     ) -> Option<Result<Array<M>>> {
-        let (dtype, shape) = (sound.dtype(), sound.shape());
+        let (dtype, shape) = (valid.dtype(), valid.shape());
         let len: usize = shape.iter().product();
         (len > 1).then(|| match self {
             Self::TooLittleMemory => {
@@ -68,10 +68,10 @@ impl Flaw {
 /// Gives each flaw to each array that `call` allocates, one at a time.
 fn outputs<M: Memory>(backend: &dyn Backend<Memory = M>, call: Call<M>) -> std::result::Result<(), Stop> {
     let allocated = AtomicUsize::new(0);
-    let run = |flaw: Flaw, spoiled: usize| {
+    let run = |flaw: Flaw, faulty_output: usize| {
         allocated.store(0, Relaxed);
         let spoil = |array: Array<M>| match flaw.array(backend, &array) {
-            Some(flawed) if allocated.fetch_add(1, Relaxed) == spoiled => flawed,
+            Some(flawed) if allocated.fetch_add(1, Relaxed) == faulty_output => flawed,
             _ => Ok(array),
         };
         call(&Fence { backend, spoil: Some(&spoil) })
@@ -80,16 +80,17 @@ fn outputs<M: Memory>(backend: &dyn Backend<Memory = M>, call: Call<M>) -> std::
         run(flaw, usize::MAX)?;
         let count = allocated.load(Relaxed);
         ensure!(count > 0, "the call has no output to spoil");
-        (0..count)
-            .try_for_each(|spoiled| refused(run(flaw, spoiled), &format!("{flaw:?} in output {spoiled}")))?;
+        (0..count).try_for_each(|faulty_output| {
+            refused(run(flaw, faulty_output), &format!("{flaw:?} in output {faulty_output}"))
+        })?;
     }
     Ok(())
 }
 
 fn inputs<M: Memory>(b: &dyn Backend<Memory = M>) -> std::result::Result<(), Stop> {
-    let (sound, one) = (quarters(b, &[4, 4])?, quarters(b, &[1])?);
+    let (valid, one) = (quarters(b, &[4, 4])?, quarters(b, &[1])?);
     let short = Array::new(quarters(b, &[15])?.into_memory(), DType::F32, &[4, 4]);
-    let (x, short, empty) = (sound.view(), short.view(), one.view().broadcast_to(&[0, 4]));
+    let (x, short, empty) = (valid.view(), short.view(), one.view().broadcast_to(&[0, 4]));
     let new = |shape: &[usize]| b.allocate(DType::F32, shape);
     let sum = |x, axes: &[usize], shape: &[usize]| b.reduce(Reduction::Sum, x, axes, &mut new(shape)?);
     let lbeta = named("lbeta").run(b, &[Some(x.clone()), Some(short.clone())], None, &Options::default());

@@ -8,7 +8,7 @@ use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View};
 use crate::{broadcast_shapes, error::fail, setup};
 
 /// Refuses types that the backend lacks, and an upstream gradient of the wrong shape.
-pub(super) fn admit<M: Memory>(
+pub(super) fn check_supported<M: Memory>(
     backend: &dyn Backend<Memory = M>,
     plan: &Plan,
     args: &[Option<View<'_, M>>],

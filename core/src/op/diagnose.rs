@@ -138,9 +138,9 @@ pub(super) fn counted<M: Memory>(
     weights: Option<View<'_, M>>,
     shape: &[usize],
 ) -> Result<Option<Array<M>>> {
-    struct Counts;
-    impl Function<1> for Counts {
-        const NAME: &'static str = "counts";
+    struct IsNonzero;
+    impl Function<1> for IsNonzero {
+        const NAME: &'static str = "is_nonzero";
         const ARGS: [Arg; 1] = [Arg::WEIGHTS];
         fn value<R: Real>([weight]: [Num<R>; 1]) -> Num<R> {
             select(weight.eq(0.0), 0.0, 1.0)
@@ -150,5 +150,5 @@ pub(super) fn counted<M: Memory>(
     let lengths = weights.shape().iter().rev().zip(shape.iter().rev()).rev();
     let kept: Dims = lengths.map(|(&of_weights, &own)| if own == 1 { 1 } else { of_weights }).collect();
     let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
-    arrays::apply(backend, Op::function::<Counts, _>(), [weights], dtype, &kept).map(Some)
+    arrays::apply(backend, Op::function::<IsNonzero, _>(), [weights], dtype, &kept).map(Some)
 }

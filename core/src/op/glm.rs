@@ -123,7 +123,7 @@ impl Model {
         let terms = pointwise::plan(&self.formula, &types, options)?.terms;
         let one_response =
             [&terms[..], product_shape].iter().all(|shape| crate::array::count(shape) == Some(rows));
-        let (mut outputs, suspect, fused_d_beta) = if one_response && !x.layout().is_empty() {
+        let (mut outputs, found_nan, fused_d_beta) = if one_response && !x.layout().is_empty() {
             if !wants_x {
                 inner.wanted = without_product(inner.wanted);
             }
@@ -139,11 +139,11 @@ impl Model {
             let product = linear.product()?;
             let inner_args = self.inner_args(args, Some(product.view()));
             let pass = Pass::new(&self.formula, &inner_args, upstream.is_some(), &inner)?;
-            let (outputs, suspect) = pass.map(&self.formula, backend, &inner_args, upstream)?;
-            (outputs, suspect, None)
+            let (outputs, found_nan) = pass.map(&self.formula, backend, &inner_args, upstream)?;
+            (outputs, found_nan, None)
         };
         let weights = args.get(self.weights).cloned().flatten();
-        if suspect {
+        if found_nan {
             diagnose::check(&self.formula, backend, &self.inner_args(args, None))?;
             linear.check(weights)?;
             fail!(Domain, "the linear predictor or the total overflows, or a loop has reached its cap");
@@ -177,8 +177,8 @@ impl Model {
             let program = self.formula.program(with_slope(pass.variant, wants_beta));
             backend.glm(&GlmJob { program, x, beta, inputs }, &mut outputs, d_beta.as_mut())?;
         }
-        let (outputs, suspect) = pass.finish(backend, outputs)?;
-        Ok((outputs, suspect, d_beta))
+        let (outputs, found_nan) = pass.finish(backend, outputs)?;
+        Ok((outputs, found_nan, d_beta))
     }
 }
 

@@ -13,8 +13,8 @@ pub(super) fn run<M: Memory>(
     options: &Options,
 ) -> Result<Outputs<M>> {
     let pass = Pass::new(formula, args, upstream.is_some(), options)?;
-    let (outputs, suspect) = pass.map(formula, backend, args, upstream)?;
-    if suspect {
+    let (outputs, found_nan) = pass.map(formula, backend, args, upstream)?;
+    if found_nan {
         diagnose::check(formula, backend, args)?;
         diagnose::check_value(formula, backend, args, options, outputs.value.as_ref())?;
     }

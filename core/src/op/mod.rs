@@ -212,16 +212,17 @@ impl Op {
         options: &Options,
     ) -> Result<Outputs<M>> {
         let plan = self.plan(args, options)?;
-        let outputs = arrays::admit(backend, &plan, args, upstream).and_then(|()| match &self.body {
-            Body::Product(_, ln) if options.sum.is_some() => {
-                cdf::product(ln, backend, args, upstream, options)
-            }
-            Body::Pointwise(formula) | Body::Product(formula, _) => {
-                map::run(formula, backend, args, upstream, options)
-            }
-            Body::Glm(model) => model.run(backend, args, upstream, options),
-            Body::Rows(family) => family.run(backend, args, upstream, options),
-        });
+        let outputs =
+            arrays::check_supported(backend, &plan, args, upstream).and_then(|()| match &self.body {
+                Body::Product(_, ln) if options.sum.is_some() => {
+                    cdf::product(ln, backend, args, upstream, options)
+                }
+                Body::Pointwise(formula) | Body::Product(formula, _) => {
+                    map::run(formula, backend, args, upstream, options)
+                }
+                Body::Glm(model) => model.run(backend, args, upstream, options),
+                Body::Rows(family) => family.run(backend, args, upstream, options),
+            });
         outputs.map_err(|error| error.within(&self.name))
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Pass {
     gradients: Vec<Option<Dims>>,
     has_value: bool,
     /// The output that holds the sum of all terms, which is NaN if any breaks a rule.
-    witness: Option<usize>,
+    nan_check: Option<usize>,
 }
 
 impl Pass {
@@ -41,7 +41,7 @@ impl Pass {
         let total = Dims::from_elem(1, plan.terms.len());
         let has_value = !options.skip_value;
         let mut shapes = Vec::from_iter(has_value.then(|| plan.shape.clone()));
-        let witness = (options.checked && formula.has_checks()).then(|| {
+        let nan_check = (options.checked && formula.has_checks()).then(|| {
             if shapes.last() != Some(&total) {
                 shapes.push(total.clone());
             }
@@ -53,7 +53,7 @@ impl Pass {
         let gradients: Vec<_> = (0..formula.args.len()).map(shape_of).collect();
         shapes.extend(gradients.iter().flatten().map(|shape| [&total[shape.len()..], shape].concat().into()));
         let variant = Variant { upstream, propto: options.propto, ..variant(&plan, args, results) };
-        Ok(Self { plan, variant, shapes, gradients, has_value, witness })
+        Ok(Self { plan, variant, shapes, gradients, has_value, nan_check })
     }
 
     /// The outputs, and whether a checked call should look for a broken rule.
@@ -85,7 +85,7 @@ impl Pass {
         backend: &dyn Backend<Memory = M>,
         mut arrays: Vec<Array<M>>,
     ) -> Result<(Outputs<M>, bool)> {
-        let suspect = match self.witness {
+        let found_nan = match self.nan_check {
             Some(index) => backend.download(&arrays[index].view())?.view().get(0).is_nan(),
             None => false,
         };
@@ -98,7 +98,7 @@ impl Pass {
             .next()
             .filter(|_| self.has_value)
             .map(|value| value.reshaped(&self.plan.shape));
-        Ok((Outputs { value, gradients }, suspect))
+        Ok((Outputs { value, gradients }, found_nan))
     }
 }
 

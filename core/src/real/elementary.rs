@@ -8,6 +8,7 @@ use std::f64::consts::LOG2_E;
 use super::coefficients::{EXP_TAIL, LN_2_PARTS, LN_TAIL};
 use super::{Mask, Num, Real, branch, select};
 
+/// `c[0] + x (c[1] + x (c[2] + ...))`
 #[inline(always)]
 pub(super) fn horner<R: Real>(x: Num<R>, coefficients: &[f64]) -> Num<R> {
     let Some((&highest, rest)) = coefficients.split_last() else { return x.lit(0.0) };
@@ -85,12 +86,14 @@ impl<R: Real> Reduced<R> {
     }
 }
 
+/// `ln(x) = exponent ln(2) + ln(1 + fraction)`
 #[inline(always)]
 pub(super) fn ln<R: Real>(x: Num<R>) -> Num<R> {
     let reduced = Reduced::new(x, None);
     reduced.or_edge(reduced.ln(), f64::INFINITY)
 }
 
+/// The logarithm of the rounded `1 + x`, corrected by the rounding error of that sum.
 #[inline(always)]
 pub(super) fn ln_1p<R: Real>(x: Num<R>) -> Num<R> {
     let sum = x + 1.0;
@@ -115,6 +118,7 @@ fn reduce_exponential<R: Real>(x: Num<R>) -> [Num<R>; 2] {
     [k, (r * r).mul_add(EXP_TAIL.at(r), r)]
 }
 
+/// `e^x = 2^k (1 + t)`
 #[inline(always)]
 pub(super) fn exp<R: Real>(x: Num<R>) -> Num<R> {
     let (normal, limit) = x.by_precision((700.0, 750.0), (85.0, 105.0));
@@ -140,6 +144,7 @@ pub(super) fn exp<R: Real>(x: Num<R>) -> Num<R> {
     )
 }
 
+/// `e^x - 1 = 2^k t + (2^k - 1)`
 #[inline(always)]
 pub(super) fn exp_m1<R: Real>(x: Num<R>) -> Num<R> {
     let [k, t] = reduce_exponential(x.max(-40.0).min(x.by_precision(710.0, 89.0)));

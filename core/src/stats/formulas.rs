@@ -9,14 +9,14 @@ use crate::{Array, Backend, DType, Memory, Num, Program, Result, Typed, View, br
 type X = Num<Traced>;
 
 /// A formula that gives one number, or an array of them.
-pub(super) struct Formula<V = X> {
+pub(super) struct MapStep<V = X> {
     name: &'static str,
     body: fn(&[X]) -> V,
     /// For f32 and f64.
     programs: [OnceLock<Program>; 2],
 }
 
-impl Formula {
+impl MapStep {
     /// Runs on inputs that broadcast with `shape`, and sums down to it.
     pub fn run<M: Memory>(
         &'static self,
@@ -29,7 +29,7 @@ impl Formula {
     }
 }
 
-impl<V: Values<Traced>> Formula<V> {
+impl<V: Values<Traced>> MapStep<V> {
     const fn new(name: &'static str, body: fn(&[X]) -> V) -> Self {
         Self { name, body, programs: [const { OnceLock::new() }; 2] }
     }
@@ -66,12 +66,12 @@ fn shifted_exp(x: X, largest: X) -> X {
     select(x.eq(largest), 1.0, (x - largest).exp())
 }
 
-pub(super) static COPY: Formula = Formula::new("copy", |x| x[0]);
+pub(super) static COPY: MapStep = MapStep::new("copy", |x| x[0]);
 
-pub(super) static DIVIDE: Formula = Formula::new("divide", |x| x[0] / x[1]);
+pub(super) static DIVIDE: MapStep = MapStep::new("divide", |x| x[0] / x[1]);
 
 /// With a weight of at most 1/2, rounding cannot carry the result past `far`.
-pub(super) static INTERPOLATE: Formula = Formula::new("interpolate", |x| {
+pub(super) static INTERPOLATE: MapStep = MapStep::new("interpolate", |x| {
     let [near, far, weight] = [x[0], x[1], x[2]];
     let gap = far - near;
     let ends_finite = near.is_finite() & far.is_finite();
@@ -79,7 +79,7 @@ pub(super) static INTERPOLATE: Formula = Formula::new("interpolate", |x| {
     select(gap.is_finite(), gap.mul_add(weight, near), wide)
 });
 
-pub(super) static INTERPOLATE_GRADIENT: Formula = Formula::new("interpolate_gradient", |x| {
+pub(super) static INTERPOLATE_GRADIENT: MapStep = MapStep::new("interpolate_gradient", |x| {
     let [upstream, weight, is_far] = [x[0], x[1], x[2]];
     chain(select(is_far.eq(0.0), 1.0 - weight, weight), upstream)
 });
@@ -98,12 +98,12 @@ fn var_scale(mean: X) -> X {
 }
 
 /// Summed, this is what rounding took off the mean, times [`var_scale`].
-pub(super) static MEAN_ERROR: Formula = Formula::new("mean_error", |x| {
+pub(super) static MEAN_ERROR: MapStep = MapStep::new("mean_error", |x| {
     let [x, mean, length] = [x[0], x[1], x[2]];
     deviation(x, mean, var_scale(mean)) / length
 });
 
-pub(super) static VAR_GRADIENT: Formula = Formula::new("var_gradient", |x| {
+pub(super) static VAR_GRADIENT: MapStep = MapStep::new("var_gradient", |x| {
     let [upstream, x, mean, error, divisor] = [x[0], x[1], x[2], x[3], x[4]];
     let scale = var_scale(mean);
     chain(upstream, (deviation(x, mean, scale) - error) * (2.0 / divisor / scale))
@@ -121,7 +121,7 @@ fn std_scale(like: X, tiny: Mask<Traced>) -> X {
 
 /// Summed, these are the mean of the scaled deviations and that of their squares. A row with a tiny mean is taken to
 /// be tiny, which saves an input. If it is not, they may overflow, but its mean has no error to speak of.
-pub(super) static SCALED_MOMENTS: Formula<[X; 2]> = Formula::new("scaled_moments", |x| {
+pub(super) static SCALED_MOMENTS: MapStep<[X; 2]> = MapStep::new("scaled_moments", |x| {
     let [x, mean, length] = [x[0], x[1], x[2]];
     let deviation = deviation(x, mean, std_scale(x, is_tiny(mean)));
     let share = deviation * (1.0 / length);
@@ -129,7 +129,7 @@ pub(super) static SCALED_MOMENTS: Formula<[X; 2]> = Formula::new("scaled_moments
 });
 
 /// For each row, its standard deviation times [`std_scale`]. It is negated in a tiny row, to mark that.
-pub(super) static SCALED_STD: Formula = Formula::new("scaled_std", |x| {
+pub(super) static SCALED_STD: MapStep = MapStep::new("scaled_std", |x| {
     let [mean, std, error, squares] = [x[0], x[1], x[2], x[3]];
     let tiny = is_tiny(mean) & is_tiny(std);
     // A subnormal `std` has lost digits, or all of them. What is left of a constant row here is rounding error.
@@ -140,16 +140,16 @@ pub(super) static SCALED_STD: Formula = Formula::new("scaled_std", |x| {
 });
 
 /// `(x - mean) / (std divisor)`, where `std` has no `ddof`. At a constant slice, which has no derivative, it is 0.
-pub(super) static STD_GRADIENT: Formula = Formula::new("std_gradient", |x| {
+pub(super) static STD_GRADIENT: MapStep = MapStep::new("std_gradient", |x| {
     let [upstream, x, mean, error, std, divisor] = [x[0], x[1], x[2], x[3], x[4], x[5]];
     let tiny = std.lt(0.0);
     let deviation = deviation(x, mean, std_scale(x, tiny)) - select(is_tiny(mean) & !tiny, 0.0, error);
     chain(upstream, select(std.eq(0.0), 0.0, deviation / std.abs() * (1.0 / divisor)))
 });
 
-pub(super) static SHIFTED_EXP: Formula = Formula::new("shifted_exp", |x| shifted_exp(x[0], x[1]));
+pub(super) static SHIFTED_EXP: MapStep = MapStep::new("shifted_exp", |x| shifted_exp(x[0], x[1]));
 
-pub(super) static LOGSUMEXP_GRADIENT: Formula = Formula::new("logsumexp_gradient", |x| {
+pub(super) static LOGSUMEXP_GRADIENT: MapStep = MapStep::new("logsumexp_gradient", |x| {
     let [upstream, x, largest, total] = [x[0], x[1], x[2], x[3]];
     chain(upstream, shifted_exp(x, largest) / total)
 });

@@ -6,7 +6,7 @@ use burn_flex::FlexTensor;
 use ogive_core::{Array, Layout, Result, Typed, View};
 use ogive_cpu::Cpu;
 
-use super::{Extension, Job, from_burn, lent, primitive, tagged, types::to_burn};
+use super::{Extension, Job, from_burn, host_buffer, primitive, tagged, types::to_burn};
 
 impl Extension for Flex {
     fn launch(job: &impl Job, inputs: Vec<BackendTensor<Self>>) -> Result<Vec<BackendTensor<Self>>> {
@@ -33,5 +33,8 @@ fn view(tensor: &FlexTensor) -> Result<View<'_>> {
 
 fn tensor(array: Array) -> BackendTensor<Flex> {
     let (dtype, shape) = (array.dtype(), array.shape().to_vec());
-    tagged(FlexTensor::from_data(TensorData::from_bytes(lent::bytes(array), shape, to_burn(dtype))), dtype)
+    tagged(
+        FlexTensor::from_data(TensorData::from_bytes(host_buffer::bytes(array), shape, to_burn(dtype))),
+        dtype,
+    )
 }

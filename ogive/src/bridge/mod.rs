@@ -26,7 +26,7 @@ mod cube;
 mod flex;
 #[cfg(feature = "_gpu")]
 mod fusion;
-mod lent;
+mod host_buffer;
 mod refusal;
 mod site;
 mod types;

@@ -6,7 +6,7 @@ use ogive_core::{Array, Layout, Memory, Result, Typed, View};
 use super::bits::{bias, convert};
 use super::sums::{FIELDS, Finish, Sums, Terms};
 use super::team::{Member, Teams};
-use super::total::{Board, Total, widen};
+use super::total::{SharedTotals, Total, widen};
 use crate::launch::{argument, launch};
 use crate::stats::rows::{RowLayout, Rows};
 use crate::stats::types::{A, E, O, Types};
@@ -65,14 +65,14 @@ fn scan_span(
     }
     let member = teams.member();
     let (start, target) = (from.start(member.row), to.start(member.row));
-    let mut board = Board::new();
+    let mut totals = SharedTotals::new();
     let mut carried = Total::new(zero);
     for span in range_stepped(member.lane, member.span, member.lanes) {
         let at = (member.row * teams.spans + span) * FIELDS;
         let own = u32::cast_from(summaries[at + 3]);
         carried.add_parts(convert(summaries[at], own, bias()), convert(summaries[at + 1], own, bias()));
     }
-    board.combine(&member, &mut carried, false);
+    totals.combine(&member, &mut carried, false);
 
     for step in range_stepped(member.begin, member.end, member.lanes * RUN) {
         let begin = step + member.lane * RUN;
@@ -81,16 +81,16 @@ fn scan_span(
         for position in begin..end {
             own.add(widen(x[from.at(start, position)]));
         }
-        post_running_totals(&mut board, &member, &mut own);
+        post_running_totals(&mut totals, &member, &mut own);
 
         let mut running = Total::new(zero);
         running.add_parts(carried.high, carried.low);
         if member.lane > 0 {
             let before = unit() - member.lane_step;
-            running.add_parts(board.highs[before], board.lows[before]);
+            running.add_parts(totals.highs[before], totals.lows[before]);
         }
         let last = member.unit_of(member.lanes - 1);
-        carried.add_parts(board.highs[last], board.lows[last]);
+        carried.add_parts(totals.highs[last], totals.lows[last]);
         if member.has_row {
             for position in begin..end {
                 running.add(widen(x[from.at(start, position)]));
@@ -102,15 +102,15 @@ fn scan_span(
 
 /// Posts for each lane the sum of `total` over it and the lanes before.
 #[cube]
-fn post_running_totals(board: &mut Board, member: &Member, total: &mut Total) {
-    board.post(&*total);
+fn post_running_totals(totals: &mut SharedTotals, member: &Member, total: &mut Total) {
+    totals.post(&*total);
     let mut distance = 1usize;
     while distance < member.lanes {
         if member.lane >= distance {
             let other = unit() - distance * member.lane_step;
-            total.add_parts(board.highs[other], board.lows[other]);
+            total.add_parts(totals.highs[other], totals.lows[other]);
         }
-        board.post(&*total);
+        totals.post(&*total);
         distance *= 2;
     }
 }

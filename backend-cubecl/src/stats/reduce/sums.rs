@@ -13,7 +13,7 @@ use ogive_core::{Array, Memory, Result, Typed, View};
 use super::bits::{bias, convert, exponent, guard, larger, nan, saturated, team_max};
 use super::elementary::{exp, ln_1p};
 use super::team::{Division, Member, Teams};
-use super::total::{Board, Total, is_finite, widen};
+use super::total::{SharedTotals, Total, is_finite, widen};
 use crate::launch::{argument, launch};
 use crate::stats::rows::{RowLayout, Rows};
 use crate::stats::types::{A, E, O, Types, is_float};
@@ -263,16 +263,16 @@ impl Source {
 
     fn summarise(&self, teams: &Teams, member: &Member) -> Summary {
         let start = self.start(teams, member.row);
-        let mut board = Board::new();
+        let mut totals = SharedTotals::new();
         match comptime![self.terms] {
-            Terms::Plain => self.plain(member, start, &mut board),
-            Terms::Deviations => self.deviations(member, start, &mut board),
-            Terms::Exponentials => self.exponentials(member, start, &mut board),
+            Terms::Plain => self.plain(member, start, &mut totals),
+            Terms::Deviations => self.deviations(member, start, &mut totals),
+            Terms::Exponentials => self.exponentials(member, start, &mut totals),
         }
     }
 
     #[allow(clippy::collapsible_if, reason = "the outer test is made when the kernel is compiled")]
-    fn plain(&self, member: &Member, start: usize, board: &mut Board) -> Summary {
+    fn plain(&self, member: &Member, start: usize, totals: &mut SharedTotals) -> Summary {
         let none = A::cast_from(0u32);
         let mut unit = bias();
         let mut sum = Total::new(self.zero);
@@ -286,12 +286,12 @@ impl Source {
                 self.sweep(member, start, none, unit, &mut sum, &mut unused, SCALED_ADDING);
             }
         }
-        board.combine(member, &mut sum, false);
+        totals.combine(member, &mut sum, false);
         Summary { count: self.count(member), centre: sum.high, first: sum.low, second: sum.value(), unit }
     }
 
     /// The mean is taken about the first element, so that it is the nearest float however large it is beside the spread.
-    fn deviations(&self, member: &Member, start: usize, board: &mut Board) -> Summary {
+    fn deviations(&self, member: &Member, start: usize, totals: &mut SharedTotals) -> Summary {
         let mut gaps = Total::new(self.zero);
         let mut first = Total::new(self.zero);
         let mut second = Total::new(self.zero);
@@ -307,26 +307,26 @@ impl Source {
         } else {
             gaps.high = convert(gaps.high, bias(), unit);
         }
-        board.combine(member, &mut gaps, false);
+        totals.combine(member, &mut gaps, false);
 
         let count = self.count(member);
         let centre = guard(origin + gaps.value() / count, self.zero);
         self.sweep(member, start, centre, unit, &mut first, &mut second, SCALED_ADDING);
-        board.combine(member, &mut first, false);
-        board.combine(member, &mut second, false);
+        totals.combine(member, &mut first, false);
+        totals.combine(member, &mut second, false);
         Summary { count, centre, first: first.value(), second: second.value(), unit }
     }
 
-    fn exponentials(&self, member: &Member, start: usize, board: &mut Board) -> Summary {
+    fn exponentials(&self, member: &Member, start: usize, totals: &mut SharedTotals) -> Summary {
         let (none, unit) = (A::cast_from(0u32), bias());
         let mut largest = Total::new(self.zero);
         let mut sum = Total::new(self.zero);
         let mut unused = Total::new(self.zero);
         largest.high = self.read(start, member.begin, unit, false).centre;
         self.sweep(member, start, none, unit, &mut largest, &mut unused, CENTRING);
-        board.combine(member, &mut largest, true);
+        totals.combine(member, &mut largest, true);
         self.sweep(member, start, largest.high, unit, &mut sum, &mut unused, ADDING);
-        board.combine(member, &mut sum, false);
+        totals.combine(member, &mut sum, false);
         sum.add(none - A::cast_from(1u32));
         Summary { count: self.count(member), centre: largest.high, first: sum.value(), second: none, unit }
     }

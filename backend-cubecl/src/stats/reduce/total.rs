@@ -64,15 +64,15 @@ impl Total {
 
 /// Where a cube's units show each other their totals.
 #[derive(CubeType)]
-pub(super) struct Board {
+pub(super) struct SharedTotals {
     pub highs: Shared<[A]>,
     pub lows: Shared<[A]>,
 }
 
 #[cube]
-impl Board {
+impl SharedTotals {
     pub fn new() -> Self {
-        Board { highs: Shared::new_slice(UNITS), lows: Shared::new_slice(UNITS) }
+        SharedTotals { highs: Shared::new_slice(UNITS), lows: Shared::new_slice(UNITS) }
     }
 
     /// Shows `total`, between two barriers.

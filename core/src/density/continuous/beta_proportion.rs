@@ -66,6 +66,7 @@ impl InverseCdf<3> for BetaProportion {
     }
 }
 
+/// The arguments of the beta distribution: `[y, mu kappa, (1 - mu) kappa]`.
 fn shapes<R: Real>([y, mu, kappa]: [Num<R>; 3]) -> [Num<R>; 3] {
     [y, mu * kappa, (1.0 - mu) * kappa]
 }

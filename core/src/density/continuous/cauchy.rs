@@ -38,6 +38,7 @@ impl<R: Real> Point<R> {
         Self { far, longer, ratio, gap, scale, square: ratio.mul_add(ratio, 1.0) }
     }
 
+    /// That of the log density in `y`: `-2 (y - mu) / ((y - mu)^2 + sigma^2)`.
     fn slope(&self) -> Num<R> {
         -2.0 * self.gap / self.square / self.longer
     }

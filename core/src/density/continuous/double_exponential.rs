@@ -8,6 +8,9 @@ use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 use crate::special::underflow::vanishing_exp;
 
+/// An inner tail below this has to divide the slopes before they underflow.
+const SMALL_TAIL: f64 = 1.0 / 16.0;
+
 /// The asymmetric Laplace distribution with scale `sigma`, whose quantile `tau` is at its peak `mu`.
 #[derive(Clone, Copy, Debug)]
 pub struct SkewDoubleExponential;
@@ -27,14 +30,14 @@ impl Density<4> for SkewDoubleExponential {
     ) -> Num<R> {
         let [z] = over([y - mu], sigma);
         let slope = select(y.lt(mu), 2.0 * (1.0 - tau), select(y.eq(mu), 0.0, -2.0 * tau));
-        let (fall, spread) = (slope * z, tau * (1.0 - tau));
+        let (exponent, spread) = (slope * z, tau * (1.0 - tau));
         let height = if in_sigma && in_tau {
             ln_ratio(spread, sigma)
         } else {
             kept([(in_sigma, -sigma.ln()), (in_tau, spread.ln())])
         };
-        (fall + height).with_partials(args, || {
-            let [d_y, d_sigma] = over([slope, -kept([(true, fall), (in_sigma, y.lit(1.0))])], sigma);
+        (exponent + height).with_partials(args, || {
+            let [d_y, d_sigma] = over([slope, -kept([(true, exponent), (in_sigma, y.lit(1.0))])], sigma);
             [d_y, -d_y, d_sigma, kept([(true, -2.0 * z), (in_tau, tau.mul_add(-2.0, 1.0) / spread)])]
         })
     }
@@ -45,24 +48,23 @@ impl Cdf<4> for SkewDoubleExponential {
         let (gap, above) = (y - mu, y.gt(mu));
         let (own, other) = (select(above, 1.0 - tau, tau), select(above, tau, 1.0 - tau));
         let depth = select(above, -gap, gap);
-        let fall = product_over(2.0 * other, depth, sigma);
-        let times_fall = |factor: Num<R>| {
+        let exponent = product_over(2.0 * other, depth, sigma);
+        let times_exponent = |factor: Num<R>| {
             let partials =
-                || [2.0 * other * factor / sigma, -fall * factor / sigma, 2.0 * (depth / sigma) * factor];
-            (factor * fall).with_partials([depth, sigma, other], partials)
+                || [2.0 * other * factor / sigma, -exponent * factor / sigma, 2.0 * (depth / sigma) * factor];
+            (factor * exponent).with_partials([depth, sigma, other], partials)
         };
-        let fall = times_fall(y.lit(1.0));
-        let outer = own * vanishing_exp(fall);
-        let inner = (other - own * fall.exp_m1()).with_gradient_of(|| -outer);
+        let exponent = times_exponent(y.lit(1.0));
+        let outer = own * vanishing_exp(exponent);
+        let inner = (other - own * exponent.exp_m1()).with_gradient_of(|| -outer);
         let ln_own = branch(above, || (-tau).ln_1p(), || tau.ln());
         let [ln_inner, _] = (-outer).ln_1p_parts(inner);
-        // A small inner tail has to divide the slopes before they underflow.
         let by_odds = || {
             let odds = (outer / inner).detach();
-            -odds.mul_add(ln_own, times_fall(odds))
+            -odds.mul_add(ln_own, times_exponent(odds))
         };
-        let ln_inner = ln_inner.with_gradient_of(|| branch(inner.ge(1.0 / 16.0), || ln_inner, by_odds));
-        Tails::new([outer, inner], [fall + ln_own, ln_inner]).swapped_where(above)
+        let ln_inner = ln_inner.with_gradient_of(|| branch(inner.ge(SMALL_TAIL), || ln_inner, by_odds));
+        Tails::new([outer, inner], [exponent + ln_own, ln_inner]).swapped_where(above)
     }
 
     fn kink<R: Real>([_, mu, _, _]: [Num<R>; 4]) -> Option<Num<R>> {
@@ -75,11 +77,11 @@ impl InverseCdf<4> for SkewDoubleExponential {
         let above = p.gt(tau);
         let (own, other) = (select(above, 1.0 - tau, tau), select(above, tau, 1.0 - tau));
         let tail = select(above, 1.0 - p, p);
-        let [fall, _] = (-(p - tau).abs() / own).ln_1p_parts(tail / own);
-        let z = select(above, -fall, fall) / (2.0 * other);
+        let [exponent, _] = (-(p - tau).abs() / own).ln_1p_parts(tail / own);
+        let z = select(above, -exponent, exponent) / (2.0 * other);
         sigma.mul_add(z, mu).with_partials(args, || {
             let step = sigma / (2.0 * other);
-            [step / tail, p.lit(1.0), z, step * (fall / other - 1.0 / own)]
+            [step / tail, p.lit(1.0), z, step * (exponent / other - 1.0 / own)]
         })
     }
 }
@@ -117,6 +119,7 @@ impl InverseCdf<3> for DoubleExponential {
     }
 }
 
+/// The arguments of the skew form, with `tau = 1/2`.
 fn symmetric<R: Real>([y, mu, sigma]: [Num<R>; 3]) -> [Num<R>; 4] {
     [y, mu, sigma, y.lit(0.5)]
 }

@@ -17,6 +17,11 @@ use crate::special::saddle::{HALF_LN_TAU, ln_product, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{Tails, log_ndtr, ndtr, normal_tails};
 
+/// Up to this `k`, the lower tail `ndtr(z) - D` would cancel, and one Gauss-Legendre panel gives it instead.
+const QUADRATURE_K: f64 = 1.0;
+/// From this `z` up, the normal hazard at `-z` underflows, and a difference of logarithms is as accurate.
+const QUADRATURE_Z: f64 = 40.0;
+
 /// The sum of a normal variable with mean `mu` and standard deviation `sigma`, and an exponential one with rate
 /// `lambda`.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +63,7 @@ struct Point<R> {
     /// The slope of `ln(D)` in `z`.
     slope: Num<R>,
     /// `sigma` times the hazard's excess, which is in range even where `z` is not.
-    lead: Num<R>,
+    scaled_excess: Num<R>,
 }
 
 impl<R: Real> Point<R> {
@@ -72,14 +77,14 @@ impl<R: Real> Point<R> {
             [log_ndtr(-x) - lambda * (-0.5 * k).mul_add(sigma, y - mu), slope, sigma.mul_add(slope, y - mu)]
         };
         let normal = || [(-0.5 * z).mul_add(z, -HALF_LN_TAU), mills.excess - z, sigma * mills.excess];
-        let [exponent, slope, lead] = branch(x.lt(0.0), exponential, normal);
-        Self { z, k, x, mills, lambda, exponent, slope, lead }
+        let [exponent, slope, scaled_excess] = branch(x.lt(0.0), exponential, normal);
+        Self { z, k, x, mills, lambda, exponent, slope, scaled_excess }
     }
 
     /// The lower tail over D. Then the same over `k` where it is tiny, as that underflows much later.
     ///
-    /// `ln(1 + gain)` is the integral of the hazard's excess from `-z` to `x`.
-    fn gain(&self, ln_d: Num<R>) -> [Num<R>; 2] {
+    /// `ln(1 + lower_ratio)` is the integral of the hazard's excess from `-z` to `x`.
+    fn lower_ratio(&self, ln_d: Num<R>) -> [Num<R>; 2] {
         let &Self { z, k, x, mills, .. } = self;
         let short = || {
             let pair = |&[node, weight]: &[f64; 2]| {
@@ -95,7 +100,7 @@ impl<R: Real> Point<R> {
             let value = branch(x.ge(0.0), || rise / start.hazard, || (log_ndtr(z) - ln_d).exp_m1());
             [value, value / k]
         };
-        branch(k.le(1.0) & z.lt(40.0), short, long)
+        branch(k.le(QUADRATURE_K) & z.lt(QUADRATURE_Z), short, long)
     }
 }
 
@@ -104,7 +109,7 @@ impl Density<4> for ExpModNormal {
     const ARGS: [Arg; 4] = [Y, MU, SIGMA, Arg::parameter("lambda", Domain::POSITIVE)];
 
     fn log_density<R: Real>(args @ [y, _, sigma, _]: [Num<R>; 4]) -> Num<R> {
-        let Point { z, k, x, mills, lambda, exponent, slope, lead } = Point::new(args);
+        let Point { z, k, x, mills, lambda, exponent, slope, scaled_excess } = Point::new(args);
         let Mills { hazard, excess, rest } = mills;
         let value = exponent + ln_ratio(lambda, select(x.lt(0.0), 1.0, hazard));
         let value = value.with_partials(args, || {
@@ -116,7 +121,7 @@ impl Density<4> for ExpModNormal {
                 k * lambda - steepness * z - hazard * lambda,
                 (z * z - (z + k) * excess) / sigma,
             );
-            let d_lambda = select(x.lt(0.0), 1.0 / lambda - lead, excess * (rest - z) / lambda);
+            let d_lambda = select(x.lt(0.0), 1.0 / lambda - scaled_excess, excess * (rest - z) / lambda);
             [d_y, -d_y, d_sigma, d_lambda]
         });
         unless(!y.is_finite(), value)
@@ -130,10 +135,10 @@ impl Density<4> for ExpModNormal {
 impl Cdf<4> for ExpModNormal {
     fn tails<R: Real>(args: [Num<R>; 4]) -> Tails<R> {
         let (point, sigma) = (Point::new(args), args[2].detach());
-        let Point { z, x, mills, lambda, exponent, slope, lead, .. } = point;
+        let Point { z, x, mills, lambda, exponent, slope, scaled_excess, .. } = point;
         let ln_d = exponent - select(x.lt(0.0), 0.0, mills.hazard.ln());
-        let [gain, reduced] = point.gain(ln_d);
-        let (share, is_slight) = (1.0 / (1.0 + 1.0 / gain), gain.lt(z.epsilon()));
+        let [lower_ratio, reduced] = point.lower_ratio(ln_d);
+        let (share, is_tiny) = (1.0 / (1.0 + 1.0 / lower_ratio), lower_ratio.lt(z.epsilon()));
         let left = (ndtr(z) * share).lt(0.5);
 
         // The smaller tail is its larger term, a normal tail or D, times a factor. `odds` is `ndtr(-z) / D`.
@@ -141,14 +146,14 @@ impl Cdf<4> for ExpModNormal {
         let (normal, is_normal) = (normal_tails(select(left, z, -z)), left | odds.gt(1.0));
         let rest = select(is_normal, 1.0 / odds, odds);
         let smaller = select(is_normal, normal.lower, ln_d.exp()) * select(left, share, 1.0 + rest);
-        let ln_share = || branch(is_slight, || ln_product(lambda, sigma) + reduced.ln(), || share.ln());
+        let ln_share = || branch(is_tiny, || ln_product(lambda, sigma) + reduced.ln(), || share.ln());
         let ln_smaller = select(is_normal, normal.ln_lower, ln_d) + branch(left, ln_share, || rest.ln_1p());
 
         // Every slope of the lower tail is a multiple of the density.
         let ln_smaller = ln_smaller.with_partials(args, || {
-            let rising = select(is_slight, 1.0 / reduced / sigma, lambda / gain);
+            let rising = select(is_tiny, 1.0 / reduced / sigma, lambda / lower_ratio);
             let rate = select(left, rising, -lambda / (1.0 + odds));
-            [rate, -rate, rate * slope, rate * lead / lambda]
+            [rate, -rate, rate * slope, rate * scaled_excess / lambda]
         });
         Tails::from_lower(with_gradient_of_ln(smaller, ln_smaller), ln_smaller).swapped_where(!left)
     }

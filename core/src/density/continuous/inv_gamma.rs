@@ -142,11 +142,13 @@ fn scaled<R: Real>(args @ [y, nu, s]: [Num<R>; 3]) -> Num<R> {
     x.with_partials(args, || [-x / y, x / nu, 2.0 * x / s].map(finite))
 }
 
+/// `ln(nu s^2 / (2 y))`
 fn ln_scaled<R: Real>([y, nu, s]: [Num<R>; 3]) -> Num<R> {
     ln_ratio(s, y.sqrt()).mul_add(2.0, (0.5 * nu).ln())
 }
 
-/// `through_x` carries the gradient that reaches the parameters by way of `x`.
+/// `ln(x^alpha e^-x / (Gamma(alpha) y))`, where `x` is the scale over `y`. `through_x` carries the gradient that reaches
+/// the parameters by way of `x`.
 fn log_density<R: Real>(
     [y, alpha, x]: [Num<R>; 3],
     ln_x: impl Fn() -> Num<R>,

@@ -18,9 +18,9 @@ impl Density<3> for Logistic {
 
     fn propto<R: Real>(args: [Num<R>; 3], [_, _, in_sigma]: [bool; 3]) -> Num<R> {
         location_scale::log_density(args, in_sigma, 0.0, |z| {
-            let fall = -z.abs();
-            let less_one = fall.exp_m1();
-            [fall.exp().ln_1p().mul_add(-2.0, fall), (less_one / (less_one + 2.0)).copysign(-z)]
+            let exponent = -z.abs();
+            let less_one = exponent.exp_m1();
+            [exponent.exp().ln_1p().mul_add(-2.0, exponent), (less_one / (less_one + 2.0)).copysign(-z)]
         })
     }
 }

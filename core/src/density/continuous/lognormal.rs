@@ -42,6 +42,7 @@ impl Cdf<3> for Lognormal {
         ends: [Num<R>; 2],
         [y, mu, sigma]: [Num<R>; 3],
     ) -> ([Num<R>; 2], [Num<R>; 3], Num<R>) {
+        // Past this, the power of 2 would not be a normal number.
         let limit = y.by_precision(700.0, 85.0);
         let near = || {
             let is_near = |end: Num<R>| (end.ln() - mu).abs().le((8.0 * sigma).min(LARGE_LOG));

@@ -38,6 +38,7 @@ impl Glm<3> for Normal {
     const GLM_NAME: &'static str = "normal_id";
 }
 
+/// `-z^2 / 2` and its slope.
 fn kernel<R: Real>(z: Num<R>) -> [Num<R>; 2] {
     [-0.5 * z * z, -z]
 }

@@ -5,6 +5,8 @@ use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::{ln_product, ln_ratio};
 
+/// From here up, `e^t - 1` rounds to `e^t`, whose product with a scale can be formed without overflow.
+const LARGE_EXPONENT: f64 = 40.0;
 const ALPHA: Arg = Arg::parameter("alpha", Domain::POSITIVE);
 
 /// The Pareto distribution above `y_min`, with shape `alpha`. Below that the density is 0.
@@ -16,7 +18,7 @@ impl Density<3> for Pareto {
     const ARGS: [Arg; 3] = [Y, Arg::parameter("y_min", Domain::POSITIVE), ALPHA];
 
     fn log_density<R: Real>(args @ [y, y_min, alpha]: [Num<R>; 3]) -> Num<R> {
-        Self::on_support(args, ln_ratio(alpha, y) - alpha * growth(y, y_min))
+        Self::on_support(args, ln_ratio(alpha, y) - alpha * ln_over_minimum(y, y_min))
     }
 
     fn propto<R: Real>(args @ [y, y_min, alpha]: [Num<R>; 3], [in_y, in_min, in_alpha]: [bool; 3]) -> Num<R> {
@@ -35,7 +37,7 @@ impl Pareto {
 
 impl Cdf<3> for Pareto {
     fn tails<R: Real>([y, y_min, alpha]: [Num<R>; 3]) -> Tails<R> {
-        let ln = growth(y, y_min);
+        let ln = ln_over_minimum(y, y_min);
         hazard::tails(alpha * ln, || ln_product(alpha, ln))
     }
 
@@ -80,8 +82,8 @@ impl Density<4> for ParetoType2 {
         if in_lambda && in_alpha {
             return Self::log_density(args);
         }
-        let fall = -lomax_hazard(y - mu, lambda, alpha + 1.0);
-        unless(!y.is_finite(), kept([(true, fall), (in_lambda, -lambda.ln()), (in_alpha, alpha.ln())]))
+        let exponent = -lomax_hazard(y - mu, lambda, alpha + 1.0);
+        unless(!y.is_finite(), kept([(true, exponent), (in_lambda, -lambda.ln()), (in_alpha, alpha.ln())]))
     }
 
     fn rules<R: Real>([y, mu, _, _]: [Num<R>; 4]) -> Vec<Rule<R>> {
@@ -107,12 +109,12 @@ impl InverseCdf<4> for ParetoType2 {
         let h = hazard::at_probability(p);
         let t = h / alpha;
         let rare = || branch(t.lt(1.0), || product_over(lambda, h, alpha), || scaled_exp(lambda, t));
-        mu + branch(t.ge(t.min_positive()) & t.lt(40.0), || lambda * t.exp_m1(), rare)
+        mu + branch(t.ge(t.min_positive()) & t.lt(LARGE_EXPONENT), || lambda * t.exp_m1(), rare)
     }
 }
 
 /// `ln(y / y_min)`, which is not 0 unless they are equal.
-fn growth<R: Real>(y: Num<R>, y_min: Num<R>) -> Num<R> {
+fn ln_over_minimum<R: Real>(y: Num<R>, y_min: Num<R>) -> Num<R> {
     ln_1p_ratio(y - y_min, y_min).with_partials([y, y_min], || [1.0 / y, -1.0 / y_min])
 }
 

@@ -33,6 +33,7 @@ impl Density<4> for SkewNormal {
     }
 }
 
+/// `normal + ln(2 ndtr(alpha z))`, with `z = (y - xi) / omega`.
 fn skewed<R: Real>(normal: Num<R>, [y, xi, omega, alpha]: [Num<R>; 4]) -> Num<R> {
     let z = standardize([y, xi, omega]);
     unless(!z.is_finite(), normal + (LN_2 + normal_tails(alpha * z).ln_lower))

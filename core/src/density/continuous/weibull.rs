@@ -90,10 +90,12 @@ impl InverseCdf<3> for Frechet {
     }
 }
 
+/// `ln(h) = k ln(y / sigma)`
 fn ln_hazard<R: Real>([y, k, sigma]: [Num<R>; 3]) -> Num<R> {
     k * ln_ratio(y, sigma)
 }
 
+/// `ln(|k| / y) + ln(h) - h`
 fn log_density<R: Real>(args @ [y, k, sigma]: [Num<R>; 3]) -> Num<R> {
     let ln = ln_ratio(y, sigma);
     let (h, less_one) = ((k * ln).exp(), (k * ln).exp_m1());

@@ -38,20 +38,20 @@ impl Density<4> for BetaBinomial {
             let (first, second) = (a / m * (total / after_a), b / after_b);
             let apart = || ln_ratio(a, m) + ln_ratio(total, after_a) + ln_ratio(b, after_b);
             let in_range = (a / m).min(second).min(first * second).ge(y.min_positive());
-            let ln_narrowing = branch(in_range, || (first * second).ln(), apart);
-            ln_narrowing.mul_add(0.5, peak::binomial(y, z, n) + remainders)
+            let ln_variance_ratio = branch(in_range, || (first * second).ln(), apart);
+            ln_variance_ratio.mul_add(0.5, peak::binomial(y, z, n) + remainders)
                 - (counts + of_a.value + of_b.value)
         };
-        let alike = || ln_no_success(n, select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
-        branch(y.min(z).gt(0.0), mixed, alike).with_partials([a, b], || {
+        let all_same = || ln_no_success(n, select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
+        branch(y.min(z).gt(0.0), mixed, all_same).with_partials([a, b], || {
             [of_a.ln_ratio + slope_excess(a, b, y, z), of_b.ln_ratio + slope_excess(b, a, z, y)]
         })
     }
 
     fn propto<R: Real>(args @ [y, n, _, _]: [Num<R>; 4], _: [bool; 4]) -> Num<R> {
         let z = n.count_sub(y);
-        let ln_ways = || peak::binomial(y, z, n) + y * (z / y).ln_1p() + z * (y / z).ln_1p();
-        Self::log_density(args) - branch(y.min(z).gt(0.0), ln_ways, || y.lit(0.0))
+        let ln_choose = || peak::binomial(y, z, n) + y * (z / y).ln_1p() + z * (y / z).ln_1p();
+        Self::log_density(args) - branch(y.min(z).gt(0.0), ln_choose, || y.lit(0.0))
     }
 
     fn rules<R: Real>([y, n, _, _]: [Num<R>; 4]) -> Vec<Rule<R>> {
@@ -59,7 +59,8 @@ impl Density<4> for BetaBinomial {
     }
 }
 
-/// The log mass at 0, which can be so near 0 that only differences taken exactly keep its digits.
+/// The log mass at 0, `ln(B(a, b + n) / B(a, b))`. It can be so near 0 that only differences taken exactly keep its
+/// digits.
 fn ln_no_success<R: Real>(n: Num<R>, a: Num<R>, b: Num<R>) -> Num<R> {
     // The first failure is taken apart where that lifts `b` to 1.
     let shift = b.lt(1.0) & n.gt(0.0);
@@ -79,7 +80,8 @@ fn scaled_ln_1p<R: Real>(scale: Num<R>, top: Num<R>, bottom: Num<R>) -> Num<R> {
     branch(ratio.ge(ratio.min_positive()), || scale * ratio.ln_1p(), || scale / bottom * top)
 }
 
-/// What the slope in `a` has beyond a logarithm. The smaller of `y` and `b` is the step, so that little cancels.
+/// What the slope in `a` has beyond a logarithm: `e(a + y) - e(a) + e(a + b) - e(a + b + y + z)`, where
+/// `e(x) = digamma(x) - ln(x)`. The smaller of `y` and `b` is the step, so that little cancels.
 fn slope_excess<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
     digamma_excess_difference(a, y.min(b)) - digamma_excess_difference(a + y.max(b), y.min(b) + z)
 }

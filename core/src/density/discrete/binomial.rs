@@ -1,4 +1,4 @@
-use super::shared::{Chance, remote, trials};
+use super::shared::{Chance, far_tail, trials};
 use crate::op::{Arg, Cdf, Density, Domain, Rule};
 use crate::real::{Num, Real};
 use crate::special::{BetaLaw, Tails};
@@ -28,7 +28,7 @@ impl Density<3> for Binomial {
 impl Cdf<3> for Binomial {
     fn tails<R: Real>([y, n, theta]: [Num<R>; 3]) -> Tails<R> {
         let (a, b) = (y + 1.0, n.count_sub(y));
-        remote::of_beta(BetaLaw::new(a, b).tails(theta).swapped(), a, b, theta)
+        far_tail::of_beta(BetaLaw::new(a, b).tails(theta).swapped(), a, b, theta)
     }
 
     fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {

@@ -45,6 +45,7 @@ impl Cdf<3> for NegBinomial {
     }
 }
 
+/// The slope of `alpha ln(beta) - (alpha + y) ln(1 + beta)` in `beta`.
 fn rate_slope<R: Real>(y: Num<R>, alpha: Num<R>, beta: Num<R>) -> Num<R> {
     (alpha / beta - y) / (1.0 + beta)
 }

@@ -30,8 +30,9 @@ impl Density<3> for NegBinomial2 {
         }
         let (odds, powers) = (mu / phi, |chance: Chance<R>| chance.ln_powers(y, phi));
         let by_logs = || powers(Chance::Logit(ln_ratio(mu, phi)));
-        let remote = || branch(mu.gt(0.0) & phi.is_finite(), by_logs, || Poisson::propto([y, mu], [true; 2]));
-        branch(odds.is_positive_normal(), || powers(Chance::Odds(odds)), remote)
+        let extreme =
+            || branch(mu.gt(0.0) & phi.is_finite(), by_logs, || Poisson::propto([y, mu], [true; 2]));
+        branch(odds.is_positive_normal(), || powers(Chance::Odds(odds)), extreme)
     }
 }
 
@@ -40,10 +41,10 @@ impl Cdf<3> for NegBinomial2 {
         // Without the sign of -0, which would turn an infinite slope round.
         let tails = overdispersed_tails::at(y, Mean::Plain(mu.abs()), phi);
         // At a mean of 0 the upper tail is empty, but that of the count 0 has a slope.
-        let emerging = select(y.max(mu).eq(0.0), mu, 0.0);
+        let first_order = select(y.max(mu).eq(0.0), mu, 0.0);
         Tails::new(
-            [tails.lower - emerging, tails.upper + emerging],
-            [tails.ln_lower - emerging, tails.ln_upper],
+            [tails.lower - first_order, tails.upper + first_order],
+            [tails.ln_lower - first_order, tails.ln_upper],
         )
     }
 }

@@ -1,4 +1,4 @@
-use super::shared::{peak, remote, times};
+use super::shared::{far_tail, peak, times};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::Deviance;
@@ -25,10 +25,11 @@ impl Density<2> for Poisson {
 
 impl Cdf<2> for Poisson {
     fn tails<R: Real>([y, lambda]: [Num<R>; 2]) -> Tails<R> {
-        remote::of_gamma(GammaLaw::new(y + 1.0).tails(lambda).swapped(), y + 1.0, lambda)
+        far_tail::of_gamma(GammaLaw::new(y + 1.0).tails(lambda).swapped(), y + 1.0, lambda)
     }
 }
 
+/// `value`, with the slope `y / lambda - 1` in `lambda`.
 fn with_slope<R: Real>(value: Num<R>, y: Num<R>, lambda: Num<R>) -> Num<R> {
     value.with_partials([lambda], || [select(y.eq(0.0), 0.0, y / lambda.abs()) - 1.0])
 }

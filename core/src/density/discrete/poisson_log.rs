@@ -1,4 +1,4 @@
-use super::shared::{peak, tails::shrunk, times};
+use super::shared::{peak, tails::scaled_down, times};
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
 use crate::special::{GammaLaw, Tails};
@@ -15,8 +15,8 @@ impl Density<2> for PoissonLog {
     fn log_density<R: Real>([y, eta]: [Num<R>; 2]) -> Num<R> {
         let saddle = || {
             let t = eta.min(y.max_finite()) - y.ln();
-            let growth = t.exp_m1();
-            [y.mul_add(t - growth, peak::poisson(y)), -y * growth]
+            let exp_m1 = t.exp_m1();
+            [y.mul_add(t - exp_m1, peak::poisson(y)), -y * exp_m1]
         };
         let [value, slope] = branch(y.gt(0.0), saddle, || [-eta.exp(); 2]);
         value.with_partials([eta], || [slope])
@@ -30,10 +30,11 @@ impl Density<2> for PoissonLog {
 
 impl Cdf<2> for PoissonLog {
     fn tails<R: Real>([y, eta]: [Num<R>; 2]) -> Tails<R> {
+        // Below this, the upper tail is a constant times `e^((y + 1) eta)`, and the mean would soon underflow.
         let floor = y.by_precision(-600.0, -60.0);
-        let tame = eta.max(floor);
-        let tails = GammaLaw::new(y + 1.0).tails_by_log(tame.exp(), tame);
-        Tails::branch(eta.ge(floor), || tails, || shrunk(tails, (y + 1.0) * (eta - floor))).swapped()
+        let clamped = eta.max(floor);
+        let tails = GammaLaw::new(y + 1.0).tails_by_log(clamped.exp(), clamped);
+        Tails::branch(eta.ge(floor), || tails, || scaled_down(tails, (y + 1.0) * (eta - floor))).swapped()
     }
 }
 

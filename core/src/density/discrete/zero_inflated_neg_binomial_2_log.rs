@@ -29,8 +29,8 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
         let [extra, kept] = chance.shares();
         let ln_upper = plain.ln_upper + chance.logs()[1];
         let upper = kept * plain.upper;
-        let faint = || chained_twice((0.5 * ln_upper).exp(), ln_upper);
-        let upper = upper.with_gradient_of(|| branch(kept.ge(y.min_positive()), || upper, faint));
+        let by_root = || chained_twice((0.5 * ln_upper).exp(), ln_upper);
+        let upper = upper.with_gradient_of(|| branch(kept.ge(y.min_positive()), || upper, by_root));
         let lower = kept.mul_add(plain.lower, extra).min(1.0).with_gradient_of(|| -upper);
         Tails::new([lower, upper], [ln_inflated(plain.ln_lower, zi), ln_upper])
     }
@@ -45,7 +45,8 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
     }
 }
 
-/// The log probability of an event that includes 0, from `ln`, which is that without the extra zeros.
+/// `ln(p + (1 - p) e^ln)` with `p = expit(zi)`: the log probability of an event that includes 0, from that without the
+/// extra zeros.
 fn ln_inflated<R: Real>(ln: Num<R>, zi: Num<R>) -> Num<R> {
     let chance = Chance::Logit(zi);
     let missing = -chance.shares()[1] * ln.exp_m1();

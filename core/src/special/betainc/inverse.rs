@@ -3,7 +3,7 @@
 use super::BetaLaw;
 use super::lower::{Lower, size};
 use crate::real::{Mask, Num, Real, branch, select};
-use crate::special::incomplete::{Growth, Point, Quantile, Tail, Variable};
+use crate::special::incomplete::{Concentration, Point, Quantile, Tail, Variable};
 
 function!(Betaincinv, betaincinv(a, b, p));
 
@@ -49,12 +49,12 @@ impl<R: Real> Variable<R> for BetaLaw<R> {
         [size(a, b), q - p]
     }
 
-    fn growth(&self) -> Growth<R> {
-        self.growth
+    fn concentration(&self) -> Concentration<R> {
+        self.concentration
     }
 
     fn tail(&self, point: Point<R>) -> (Tail<R>, Mask<R>, Num<R>) {
-        let (lower, is_upper) = Lower::of(self.shapes, self.growth, point);
+        let (lower, is_upper) = Lower::of(self.shapes, self.concentration, point);
         (lower.tail(), is_upper, select(is_upper, -lower.gap, lower.gap))
     }
 }

@@ -1,7 +1,7 @@
 //! By the symmetry `I_x(a, b) = 1 - I_(1-x)(b, a)`, methods need only cover the lower tail, up to about the mean.
 
 use crate::real::{Mask, Num, Real, select};
-use crate::special::incomplete::Growth;
+use crate::special::incomplete::Concentration;
 
 /// `I_x(a, b)` with `x` up to `(a + 1) / (a + b + 2)`. Only the shapes carry gradients.
 #[derive(Clone, Copy)]
@@ -14,20 +14,20 @@ pub struct Lower<R> {
     /// `a y - b x`, which is above -1.
     pub gap: Num<R>,
     /// Its gradient is in `gap`, but not yet in the shapes.
-    pub growth: Growth<R>,
+    pub concentration: Concentration<R>,
 }
 
 impl<R: Real> Lower<R> {
     /// The problem for one tail, and whether that is the upper one, with shapes and ends exchanged.
     ///
     /// At either end and for an infinite shape, it is the tail that holds nothing.
-    pub fn of([a, b]: [Num<R>; 2], growth: Growth<R>, [x, y]: [Num<R>; 2]) -> (Self, Mask<R>) {
+    pub fn of([a, b]: [Num<R>; 2], concentration: Concentration<R>, [x, y]: [Num<R>; 2]) -> (Self, Mask<R>) {
         let gap = gap(a, b, x, y);
         let is_upper = gap.lt(x - y) | y.eq(0.0);
         let ordered = |p, q| [select(is_upper, q, p), select(is_upper, p, q)];
         let ([a, b], [x, y]) = (ordered(a, b), ordered(x, y));
-        let gap = growth.of(select(is_upper, -gap, gap).with_partials([a, b], || [y, -x]));
-        (Self { a, b, x, y, gap, growth }, is_upper)
+        let gap = concentration.of(select(is_upper, -gap, gap).with_partials([a, b], || [y, -x]));
+        (Self { a, b, x, y, gap, concentration }, is_upper)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::special::saddle::ln_product;
 use crate::special::{Stirling, digamma_difference};
 
 /// The tail for `a < 1`, as `b / (a + b)` times a factor whose logarithm is accurate relative to `a`. DLMF 8.17.7.
-pub fn small_shape<R: Real>(Lower { a, b, x, y, growth, .. }: Lower<R>) -> Tail<R> {
+pub fn small_shape<R: Real>(Lower { a, b, x, y, concentration, .. }: Lower<R>) -> Tail<R> {
     // The shares do not change as both shapes grow.
     let total = a + b;
     let (p, q) = (a / total, b / total);
@@ -18,7 +18,7 @@ pub fn small_shape<R: Real>(Lower { a, b, x, y, growth, .. }: Lower<R>) -> Tail<
     let ln_q = ln_q.with_partials([a, b], || [-1.0 / total, p / b]);
     let ln_q = select(q.lt(q.min_positive()), b.ln() - total.ln(), ln_q);
 
-    let (a, b) = (growth.of(a), growth.of(b));
+    let (a, b) = (concentration.of(a), concentration.of(b));
     let sum = power_series(a, x, -b * x);
     let exponent = ln_rising_power(a, b + 1.0, x) + (sum.ln_1p() - ln_factorial(a));
     let [ln_y, _] = (-x).ln_1p_parts(y);
@@ -41,8 +41,8 @@ pub fn ln_rising_power<R: Real>(a: Num<R>, c: Num<R>, x: Num<R>) -> Num<R> {
 }
 
 /// The kernel over the tail for `a >= 1`: the even part of DLMF 8.17.22, with what would cancel gathered in `gap`.
-pub fn fraction<R: Real>(Lower { a, b, x, y, gap, growth }: Lower<R>) -> Num<R> {
-    let (a, b) = (growth.of(a), growth.of(b));
+pub fn fraction<R: Real>(Lower { a, b, x, y, gap, concentration }: Lower<R>) -> Num<R> {
+    let (a, b) = (concentration.of(a), concentration.of(b));
     let scale = scale_for(gap + 2.0);
     let (offset, base, step) = ((a - 1.0) * scale, (gap + 1.0) * scale, y + 1.0);
     // a + 2 n - 1, and a + n - 1 over that.

@@ -9,7 +9,7 @@ pub use inverse::{Betaincinv, betaincinv};
 pub(crate) use methods::ln_rising_power;
 
 use super::Tails;
-use super::incomplete::{Growth, TailWithDensity};
+use super::incomplete::{Concentration, TailWithDensity};
 use crate::real::{Mask, Num, Real, select};
 use lower::Lower;
 
@@ -42,17 +42,20 @@ pub fn log_betaincc<R: Real>(a: Num<R>, b: Num<R>, x: Num<R>) -> Num<R> {
 #[derive(Clone, Copy)]
 pub(crate) struct BetaLaw<R> {
     shapes: [Num<R>; 2],
-    growth: Growth<R>,
+    concentration: Concentration<R>,
 }
 
 impl<R: Real> BetaLaw<R> {
     pub fn new(a: Num<R>, b: Num<R>) -> Self {
-        Self { shapes: [a, b], growth: Growth::NONE }
+        Self { shapes: [a, b], concentration: Concentration::NONE }
     }
 
     /// With the shapes `mean total` and `(1 - mean) total`.
     pub fn with_mean(mean: Num<R>, total: Num<R>) -> Self {
-        Self { shapes: [mean, 1.0 - mean].map(|share| share * total.detach()), growth: Growth::with(total) }
+        Self {
+            shapes: [mean, 1.0 - mean].map(|share| share * total.detach()),
+            concentration: Concentration::with(total),
+        }
     }
 
     /// `a (1 - x) - b x` at the point `[x, 1 - x]`, to the last digit as the tails take it.
@@ -74,17 +77,17 @@ impl<R: Real> BetaLaw<R> {
     }
 
     /// The tail that is computed directly, and whether it is the upper one. Its density is that of a variable whose
-    /// slope in the logit is `stretch`.
+    /// slope in the logit is `jacobian`.
     fn tail(
         self,
         [x, y]: [Num<R>; 2],
-        stretch: impl FnOnce(Lower<R>) -> Num<R>,
+        jacobian: impl FnOnce(Lower<R>) -> Num<R>,
     ) -> (TailWithDensity<R>, Mask<R>) {
         let [a, b] = self.shapes;
-        let (lower, is_upper) = Lower::of(self.shapes, self.growth, [x, y].map(Num::detach));
+        let (lower, is_upper) = Lower::of(self.shapes, self.concentration, [x, y].map(Num::detach));
         let is_inside =
             a.min(b).ge(0.0) & (a + b).gt(0.0) & a.max(b).le(x.max_finite()) & x.gt(0.0) & y.gt(0.0);
-        let inside = || lower.tail().with_density(stretch(lower));
+        let inside = || lower.tail().with_density(jacobian(lower));
         let edge = || {
             let has_limit = (a + b).gt(0.0) & a.min(b).is_finite();
             let valid = a.ge(0.0) & b.ge(0.0) & x.ge(0.0) & y.ge(0.0) & has_limit;

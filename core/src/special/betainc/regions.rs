@@ -7,6 +7,12 @@ use super::methods;
 use crate::real::{Real, select};
 use crate::special::incomplete::{Tail, Uniform, remainder};
 
+/// The uniform expansion serves from this `a b / (a + b)` up, in f64 and in f32. Below, the fraction is short enough.
+const UNIFORM_SIZE: (f64, f64) = (400.0, 100.0);
+/// It serves below this deviance, which is 3.5 standard deviations from the mean. Within them, the fraction slows down
+/// without bound as the shapes grow.
+const UNIFORM_DEVIANCE: f64 = 6.0;
+
 impl<R: Real> Lower<R> {
     /// For finite shapes that are not both 0, and `0 < x < 1`.
     pub fn tail(self) -> Tail<R> {
@@ -15,8 +21,8 @@ impl<R: Real> Lower<R> {
 
     /// For `a >= 1`, with the kernel `x^a y^b / B(a, b)` in a form whose terms do not cancel.
     fn by_saddle_point(self) -> Tail<R> {
-        let Self { x, y, growth, .. } = self;
-        let (a, own_b) = (growth.of(self.a), growth.of(self.b));
+        let Self { x, y, concentration, .. } = self;
+        let (a, own_b) = (concentration.of(self.a), concentration.of(self.b));
         // B(a, b) = B(a, b + 1) (a + b) / b keeps a small shape out of the exponent.
         let is_small = self.b.lt(1.0);
         let (b, gap) = (select(is_small, own_b + 1.0, own_b), select(is_small, self.gap - x, self.gap));
@@ -25,7 +31,7 @@ impl<R: Real> Lower<R> {
         let deviance = -a.mul_add(excess_a, b * excess_b);
         let deviance = deviance.with_partials([self.a, self.b], || [-ln_a, -ln_b]);
         // The 1 that was added to a small shape does not grow.
-        let deviance = growth.at_rate(deviance, deviance + select(is_small, ln_b, 0.0));
+        let deviance = concentration.at_rate(deviance, deviance + select(is_small, ln_b, 0.0));
         let size = size(a, b);
 
         let uniform = || {
@@ -39,7 +45,7 @@ impl<R: Real> Lower<R> {
             let divisor = select(is_small, (a + own_b) * y, 1.0) * (2.0 * TAU.sqrt());
             Tail::quotient(height, (at_sum - at_a - at_b) - deviance, methods::fraction(self), divisor)
         };
-        // Within 3.5 standard deviations of the mean, the fraction slows down without bound as the shapes grow.
-        Tail::branch(size.ge(a.by_precision(400.0, 100.0)) & deviance.lt(6.0), uniform, convergent)
+        let is_large = size.ge(a.by_precision(UNIFORM_SIZE.0, UNIFORM_SIZE.1));
+        Tail::branch(is_large & deviance.lt(UNIFORM_DEVIANCE), uniform, convergent)
     }
 }

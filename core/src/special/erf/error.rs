@@ -39,6 +39,7 @@ fn tail<R: Real>(x: Num<R>) -> Num<R> {
     exp_square(x, -1.0) / inverse_erfcx(x.abs())
 }
 
+/// `erf'(x) = 2 exp(-x^2) / sqrt(pi)`
 fn erf_slope<R: Real>(x: Num<R>) -> Num<R> {
     FRAC_2_SQRT_PI * exp_square(x, -1.0)
 }

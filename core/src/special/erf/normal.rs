@@ -39,10 +39,12 @@ pub(super) fn divisor<R: Real>(z: Num<R>) -> Num<R> {
     inverse_erfcx(z.abs() * FRAC_1_SQRT_2)
 }
 
+/// `exp(-z^2 / 2) / sqrt(2 pi)`
 fn density<R: Real>(z: Num<R>) -> Num<R> {
     exp_square(z, -0.5) * (1.0 / SQRT_TAU)
 }
 
+/// `ndtr(-|z|)`
 fn smaller_tail<R: Real>(z: Num<R>) -> Num<R> {
     0.5 * exp_square(z, -0.5) / divisor(z)
 }

@@ -26,7 +26,7 @@ fn near<R: Real>(x: Num<R>) -> Num<R> {
     ((u - root[0]) - root[1]).mul_add(DIGAMMA_NEAR.at(u), select(shift, -1.0 / x, 0.0))
 }
 
-/// DLMF 5.11.2
+/// `ln(x) - 1 / (2 x) + P(1 / x^2) / x^2`, DLMF 5.11.2.
 fn far<R: Real>(x: Num<R>) -> Num<R> {
     let u = 1.0 / x;
     u.mul_add(u.mul_add(DIGAMMA_FAR.at(u * u), -0.5), x.ln())

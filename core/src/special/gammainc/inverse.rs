@@ -2,7 +2,7 @@
 
 use super::GammaLaw;
 use crate::real::{Mask, Num, Real, branch, select};
-use crate::special::incomplete::{Growth, Point, Quantile, Tail, Variable};
+use crate::special::incomplete::{Concentration, Point, Quantile, Tail, Variable};
 
 function!(Gammaincinv, gammaincinv(a, p));
 
@@ -40,7 +40,7 @@ impl<R: Real> Variable<R> for GammaLaw<R> {
         [self.parts().0, self.shape.lit(1.0)]
     }
 
-    fn growth(&self) -> Growth<R> {
+    fn concentration(&self) -> Concentration<R> {
         self.parts().1
     }
 

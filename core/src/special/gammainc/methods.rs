@@ -3,6 +3,10 @@
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
 use crate::special::incomplete::{Tail, Uniform, continued_fraction, ln_factorial, power_series, scale_for};
 
+/// The uniform expansion serves from this shape up, in f64 and in f32.
+const UNIFORM_SHAPE: (f64, f64) = (64.0, 32.0);
+/// It serves where the deviance is below this share of the shape, which puts `x` within about 40% of `a`.
+const UNIFORM_DEVIANCE: f64 = 0.1;
 /// Outside the uniform expansion's region, the series needs under 100.
 const MAX_TERMS: u32 = 150;
 
@@ -42,14 +46,14 @@ fn series<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
         let share = term / denominator;
         [n + f64::from(terms), share.mul_add(numerator * z, sum), share * power]
     };
-    let unsettled = |[_, sum, term]: [Num<R>; 3]| term.gt(sum * (0.5 * a.epsilon()));
+    let unconverged = |[_, sum, term]: [Num<R>; 3]| term.gt(sum * (0.5 * a.epsilon()));
     let start = [0.0, 1.0, 1.0].map(|value| a.lit(value));
-    repeat_while(MAX_TERMS / terms, start, unsettled, advance)[1]
+    repeat_while(MAX_TERMS / terms, start, unconverged, advance)[1]
 }
 
-/// Whether `a` is large and `x` within about 40% of it, where the series and the fraction are slow.
+/// Whether `a` is large and `x` near it, where the series and the fraction are slow.
 pub fn suits_uniform<R: Real>(a: Num<R>, deviance: Num<R>) -> Mask<R> {
-    a.ge(a.by_precision(64.0, 32.0)) & deviance.lt(0.1 * a)
+    a.ge(a.by_precision(UNIFORM_SHAPE.0, UNIFORM_SHAPE.1)) & deviance.lt(UNIFORM_DEVIANCE * a)
 }
 
 /// The upper or the lower tail, by DLMF 8.12. `gap` is `a - x`.

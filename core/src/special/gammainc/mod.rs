@@ -8,7 +8,7 @@ pub use inverse::{Gammaincinv, gammaincinv};
 use std::f64::consts::TAU;
 
 use super::Tails;
-use super::incomplete::{Growth, Tail, TailWithDensity, remainder};
+use super::incomplete::{Concentration, Tail, TailWithDensity, remainder};
 use super::saddle::Deviance;
 use crate::real::{Mask, Num, Real, branch, select};
 
@@ -70,12 +70,12 @@ impl<R: Real> GammaLaw<R> {
         Self { residual: branch(self.shape.lt(NARROW), || self.residual, finite), ..self }
     }
 
-    /// The shape with any gradient that is not the growth's, and the growth.
-    fn parts(self) -> (Num<R>, Growth<R>) {
+    /// The shape with any gradient that is not the concentration's, and the concentration.
+    fn parts(self) -> (Num<R>, Concentration<R>) {
         if self.is_tied {
-            (self.shape.detach(), Growth::with(self.shape))
+            (self.shape.detach(), Concentration::with(self.shape))
         } else {
-            (self.shape, Growth::NONE)
+            (self.shape, Concentration::NONE)
         }
     }
 
@@ -89,12 +89,12 @@ impl<R: Real> GammaLaw<R> {
         self.tails_along(x, ln_x, x.lit(1.0), x.lit(f64::INFINITY))
     }
 
-    /// The gradient comes from a `variable` whose slope in `ln(x)` is `stretch`. In that variable, the upper tail's
+    /// The gradient comes from a `variable` whose slope in `ln(x)` is `jacobian`. In that variable, the upper tail's
     /// hazard tends to `last_hazard`.
-    fn tails_along(self, x: Num<R>, variable: Num<R>, stretch: Num<R>, last_hazard: Num<R>) -> Tails<R> {
+    fn tails_along(self, x: Num<R>, variable: Num<R>, jacobian: Num<R>, last_hazard: Num<R>) -> Tails<R> {
         let a = self.shape;
         let is_upper = self.is_upper(x);
-        let inside = || self.tail(x.detach()).with_density(stretch);
+        let inside = || self.tail(x.detach()).with_density(jacobian);
         let edge = || {
             let valid = a.ge(0.0) & x.ge(0.0) & !a.eq(x);
             let density = select(x.eq(0.0) & a.le(1.0), select(a.eq(1.0), 1.0, f64::INFINITY), 0.0);
@@ -106,17 +106,17 @@ impl<R: Real> GammaLaw<R> {
 
     /// The map of the domain, for a finite `a >= 0` and a finite constant `x > 0`.
     fn tail(self, x: Num<R>) -> Tail<R> {
-        let (a, (own, growth)) = (self.shape, self.parts());
+        let (a, (own, concentration)) = (self.shape, self.parts());
         let (is_upper, is_small) = (self.is_upper(x), a.lt(1.0));
         // Away from the uniform expansion, the slopes in the shape and in the point hardly cancel.
-        let following = |tail: Tail<R>| tail.moved(growth, select(is_upper, -1.0, 1.0));
+        let following = |tail: Tail<R>| tail.moved(concentration, select(is_upper, -1.0, 1.0));
         let by_saddle_point = || {
             // Gamma(a) = Gamma(a + 1) / a keeps a small shape out of the exponent.
             let raised = select(is_small, a + 1.0, a);
             let deviance = deviance(raised, x, self.residual);
             let uniform = || {
-                let deviance = if self.is_tied { growth.of(deviance.detach()) } else { deviance };
-                methods::uniform(a, growth.of(-(x - own + self.residual)), deviance, is_upper)
+                let deviance = if self.is_tied { concentration.of(deviance.detach()) } else { deviance };
+                methods::uniform(a, concentration.of(-(x - own + self.residual)), deviance, is_upper)
             };
             let convergent = || {
                 let (height, divisor) =

@@ -32,7 +32,7 @@ pub fn continued_fraction<R: Real>(
     let shape = shape * scale;
 
     // `ratio` is that of the last two denominators, and `change` is minus the last difference times `ratio`.
-    let unsettled = |[_, sum, ratio, change]: [Num<R>; 4]| change.abs().gt(sum * ratio * tolerance);
+    let unconverged = |[_, sum, ratio, change]: [Num<R>; 4]| change.abs().gt(sum * ratio * tolerance);
     let advance = |[mut n, sum, ratio, change]: [Num<R>; 4]| {
         let (one, [leading, b]) = (n.lit(1.0), term(n, shape - n));
         // The denominators of the whole fraction, and of the part of it that this round adds.
@@ -49,5 +49,5 @@ pub fn continued_fraction<R: Real>(
         [n + scale, step.mul_add(part[1], sum), whole[0] * inverse, step * product * inverse]
     };
     let start = [scale, first * scale, first.lit(0.0), first.lit(1.0)];
-    repeat_while(MAX_TERMS / terms_per_round, start, unsettled, advance)[1] / scale
+    repeat_while(MAX_TERMS / terms_per_round, start, unconverged, advance)[1] / scale
 }

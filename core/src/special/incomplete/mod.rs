@@ -7,15 +7,15 @@
 //! of `w` is called the kernel here. It is log-concave for all shapes.
 
 mod coefficients;
+mod concentration;
 mod fraction;
-mod growth;
 mod quantile;
 mod small_shape;
 mod tail;
 mod uniform;
 
+pub(super) use concentration::Concentration;
 pub(super) use fraction::{continued_fraction, scale_for};
-pub(super) use growth::Growth;
 pub(super) use quantile::{Point, Quantile, Variable};
 pub(crate) use small_shape::{ln_factorial, remainder_difference};
 pub(super) use small_shape::{power_series, remainder};

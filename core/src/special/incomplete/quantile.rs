@@ -3,11 +3,14 @@
 //! Steps are taken in `w`, where the logarithm of each tail is concave. They are applied as factors, since `w`
 //! itself holds too few digits of `x`.
 
-use super::{Growth, Tail};
+use super::{Concentration, Tail};
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
 use crate::special::ndtri;
 use crate::special::underflow::vanishing_exp;
 
+/// From a size of this many `1 / epsilon` up, the Cornish-Fisher expansion is exact to the last place. The spread of `w`
+/// is then still well above the spacing of numbers, which the iteration needs.
+const NORMAL_SIZE: f64 = 16.0;
 /// Bisection alone would finish in fewer.
 const MAX_STEPS: u32 = 100;
 
@@ -23,7 +26,7 @@ pub trait Variable<R: Real> {
     /// The size and the skew, as in [`Uniform`](super::Uniform).
     fn size_and_skew(&self) -> [Num<R>; 2];
     /// Its gradient is in the tail alone. For gamma, that makes the gradient of a root that of `x / a`, times `a`.
-    fn growth(&self) -> Growth<R>;
+    fn concentration(&self) -> Concentration<R>;
     /// The tail that is computed directly, whether it is the upper one, and the slope in `w` of the kernel's log.
     fn tail(&self, point: Point<R>) -> (Tail<R>, Mask<R>, Num<R>);
 }
@@ -40,9 +43,9 @@ struct Residual<R> {
     excess: Num<R>,
     slope: Num<R>,
     /// The slope of `ln(slope)`, which is never positive.
-    bend: Num<R>,
+    curvature: Num<R>,
     /// Has the gradient in the shapes of `w`, at a fixed size of the tails.
-    drift: Num<R>,
+    shape_gradient: Num<R>,
 }
 
 impl<R: Real> Quantile<R> {
@@ -57,9 +60,9 @@ impl<R: Real> Quantile<R> {
 
     pub fn solve<V: Variable<R>>(&self, variable: &V) -> Num<R> {
         let [size, skew] = variable.size_and_skew();
-        let size = variable.growth().of(size);
+        let size = variable.concentration().of(size);
         let z = self.signed(ndtri(self.target));
-        // The Cornish-Fisher expansion. It is exact before the spread of `w` nears the spacing of numbers.
+        // The Cornish-Fisher expansion.
         let normal = || {
             let step = z / size.sqrt() - (skew * z.mul_add(z, 2.0) / 6.0) / size;
             V::moved(variable.centre(z.lit(0.0)), step)[0]
@@ -75,7 +78,7 @@ impl<R: Real> Quantile<R> {
                 self.iterate(variable, start.map(|x| x.detach().max(2.0 * x.min_positive()))),
             )
         };
-        branch(size.gt(16.0 / size.epsilon()), normal, iterated)
+        branch(size.gt(NORMAL_SIZE / size.epsilon()), normal, iterated)
     }
 
     /// Whether the wanted tail is the one that is computed directly.
@@ -92,8 +95,8 @@ impl<R: Real> Quantile<R> {
         let by_logs = || select(direct, tail.ln, tail.complement.ln()) - self.target.ln();
         let excess = branch(value.ge(value.min_positive()), || ratio.ln(), by_logs).detach();
         let slope = select(direct, tail.hazard, tail.hazard * tail.value / tail.complement).detach();
-        let drift = tail.ln * (select(is_upper, 1.0, -1.0) / tail.hazard).detach();
-        Residual { excess, slope, bend: (self.signed(gap) - slope).detach(), drift }
+        let shape_gradient = tail.ln * (select(is_upper, 1.0, -1.0) / tail.hazard).detach();
+        Residual { excess, slope, curvature: (self.signed(gap) - slope).detach(), shape_gradient }
     }
 
     /// Steps of third order, with bisection where one would leave the bracket.
@@ -105,11 +108,11 @@ impl<R: Real> Quantile<R> {
 
         // `low` and `high` are the ends of the bracket, as steps from the current point.
         let advance = |[x, y, low, high, _]: [Num<R>; 5]| {
-            let Residual { excess, slope, bend, .. } = self.residual(variable.tail([x, y]));
+            let Residual { excess, slope, curvature, .. } = self.residual(variable.tail([x, y]));
             let (low, high) = (select(excess.lt(0.0), 0.0, low), select(excess.gt(0.0), 0.0, high));
             // Newton's method for the power of the tail that has no curvature here. Far from the root, a
             // power above 1 would creep.
-            let power = (-bend / slope).max(epsilon).min(1.0 + 0.25 / excess.abs().max(epsilon));
+            let power = (-curvature / slope).max(epsilon).min(1.0 + 0.25 / excess.abs().max(epsilon));
             let step = (-power * excess).exp_m1() / (power * slope);
 
             // The search keeps to normal numbers. A root beyond them is reached by one last step.
@@ -119,12 +122,12 @@ impl<R: Real> Quantile<R> {
             let near = step.abs().max(excess.abs()).lt(0.25 * epsilon.cbrt());
             let is_last = beyond | near | step.abs().lt(4.0 * epsilon);
 
-            let is_sound = step.gt(low) & step.lt(high) & (excess.gt(floor) | !high.is_finite());
-            let is_stuck = excess.abs().le(2.0 * epsilon) | (high - low).lt(4.0 * epsilon);
-            let safe = select(is_sound, within(step), 0.5 * (within(low) + within(high)));
-            let step = select(is_last, step, select(is_stuck, 0.0, safe)).max(-limit).min(limit);
+            let is_safe = step.gt(low) & step.lt(high) & (excess.gt(floor) | !high.is_finite());
+            let has_stalled = excess.abs().le(2.0 * epsilon) | (high - low).lt(4.0 * epsilon);
+            let safe = select(is_safe, within(step), 0.5 * (within(low) + within(high)));
+            let step = select(is_last, step, select(has_stalled, 0.0, safe)).max(-limit).min(limit);
             let [x, y] = V::moved([x, y], self.signed(step));
-            [x, y, low - step, high - step, select(is_last | is_stuck, 0.0, 1.0)].map(Num::detach)
+            [x, y, low - step, high - step, select(is_last | has_stalled, 0.0, 1.0)].map(Num::detach)
         };
         let start = [x, y, x.lit(f64::NEG_INFINITY), x.lit(f64::INFINITY), x.lit(1.0)];
         let [x, y, ..] = repeat_while(MAX_STEPS, start, |state| state[4].gt(0.0), advance);
@@ -137,13 +140,14 @@ impl<R: Real> Quantile<R> {
             let point @ [x, y] = root.map(|x| x.max(x.min_positive()));
             let found @ (tail, is_upper, gap) = variable.tail(point);
             let inside = || {
-                let Residual { excess, slope, bend, drift } = self.residual(found);
+                let Residual { excess, slope, curvature, shape_gradient } = self.residual(found);
                 // The slopes at the root itself, which for large shapes differ from those at the nearest number.
                 // Its distance from the centre falls with the square root of the size.
-                let drift = variable.growth().at_rate(drift, self.signed(0.5 * excess / slope));
-                let slope = slope - bend * excess;
+                let shape_gradient =
+                    variable.concentration().at_rate(shape_gradient, self.signed(0.5 * excess / slope));
+                let slope = slope - curvature * excess;
                 let rate = self.signed(x * y / slope / self.target).detach();
-                rate.mul_add(self.target, x * y * drift)
+                rate.mul_add(self.target, x * y * shape_gradient)
             };
             // So near an end, the tail is a power of the distance, and `gap` is the shape in its exponent.
             let underflowed = || {

@@ -13,7 +13,8 @@ pub fn ln_factorial<R: Real>(a: Num<R>) -> Num<R> {
     a * LN_FACTORIAL.at(a)
 }
 
-/// Stirling's remainder for `x >= 1`, where it needs none of the steps that smaller arguments do.
+/// Stirling's remainder `lgamma(x) - (x - 1/2) ln(x) + x - ln(2 pi) / 2` for `x >= 1`, where it needs none of the steps
+/// that smaller arguments do.
 pub fn remainder<R: Real>(x: Num<R>) -> Num<R> {
     let u = 1.0 / x;
     u * SMOOTH_REMAINDER.at(u)
@@ -34,16 +35,16 @@ pub fn remainder_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
 /// With `z = -b x` it is the series of DLMF 8.17.7, and with `x = 0` that of 8.7.1. It needs `x < 2/3` and `z > -2`.
 pub fn power_series<R: Real>(a: Num<R>, x: Num<R>, z: Num<R>) -> Num<R> {
     // A whole `b` ends the series, but its derivative goes on like the powers of x.
-    let unsettled = |[_, _, product, power]: [Num<R>; 4]| product.abs().max(power).gt(4.0 * a.epsilon());
-    let fall = (1..TERMS_PER_ROUND).fold(x, |power, _| power * x);
+    let unconverged = |[_, _, product, power]: [Num<R>; 4]| product.abs().max(power).gt(4.0 * a.epsilon());
+    let decay = (1..TERMS_PER_ROUND).fold(x, |power, _| power * x);
     let advance = |[mut n, sum, mut product, power]: [Num<R>; 4]| {
         let terms = [(); TERMS_PER_ROUND as usize].map(|()| {
             n = n + 1.0;
             product = product * (x + z / n);
             product / (a + n)
         });
-        [n, terms.into_iter().rev().chain([sum]).reduce(|a, b| a + b).unwrap_or(sum), product, power * fall]
+        [n, terms.into_iter().rev().chain([sum]).reduce(|a, b| a + b).unwrap_or(sum), product, power * decay]
     };
     let start = [0.0, 0.0, 1.0, 1.0].map(|value| a.lit(value));
-    a * repeat_while(MAX_TERMS / TERMS_PER_ROUND, start, unsettled, advance)[1]
+    a * repeat_while(MAX_TERMS / TERMS_PER_ROUND, start, unconverged, advance)[1]
 }

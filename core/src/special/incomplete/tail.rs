@@ -1,6 +1,6 @@
 //! The tail that a method computes directly, and how both tails and their gradients follow from it.
 
-use super::Growth;
+use super::Concentration;
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::underflow::chained_twice;
@@ -35,21 +35,21 @@ impl<R: Real> Tail<R> {
         Self { value, complement, ln, hazard }
     }
 
-    /// Adds the gradient from a `w` that moves with the log of the growth. `sign` is that of the tail's slope in `w`.
-    pub fn moved(self, growth: Growth<R>, sign: Num<R>) -> Self {
+    /// Adds the gradient from a `w` that moves with the log of the concentration. `sign` is that of the tail's slope in `w`.
+    pub fn moved(self, concentration: Concentration<R>, sign: Num<R>) -> Self {
         let rate = sign * self.hazard;
         Self {
-            value: growth.at_rate(self.value, self.value * rate),
-            ln: growth.at_rate(self.ln, rate),
+            value: concentration.at_rate(self.value, self.value * rate),
+            ln: concentration.at_rate(self.ln, rate),
             ..self
         }
     }
 
     /// Adds the slopes in `x`, given `dx / dw`.
-    pub fn with_density(self, stretch: Num<R>) -> TailWithDensity<R> {
-        let rate = self.hazard / stretch;
+    pub fn with_density(self, jacobian: Num<R>) -> TailWithDensity<R> {
+        let rate = self.hazard / jacobian;
         // Near x = 0, the density outlives the tail.
-        let by_logs = || (self.ln + (self.hazard.ln() - stretch.ln())).exp();
+        let by_logs = || (self.ln + (self.hazard.ln() - jacobian.ln())).exp();
         let in_range = self.value.ge(rate.min_positive()) & rate.is_finite();
         let density = branch(in_range, || self.value * rate, by_logs);
         TailWithDensity { value: self.value, complement: self.complement, ln: self.ln, density, rate }

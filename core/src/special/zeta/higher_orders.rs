@@ -46,6 +46,7 @@ fn by_fit<R: Real>(n: u32, fit: &Rational, x: Num<R>) -> Num<R> {
     series * u / power(t, n - 1) + select(shift, factorial(n) / power(x, n + 1), 0.0)
 }
 
+/// `x^n` for `n >= 1`, by halving the exponent.
 fn power<R: Real>(x: Num<R>, n: u32) -> Num<R> {
     if n == 1 { x } else { power(x, n / 2) * power(x, n - n / 2) }
 }

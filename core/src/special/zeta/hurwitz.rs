@@ -34,6 +34,7 @@ fn shifted<R: Real>(factor: Num<R>, n: Num<R>, q: Num<R>) -> Num<R> {
     branch(n.gt(0.0) & n.is_finite() & q.gt(0.0) & q.is_finite(), || positive(factor, n, q), unusual)
 }
 
+/// `factor zeta(n + 1, q) = factor q^-n F`, for positive finite `n` and `q`.
 fn positive<R: Real>(factor: Num<R>, n: Num<R>, q: Num<R>) -> Num<R> {
     let sum = scaled_sum(n, q);
     let value = times_power(factor * sum, q, -n).detach();

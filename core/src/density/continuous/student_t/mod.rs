@@ -10,7 +10,7 @@ use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
-use parts::{Height, Spread};
+use parts::{Deviation, Height};
 use tail::Tail;
 
 /// `ln(pi) / 2`
@@ -43,19 +43,20 @@ impl Density<4> for StudentT {
             ]
         };
         let extreme = || {
-            let Spread { far, share, rest, ln_near, excess, fall, .. } = Spread::new(gap, nu, sigma);
+            let Deviation { far, share, rest, ln_near, excess, decay, .. } = Deviation::new(gap, nu, sigma);
             // The density is this factor over `sigma` or the gap, times moderate ones.
             let factor = nu.min(1.0).sqrt() * select(far, nu.sqrt(), 1.0);
             let value = ln_ratio(factor, select(far, gap.abs(), sigma)) + (height.regular - HALF_LN_TAU);
             let d_y = select(far, (nu + 1.0) * share / gap, (z + finite(z) / nu) * rest / sigma);
             let weighted = select(far, nu * share, z * z * rest);
             [
-                value - 0.5 * ln_near - fall,
+                value - 0.5 * ln_near - decay,
                 -d_y,
                 excess.mul_add(0.5, share.mul_add(0.5 / nu, height.slope)),
                 (weighted - rest) / sigma,
             ]
         };
+        // Within this limit, no product in the usual form leaves the range of the type.
         let limit = y.by_precision(1e150, 1e18);
         let moderate = nu.ge(1.0) & sigma.ge(1.0 / limit) & sigma.le(limit);
         let [value, d_y, d_nu, d_sigma] = branch(moderate & total.le(limit), usual, extreme);
@@ -66,8 +67,8 @@ impl Density<4> for StudentT {
         if in_nu {
             return Self::log_density(args) + kept([(true, y.lit(HALF_LN_PI)), (!in_sigma, sigma.ln())]);
         }
-        let Spread { ln_total, fall, .. } = Spread::new(y - mu, nu, sigma);
-        let value = kept([(true, ln_total.mul_add(-0.5, -fall)), (in_sigma, -sigma.ln())]);
+        let Deviation { ln_total, decay, .. } = Deviation::new(y - mu, nu, sigma);
+        let value = kept([(true, ln_total.mul_add(-0.5, -decay)), (in_sigma, -sigma.ln())]);
         value.with_gradient_of(|| {
             Self::log_density(args) + kept([(true, -Height::new(nu).ln), (!in_sigma, sigma.ln())])
         })
@@ -106,13 +107,14 @@ impl InverseCdf<4> for StudentT {
     }
 }
 
-/// For a finite `nu`.
+/// For a finite `nu`. By symmetry, both follow from the tail beyond `|y - mu|`.
 fn tails<R: Real>([y, nu, mu, sigma]: [Num<R>; 4]) -> Tails<R> {
     let gap = y - mu;
-    let spread = Spread::new(gap, nu, sigma);
-    let Tail { value, ln, rate } = Tail::new(spread, nu);
-    let elasticity = rate * spread.root_share;
-    let hazard = select(spread.far, elasticity / gap.abs(), rate * spread.rest.sqrt() / nu.sqrt() / sigma);
+    let deviation = Deviation::new(gap, nu, sigma);
+    let Tail { value, ln, rate } = Tail::new(deviation, nu);
+    let elasticity = rate * deviation.root_share;
+    let hazard =
+        select(deviation.far, elasticity / gap.abs(), rate * deviation.rest.sqrt() / nu.sqrt() / sigma);
     let ln = ln.with_partials([ln, gap.abs(), sigma], || [y.lit(1.0), -hazard, elasticity / sigma]);
     Tails::from_lower(with_gradient_of_ln(value, ln), ln).swapped_where(!gap.lt(0.0))
 }

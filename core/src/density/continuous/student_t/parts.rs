@@ -36,7 +36,7 @@ impl<R: Real> Height<R> {
 
 /// Functions of `w`, right even where it or `z` leaves the range of the type. They carry no gradient.
 #[derive(Clone, Copy)]
-pub(super) struct Spread<R: Real> {
+pub(super) struct Deviation<R: Real> {
     /// Whether `w > 1`.
     pub far: Mask<R>,
     /// `w / (1 + w)`
@@ -52,12 +52,12 @@ pub(super) struct Spread<R: Real> {
     /// `share - ln(1 + w)`
     pub excess: Num<R>,
     /// `nu ln(1 + w) / 2`
-    pub fall: Num<R>,
+    pub decay: Num<R>,
     /// `sqrt(ln(1 + w))`, which underflows much later than `w`.
     pub root_ln: Num<R>,
 }
 
-impl<R: Real> Spread<R> {
+impl<R: Real> Deviation<R> {
     pub fn new(gap: Num<R>, nu: Num<R>, sigma: Num<R>) -> Self {
         let [distance, nu, sigma] = [gap.abs(), nu, sigma].map(Num::detach);
         Self::standard(distance / sigma, nu, || ln_ratio(distance, sigma) - 0.5 * nu.ln())
@@ -81,7 +81,7 @@ impl<R: Real> Spread<R> {
             ln_total,
             ln_near: -ln_larger,
             excess: select(far, larger - ln_total, near_excess),
-            fall: 0.5 * select(ln_total.lt(z.epsilon()), z * z, nu * ln_total),
+            decay: 0.5 * select(ln_total.lt(z.epsilon()), z * z, nu * ln_total),
             root_ln: select(ln_total.lt(z.epsilon()), root, ln_total.sqrt()),
         }
     }

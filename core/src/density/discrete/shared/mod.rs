@@ -1,11 +1,11 @@
 //! Pieces that several families are made of.
 
 mod chance;
+pub(super) mod far_tail;
 mod mean;
 pub(super) mod overdispersed;
 pub(super) mod overdispersed_tails;
 pub(super) mod peak;
-pub(super) mod remote;
 pub(super) mod tails;
 pub(super) mod trials;
 

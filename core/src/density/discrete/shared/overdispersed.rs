@@ -21,17 +21,20 @@ pub fn log_mass<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> Num<R> {
     // Within these limits no ratio of y, mu and phi leaves the range of the type.
     let limit = y.by_precision(1e100, 1e12);
     let moderate = y.le(limit) & phi.ge(1.0 / limit) & phi.le(limit * limit);
-    let [ways, d_ways] = branch(y.eq(0.0) | !phi.is_finite(), || [y.lit(0.0); 2], || count_part(y, phi));
-    let tame = mean.is_within(limit) & moderate;
+    let [constant, d_constant] =
+        branch(y.eq(0.0) | !phi.is_finite(), || [y.lit(0.0); 2], || count_part(y, phi));
+    let in_range = mean.is_within(limit) & moderate;
     let poisson = || [mean.poisson(y), y - mean.value(), y.lit(0.0)];
-    let wild = || branch(phi.is_finite(), || wild_mean_part(y, mean, phi), poisson);
-    let [fit, d_eta, d_fit] = branch(tame, || mean_part(y, mean.value(), phi), wild);
+    let extreme = || branch(phi.is_finite(), || extreme_mean_part(y, mean, phi), poisson);
+    let [fit, d_eta, d_fit] = branch(in_range, || mean_part(y, mean.value(), phi), extreme);
     let (parameter, slope) = match mean {
         Mean::Log(eta) => (eta, d_eta),
         // At y = 0, `d_eta` underflows with the mean.
-        Mean::Plain(mu) => (mu, branch(tame | y.gt(0.0), || d_eta / mu.abs(), || -1.0 / (1.0 + mu / phi))),
+        Mean::Plain(mu) => {
+            (mu, branch(in_range | y.gt(0.0), || d_eta / mu.abs(), || -1.0 / (1.0 + mu / phi)))
+        }
     };
-    (ways + fit).with_partials([parameter, phi], || [slope, d_ways + d_fit])
+    (constant + fit).with_partials([parameter, phi], || [slope, d_constant + d_fit])
 }
 
 /// The terms without the mean and their slope in phi, for `y >= 1`.
@@ -54,7 +57,7 @@ fn mean_part<R: Real>(y: Num<R>, mu: Num<R>, phi: Num<R>) -> [Num<R>; 3] {
 }
 
 /// [`mean_part`] through the shares `p = phi / (mu + phi)` and `q = 1 - p`, for a mean or a ratio out of range.
-fn wild_mean_part<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> [Num<R>; 3] {
+fn extreme_mean_part<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> [Num<R>; 3] {
     let log_odds = mean.ln() - phi.ln();
     let low = log_odds.lt(0.0);
     let root = mean.root(low);

@@ -5,19 +5,19 @@ use std::mem::MaybeUninit;
 use cubecl_environment::bytes::{AccessError, AccessPolicy, AllocationController, AllocationProperty, Bytes};
 use ogive_core::{Array, Typed, with_element};
 
-struct Lent(Array);
+struct HostBuffer(Array);
 
 pub(super) fn bytes(mut array: Array) -> Bytes {
     let len = contents(&mut array).len();
     // SAFETY: the controller gives these same bytes, which are initialised.
-    unsafe { Bytes::from_controller(Box::new(Lent(array)), len) }
+    unsafe { Bytes::from_controller(Box::new(HostBuffer(array)), len) }
 }
 
 fn contents(array: &mut Array) -> &mut [u8] {
     with_element!(array.dtype(), T => bytemuck::cast_slice_mut(array.values_mut::<T>()))
 }
 
-impl AllocationController for Lent {
+impl AllocationController for HostBuffer {
     fn alloc_align(&self) -> usize {
         with_element!(self.0.dtype(), T => align_of::<T>())
     }

@@ -7,9 +7,9 @@ use crate::real::{Num, Real};
 /// The slopes in those two cancel, so the gradient in the factor is carried apart from theirs, and is stated for each
 /// quantity that is proportional to it.
 #[derive(Clone, Copy)]
-pub struct Growth<R>(Option<Num<R>>);
+pub struct Concentration<R>(Option<Num<R>>);
 
-impl<R: Real> Growth<R> {
+impl<R: Real> Concentration<R> {
     pub const NONE: Self = Self(None);
 
     pub fn with(factor: Num<R>) -> Self {

@@ -12,7 +12,7 @@ use crate::code::{Float, digits};
 const HOISTED_STEPS: usize = 1000;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Formula {
+pub(crate) enum Expression {
     Program(&'static Program),
     /// `a`
     Copy(DType),
@@ -22,7 +22,7 @@ pub(crate) enum Formula {
     MaskedProduct(DType),
 }
 
-/// What planning needs to know of a formula.
+/// What planning needs to know of an expression.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Profile {
     /// The most rounds that its loops can make. Neighbouring units take both arms of a branch between them.
@@ -31,7 +31,7 @@ pub(crate) struct Profile {
     pub hoists: bool,
 }
 
-impl Formula {
+impl Expression {
     pub fn name(&self) -> &str {
         match self {
             Self::Program(program) => program.name(),
@@ -93,15 +93,15 @@ fn rounds(block: &Block) -> usize {
     block.steps.iter().map(of_step).fold(0, usize::saturating_add).min(u32::MAX as usize / 2)
 }
 
-impl PartialEq for Formula {
+impl PartialEq for Expression {
     fn eq(&self, other: &Self) -> bool {
         self.key() == other.key()
     }
 }
 
-impl Eq for Formula {}
+impl Eq for Expression {}
 
-impl Hash for Formula {
+impl Hash for Expression {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.key().hash(state);
     }
