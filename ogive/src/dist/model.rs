@@ -1,7 +1,7 @@
 //! What a distribution holds, with no type parameter.
 
 use burn::tensor::kind::BridgeTensor;
-use ogive_core::op::{Kind, Options};
+use ogive_core::op::{ArgRole, Kind, Options};
 use ogive_core::{Error, ErrorKind, Op, Result, View};
 use ogive_cpu::Cpu;
 
@@ -91,14 +91,15 @@ impl Model {
     fn arguments(&self, op: &Op, points: Vec<Input>) -> Result<Vec<Option<Input>>> {
         let all = || [&points, &self.parameters, &self.offsets, &self.weights].into_iter().flatten();
         let optional = [
-            ("offset", merge::<Offsets>(&self.offsets, all())),
-            ("weights", merge::<Weights>(&self.weights, all())),
+            (ArgRole::Offset, "offset", merge::<Offsets>(&self.offsets, all())),
+            (ArgRole::Weights, "weights", merge::<Weights>(&self.weights, all())),
         ];
         let mut args: Vec<_> = points.into_iter().chain(self.parameters.iter().cloned()).map(Some).collect();
         args.resize(op.args().len(), None);
-        for (name, input) in optional {
+        for (role, name, input) in optional {
             if let Some(input) = input.map_err(|error| error.within(op.name()))? {
-                args[op.position(name)?] = Some(input);
+                // A density's own argument may have the same name. The search by name only words the error.
+                args[op.position_of(role).map_or_else(|| op.position(name), Ok)?] = Some(input);
             }
         }
         Ok(args)
