@@ -1,7 +1,7 @@
 //! A normal log-likelihood with its gradients three ways: the bare kernel, Ogive through Burn, and Burn's own ops.
 //!
 //! ```sh
-//! cargo bench -p ogive-benches --bench burn
+//! cargo bench -p ogive-benches --bench burn --features flex-defaults
 //! ```
 
 use criterion::{Criterion, criterion_group, criterion_main};
@@ -61,7 +61,11 @@ fn on<M: Memory>(criterion: &mut Criterion, backend: &dyn Backend<Memory = M>, d
 }
 
 fn devices(criterion: &mut Criterion) {
-    on(criterion, &ogive_cpu::Cpu::new(), Device::flex().autodiff());
+    if cfg!(feature = "flex-defaults") {
+        on(criterion, &ogive_cpu::Cpu::new(), Device::flex().autodiff());
+    } else {
+        eprintln!("skipped: without the feature `flex-defaults`, Flex's own ops have no SIMD and one thread");
+    }
     match ogive_wgpu::open(None) {
         Ok(gpu) => on(criterion, &gpu, Device::wgpu(Default::default()).autodiff()),
         Err(error) => eprintln!("skipped: {error}"),
