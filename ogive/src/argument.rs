@@ -11,6 +11,10 @@ pub(crate) use sealed::Input;
 use sealed::{Form, Join, List, One, Plain};
 
 /// A plain number: `f32`, `f64`, `i32`, `i64`, `u32`, `u64` or `usize`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a plain number",
+    note = "inside a formula, call the functions of `ogive::formula::special`, which take a `Num`"
+)]
 pub trait Number: sealed::Number {}
 
 /// A [`Number`], or a tensor of rank `D` or a reference to one. The tensor may hold floats, integers or booleans.

@@ -35,7 +35,8 @@
 //!
 //! # Stability
 //!
-//! A program that uses the documented API keeps working in later releases. Items that are hidden from these
+//! A program that uses the documented API keeps working in later releases for the same version of Burn, which is
+//! now 0.22. Burn's types are part of this API, so a new Burn may break it. Items that are hidden from these
 //! pages, and features whose names start with `_`, are internal. The last bits of a result and the wording of
 //! an error may change; match on its [`ErrorKind`].
 

@@ -2,7 +2,7 @@
 //!
 //! An argument is a tensor, a reference to one, or a plain number. Tensors have one rank and broadcast; the result
 //! is a float tensor that is differentiable in each float argument. Plain numbers alone give a plain number.
-//! Outside its domain a function gives NaN.
+//! Outside its domain a function gives NaN. Inside a formula, call those of [`formula::special`](crate::formula::special).
 //!
 //! # Panics
 //! On shapes that do not broadcast, mixed float types or devices, and a type that the device lacks.
