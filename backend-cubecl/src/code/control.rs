@@ -6,7 +6,7 @@ use ogive_core::real::Values;
 use ogive_core::{DType, Num, Real};
 
 use super::int::{Flag, Int, Operand};
-use super::ir::{Op, Statement, Value};
+use super::ir::{Opcode, Statement, Value};
 use super::record::{self, block, emit, fresh, push};
 
 /// What a [`Variable`] can hold.
@@ -46,7 +46,7 @@ impl<T: Scalar> Variable<T> {
     }
 
     pub fn get(self) -> T {
-        T::from_variable(emit(Op::Get, self.0.dtype, &[self.0]))
+        T::from_variable(emit(Opcode::Get, self.0.dtype, &[self.0]))
     }
 
     pub fn set(self, value: T) {

@@ -13,7 +13,7 @@ use ogive_core::{DType, Num, Real};
 
 use super::control::{self, Scalar};
 use super::int::{Flag, Int};
-use super::ir::{Arithmetic, Guards, Op, Value};
+use super::ir::{Arithmetic, Guards, Opcode, Value};
 use super::product;
 use super::record::{self, Once, emit, once};
 
@@ -58,7 +58,7 @@ fn guards_all() -> bool {
 fn guard(value: Value) -> Value {
     let unguarded = Recorded { value, guarded: value, origin: Origin::Opaque, ordered: false };
     let bits = unguarded.bits() ^ Int::hidden_zero(unguarded.format().bits);
-    emit(Op::Bitcast, value.dtype, &[bits.0])
+    emit(Opcode::Bitcast, value.dtype, &[bits.0])
 }
 
 /// `[high, low]` with `x = high + low`, each with at most half the digits of the type.
@@ -93,7 +93,7 @@ impl Recorded {
         let number = if normal && (strict() || value.abs() < largest && !guards_all()) {
             Self::new(record::constant(dtype, value.to_bits()), Origin::Constant)
         } else {
-            let hide = || emit(Op::Bitcast, Some(dtype), &[Int::hidden(int, bits).0]);
+            let hide = || emit(Opcode::Bitcast, Some(dtype), &[Int::hidden(int, bits).0]);
             Self::new(once(dtype, Once::HiddenConstant(bits), hide), Origin::Opaque)
         };
         Num(Self { ordered: !value.is_nan(), ..number })
@@ -116,11 +116,11 @@ impl Recorded {
     }
 
     pub(super) fn bits(self) -> Int {
-        Int(emit(Op::Bitcast, Some(self.format().bits), &[self.value]))
+        Int(emit(Opcode::Bitcast, Some(self.format().bits), &[self.value]))
     }
 
     pub(super) fn with_bits(self, bits: Int) -> Self {
-        Self::new(emit(Op::Bitcast, self.value.dtype, &[bits.0]), Origin::Opaque)
+        Self::new(emit(Opcode::Bitcast, self.value.dtype, &[bits.0]), Origin::Opaque)
     }
 
     /// The bits of `value` in this number's type.
@@ -133,7 +133,7 @@ impl Recorded {
         self.bits() & (self.bits_of(-0.0) - 1)
     }
 
-    fn apply(op: Op, args: &[Value], origin: Origin) -> Self {
+    fn apply(op: Opcode, args: &[Value], origin: Origin) -> Self {
         Self::new(emit(op, args[args.len() - 1].dtype, args), origin)
     }
 
@@ -143,7 +143,7 @@ impl Recorded {
         if merges || guards_all() { self.guarded } else { self.value }
     }
 
-    fn compare(op: Op, a: Self, b: Self) -> Flag {
+    fn compare(op: Opcode, a: Self, b: Self) -> Flag {
         // `a + b < a` could become `b < 0`.
         let side = |x: Self| if x.origin == Origin::Product && !guards_all() { x.value } else { x.guarded };
         let may_be_nan = [a, b].into_iter().filter(|x| !x.ordered && !strict());
@@ -151,7 +151,7 @@ impl Recorded {
     }
 
     /// Compilers look through a change of sign.
-    fn signed(self, op: Op) -> Self {
+    fn signed(self, op: Opcode) -> Self {
         Self::apply(op, &[self.value], if self.origin == Origin::Opaque { Origin::Sum } else { self.origin })
     }
 }
@@ -179,12 +179,12 @@ impl Real for Recorded {
     }
 
     fn add(a: Self, b: Self) -> Self {
-        Self::apply(Op::Add, &[a.guarded, b.guarded], Origin::Sum)
+        Self::apply(Opcode::Add, &[a.guarded, b.guarded], Origin::Sum)
     }
 
     fn sub(a: Self, b: Self) -> Self {
         let b = if a.guarded == b.guarded { guard(b.guarded) } else { b.guarded };
-        Self::apply(Op::Sub, &[a.guarded, b], Origin::Sum)
+        Self::apply(Opcode::Sub, &[a.guarded, b], Origin::Sum)
     }
 
     fn mul(a: Self, b: Self) -> Self {
@@ -192,7 +192,7 @@ impl Real for Recorded {
             // As cheap as a product and equal to it, but no later sum can be fused with it.
             return Self::mul_add(a, b, Self::lit(a, -0.0));
         }
-        Self::apply(Op::Mul, &[a.beside(b), b.beside(a)], Origin::Product)
+        Self::apply(Opcode::Mul, &[a.beside(b), b.beside(a)], Origin::Product)
     }
 
     fn div(a: Self, b: Self) -> Self {
@@ -205,13 +205,13 @@ impl Real for Recorded {
         // A constant divisor could become a product with its rounded reciprocal.
         let hides = a.value == b.value || b.origin == Origin::Constant && !strict();
         let divisor = if hides { guard(b.guarded) } else { b.beside(a) };
-        Self::apply(Op::Div, &[a.beside(b), divisor], Origin::Product)
+        Self::apply(Opcode::Div, &[a.beside(b), divisor], Origin::Product)
     }
 
     fn mul_add(a: Self, b: Self, c: Self) -> Self {
         // `t * (b - a) + a` could become an interpolation of another form.
         let factor = |x: Self, other| if x.origin == Origin::Sum { x.guarded } else { x.beside(other) };
-        Self::apply(Op::Fma, &[factor(a, b), factor(b, a), c.guarded], Origin::MulAdd)
+        Self::apply(Opcode::Fma, &[factor(a, b), factor(b, a), c.guarded], Origin::MulAdd)
     }
 
     fn exact_product(a: Self, b: Self) -> [Self; 2] {
@@ -224,14 +224,14 @@ impl Real for Recorded {
 
     fn neg(x: Self) -> Self {
         if strict() {
-            return x.signed(Op::Neg);
+            return x.signed(Opcode::Neg);
         }
         // Some drivers subtract from 0, which loses the sign of a zero.
         x.with_bits(x.bits() ^ Self::lit(x, -0.0).bits())
     }
 
     fn abs(x: Self) -> Self {
-        x.signed(Op::Abs)
+        x.signed(Opcode::Abs)
     }
 
     fn copysign(x: Self, sign: Self) -> Self {
@@ -239,12 +239,12 @@ impl Real for Recorded {
     }
 
     fn sqrt(x: Self) -> Self {
-        Self::apply(Op::Sqrt, &[x.guarded], Origin::Product)
+        Self::apply(Opcode::Sqrt, &[x.guarded], Origin::Product)
     }
 
     fn round(x: Self) -> Self {
         if strict() || !Self::is_f64(x) {
-            return Self::apply(Op::Round, &[x.guarded], Origin::Sum);
+            return Self::apply(Opcode::Round, &[x.guarded], Origin::Sum);
         }
         // Mesa's own gets ties and the sign of zero wrong in f64.
         let (size, ones) = (Num(x).abs(), f64::EPSILON.recip());
@@ -252,7 +252,7 @@ impl Real for Recorded {
     }
 
     fn floor(x: Self) -> Self {
-        Self::apply(Op::Floor, &[x.guarded], Origin::Sum)
+        Self::apply(Opcode::Floor, &[x.guarded], Origin::Sum)
     }
 
     fn split(x: Self) -> [Self; 2] {
@@ -272,15 +272,15 @@ impl Real for Recorded {
     }
 
     fn lt(a: Self, b: Self) -> Flag {
-        Self::compare(Op::Lt, a, b)
+        Self::compare(Opcode::Lt, a, b)
     }
 
     fn le(a: Self, b: Self) -> Flag {
-        Self::compare(Op::Le, a, b)
+        Self::compare(Opcode::Le, a, b)
     }
 
     fn eq(a: Self, b: Self) -> Flag {
-        Self::compare(Op::Eq, a, b)
+        Self::compare(Opcode::Eq, a, b)
     }
 
     fn is_nan(x: Self) -> Flag {
@@ -308,7 +308,7 @@ impl Real for Recorded {
             (first, second) if first == second => first,
             _ => Origin::Any,
         };
-        Self::apply(Op::Select, &[mask.0, then.value, otherwise.value], origin)
+        Self::apply(Opcode::Select, &[mask.0, then.value, otherwise.value], origin)
     }
 
     fn branch<V: Values<Self>>(mask: Flag, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {

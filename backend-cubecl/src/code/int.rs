@@ -4,7 +4,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Rem, Shl, Shr, Sub};
 
 use ogive_core::DType;
 
-use super::ir::{Op, Value};
+use super::ir::{Opcode, Value};
 use super::record::{self, Once, at_top, emit, once};
 
 /// An unsigned integer that wraps around: a u32 index, or the bits of a float.
@@ -38,12 +38,12 @@ impl Operand for usize {
 
 /// The position of this unit in its cube.
 pub(crate) fn unit() -> Int {
-    Int(at_top(|| emit(Op::Unit, Some(DType::U32), &[])))
+    Int(at_top(|| emit(Opcode::Unit, Some(DType::U32), &[])))
 }
 
 /// The position of this cube in the launch.
 pub(crate) fn cube() -> Int {
-    Int(at_top(|| emit(Op::Cube, Some(DType::U32), &[])))
+    Int(at_top(|| emit(Opcode::Cube, Some(DType::U32), &[])))
 }
 
 /// The kernel's next u32 argument.
@@ -52,7 +52,7 @@ pub(crate) fn word() -> Int {
         recording.words_taken += 1;
         recording.words_taken - 1
     });
-    Int(at_top(|| emit(Op::Word(index), Some(DType::U32), &[])))
+    Int(at_top(|| emit(Opcode::Word(index), Some(DType::U32), &[])))
 }
 
 /// The kernel's next u32 arguments.
@@ -72,8 +72,8 @@ impl Int {
     /// A zero that the compiler cannot see through.
     pub(super) fn hidden_zero(dtype: DType) -> Self {
         Self(once(dtype, Once::HiddenZero, || match dtype {
-            DType::U32 => emit(Op::Word(0), Some(dtype), &[]),
-            _ => emit(Op::Cast, Some(dtype), &[Self::hidden_zero(DType::U32).0]),
+            DType::U32 => emit(Opcode::Word(0), Some(dtype), &[]),
+            _ => emit(Opcode::Cast, Some(dtype), &[Self::hidden_zero(DType::U32).0]),
         }))
     }
 
@@ -82,24 +82,24 @@ impl Int {
         Self::constant(dtype, value) ^ Self::hidden_zero(dtype)
     }
 
-    fn with(self, op: Op, other: impl Operand) -> Self {
+    fn with(self, op: Opcode, other: impl Operand) -> Self {
         Self(emit(op, self.0.dtype, &[self.0, other.of_type(self.0.dtype).0]))
     }
 
-    fn compare(self, op: Op, other: impl Operand) -> Flag {
+    fn compare(self, op: Opcode, other: impl Operand) -> Flag {
         Flag(emit(op, None, &[self.0, other.of_type(self.0.dtype).0]))
     }
 
     pub fn min(self, other: impl Operand) -> Self {
-        self.with(Op::Min, other)
+        self.with(Opcode::Min, other)
     }
 
     pub fn lt(self, other: impl Operand) -> Flag {
-        self.compare(Op::Lt, other)
+        self.compare(Opcode::Lt, other)
     }
 
     pub fn eq(self, other: impl Operand) -> Flag {
-        self.compare(Op::Eq, other)
+        self.compare(Opcode::Eq, other)
     }
 }
 
@@ -108,7 +108,7 @@ macro_rules! operators {
         impl<T: Operand> $trait<T> for Int {
             type Output = Self;
             fn $method(self, other: T) -> Self {
-                self.with(Op::$op, other)
+                self.with(Opcode::$op, other)
             }
         }
     )*};
@@ -120,27 +120,27 @@ impl Flag {
     /// `then` where this holds, else `otherwise`.
     pub fn select(self, then: impl Operand, otherwise: impl Operand) -> Int {
         let (then, otherwise) = (then.to_index().0, otherwise.to_index().0);
-        Int(emit(Op::Select, then.dtype, &[self.0, then, otherwise]))
+        Int(emit(Opcode::Select, then.dtype, &[self.0, then, otherwise]))
     }
 }
 
 impl BitAnd for Flag {
     type Output = Self;
     fn bitand(self, other: Self) -> Self {
-        Self(emit(Op::And, None, &[self.0, other.0]))
+        Self(emit(Opcode::And, None, &[self.0, other.0]))
     }
 }
 
 impl BitOr for Flag {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
-        Self(emit(Op::Or, None, &[self.0, other.0]))
+        Self(emit(Opcode::Or, None, &[self.0, other.0]))
     }
 }
 
 impl Not for Flag {
     type Output = Self;
     fn not(self) -> Self {
-        Self(emit(Op::Not, None, &[self.0]))
+        Self(emit(Opcode::Not, None, &[self.0]))
     }
 }

@@ -51,7 +51,7 @@ pub(super) enum Memory {
 
 /// Integers are unsigned, and wrap around.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Op {
+pub(super) enum Opcode {
     /// An integer, or the bits of an f64 that is a normal number in the value's type.
     Constant(u64),
     Word(usize),
@@ -90,7 +90,7 @@ pub(super) type Statements = Vec<Statement>;
 
 #[derive(Debug)]
 pub(super) enum Statement {
-    Let { out: Value, op: Op, args: Vec<Value> },
+    Let { out: Value, op: Opcode, args: Vec<Value> },
     Declare { variable: Value },
     Set { variable: Value, value: Value },
     Store { memory: Memory, index: Value, value: Value },

@@ -12,7 +12,7 @@ use cubecl::ir::{ConstantValue, ElemType, OpInserter, Scope, UIntKind};
 use cubecl::prelude::{CUBE_POS, KernelBuilder, ReadValue, UNIT_POS, sync_cube};
 use ogive_core::DType;
 
-use super::ir::{Code, Memory, Op, Statement, Statements, Value};
+use super::ir::{Code, Memory, Opcode, Statement, Statements, Value};
 use crate::memory::element_type;
 
 const WORD: ElemType = ElemType::UInt(UIntKind::U32);
@@ -104,7 +104,7 @@ impl Lowering {
         }
     }
 
-    fn apply(&self, scope: &Scope, out: Value, op: Op, args: &[Value]) -> Lowered {
+    fn apply(&self, scope: &Scope, out: Value, op: Opcode, args: &[Value]) -> Lowered {
         macro_rules! add {
             ($op:ty $(, $index:literal)*) => {
                 scope.register_with_result(&<$op>::new(scope.ctx_mut() $(, self.get(args[$index]))*))
@@ -113,55 +113,55 @@ impl Lowering {
         let subject = args.first().unwrap_or(&out).dtype;
         let (float, flag) = (subject.is_some_and(DType::is_float), subject.is_none());
         match op {
-            Op::Constant(bits) if float => {
+            Opcode::Constant(bits) if float => {
                 element(out.dtype).constant(ConstantValue::Float(f64::from_bits(bits))).value(scope)
             }
-            Op::Constant(bits) => element(out.dtype).constant(ConstantValue::UInt(bits)).value(scope),
-            Op::Word(index) => {
+            Opcode::Constant(bits) => element(out.dtype).constant(ConstantValue::UInt(bits)).value(scope),
+            Opcode::Word(index) => {
                 let word = handle(scope, out.dtype);
                 scope.register_with_result(&ReadScalarOp::new(scope.ctx_mut(), word, index))
             }
-            Op::Unit => UNIT_POS::expand(scope).read_value(scope),
-            Op::Cube => {
+            Opcode::Unit => UNIT_POS::expand(scope).read_value(scope),
+            Opcode::Cube => {
                 cast_value(scope, CUBE_POS::expand(scope).read_value(scope), handle(scope, out.dtype))
             }
-            Op::Load(memory) => {
+            Opcode::Load(memory) => {
                 let pointer = self.pointer(scope, memory, args[0]);
                 scope.register_with_result(&memory::LoadOp::new(scope.ctx_mut(), pointer))
             }
-            Op::Get => add!(memory::LoadOp, 0),
-            Op::Add if float => add!(FAddOp, 0, 1),
-            Op::Add => add!(IAddOp, 0, 1),
-            Op::Sub if float => add!(FSubOp, 0, 1),
-            Op::Sub => add!(ISubOp, 0, 1),
-            Op::Mul if float => add!(FMulOp, 0, 1),
-            Op::Mul => add!(IMulOp, 0, 1),
-            Op::Div if float => add!(FDivOp, 0, 1),
-            Op::Div => add!(UDivOp, 0, 1),
-            Op::Rem => add!(URemOp, 0, 1),
-            Op::Fma => add!(FmaOp, 0, 1, 2),
-            Op::Neg => add!(FNegOp, 0),
-            Op::Abs => add!(FAbsOp, 0),
-            Op::Sqrt => add!(SqrtOp, 0),
-            Op::Round => add!(RoundOp, 0),
-            Op::Floor => add!(FloorOp, 0),
-            Op::Min => add!(UMinOp, 0, 1),
-            Op::Lt if float => add!(FLessThanOp, 0, 1),
-            Op::Lt => add!(ULessThanOp, 0, 1),
-            Op::Le => add!(FLessThanOrEqualOp, 0, 1),
-            Op::Eq if float => add!(FEqualOp, 0, 1),
-            Op::Eq => add!(IEqualOp, 0, 1),
-            Op::And if flag => add!(BoolAndOp, 0, 1),
-            Op::And => add!(BitwiseAndOp, 0, 1),
-            Op::Or if flag => add!(BoolOrOp, 0, 1),
-            Op::Or => add!(BitwiseOrOp, 0, 1),
-            Op::Xor => add!(BitwiseXorOp, 0, 1),
-            Op::Not => add!(BoolNotOp, 0),
-            Op::Shl => add!(ShiftLeftOp, 0, 1),
-            Op::Shr => add!(ShiftRightOp, 0, 1),
-            Op::Select => add!(SelectOp, 0, 1, 2),
-            Op::Cast => cast_value(scope, self.get(args[0]), handle(scope, out.dtype)),
-            Op::Bitcast => reinterpret_value(scope, self.get(args[0]), handle(scope, out.dtype)),
+            Opcode::Get => add!(memory::LoadOp, 0),
+            Opcode::Add if float => add!(FAddOp, 0, 1),
+            Opcode::Add => add!(IAddOp, 0, 1),
+            Opcode::Sub if float => add!(FSubOp, 0, 1),
+            Opcode::Sub => add!(ISubOp, 0, 1),
+            Opcode::Mul if float => add!(FMulOp, 0, 1),
+            Opcode::Mul => add!(IMulOp, 0, 1),
+            Opcode::Div if float => add!(FDivOp, 0, 1),
+            Opcode::Div => add!(UDivOp, 0, 1),
+            Opcode::Rem => add!(URemOp, 0, 1),
+            Opcode::Fma => add!(FmaOp, 0, 1, 2),
+            Opcode::Neg => add!(FNegOp, 0),
+            Opcode::Abs => add!(FAbsOp, 0),
+            Opcode::Sqrt => add!(SqrtOp, 0),
+            Opcode::Round => add!(RoundOp, 0),
+            Opcode::Floor => add!(FloorOp, 0),
+            Opcode::Min => add!(UMinOp, 0, 1),
+            Opcode::Lt if float => add!(FLessThanOp, 0, 1),
+            Opcode::Lt => add!(ULessThanOp, 0, 1),
+            Opcode::Le => add!(FLessThanOrEqualOp, 0, 1),
+            Opcode::Eq if float => add!(FEqualOp, 0, 1),
+            Opcode::Eq => add!(IEqualOp, 0, 1),
+            Opcode::And if flag => add!(BoolAndOp, 0, 1),
+            Opcode::And => add!(BitwiseAndOp, 0, 1),
+            Opcode::Or if flag => add!(BoolOrOp, 0, 1),
+            Opcode::Or => add!(BitwiseOrOp, 0, 1),
+            Opcode::Xor => add!(BitwiseXorOp, 0, 1),
+            Opcode::Not => add!(BoolNotOp, 0),
+            Opcode::Shl => add!(ShiftLeftOp, 0, 1),
+            Opcode::Shr => add!(ShiftRightOp, 0, 1),
+            Opcode::Select => add!(SelectOp, 0, 1, 2),
+            Opcode::Cast => cast_value(scope, self.get(args[0]), handle(scope, out.dtype)),
+            Opcode::Bitcast => reinterpret_value(scope, self.get(args[0]), handle(scope, out.dtype)),
         }
     }
 }

@@ -4,7 +4,7 @@ use ogive_core::{DType, Num};
 
 use super::float::{Float, Origin, Recorded};
 use super::int::{Int, Operand, word};
-use super::ir::{Memory, Op, Statement, Value};
+use super::ir::{Memory, Opcode, Statement, Value};
 use super::record::{self, emit, push};
 
 /// A flat array.
@@ -45,7 +45,7 @@ impl Slice {
 
     /// An element, converted to `dtype`.
     pub fn load(self, index: impl Operand, dtype: DType) -> Float {
-        let element = emit(Op::Load(self.memory), Some(self.dtype), &[index.to_index().0]);
+        let element = emit(Opcode::Load(self.memory), Some(self.dtype), &[index.to_index().0]);
         let number = convert(element, dtype);
         if !self.dtype.is_float() {
             record::with(|recording| recording.integers.insert(number.id, element));
@@ -67,7 +67,7 @@ fn convert(value: Value, to: DType) -> Value {
         from if (narrow(from) || narrow(Some(to))) && from != Some(DType::F32) && to != DType::F32 => {
             convert(convert(value, DType::F32), to)
         }
-        _ => emit(Op::Cast, Some(to), &[value]),
+        _ => emit(Opcode::Cast, Some(to), &[value]),
     }
 }
 

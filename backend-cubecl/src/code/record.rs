@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::HashMap};
 
 use ogive_core::DType;
 
-use super::ir::{self, Code, Op, Signature, Statement, Statements, Value};
+use super::ir::{self, Code, Opcode, Signature, Statement, Statements, Value};
 
 #[derive(Default)]
 pub(super) struct Recording {
@@ -74,8 +74,8 @@ pub(super) fn fresh(dtype: Option<DType>) -> Value {
     })
 }
 
-pub(super) fn emit(op: Op, dtype: Option<DType>, args: &[Value]) -> Value {
-    let movable = !matches!(op, Op::Load(_)) && args.iter().all(|arg| arg.fixed);
+pub(super) fn emit(op: Opcode, dtype: Option<DType>, args: &[Value]) -> Value {
+    let movable = !matches!(op, Opcode::Load(_)) && args.iter().all(|arg| arg.fixed);
     let hoist_to = with(|recording| recording.hoist_to).filter(|_| movable);
     let out = Value { fixed: hoist_to.is_some(), ..fresh(dtype) };
     let statement = Statement::Let { out, op, args: args.to_vec() };
@@ -104,5 +104,5 @@ pub(super) fn once(dtype: DType, name: Once, make: impl FnOnce() -> Value) -> Va
 }
 
 pub(super) fn constant(dtype: DType, bits: u64) -> Value {
-    once(dtype, Once::Constant(bits), || emit(Op::Constant(bits), Some(dtype), &[]))
+    once(dtype, Once::Constant(bits), || emit(Opcode::Constant(bits), Some(dtype), &[]))
 }

@@ -20,7 +20,7 @@ pub(super) struct Port {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Glm {
+pub(super) struct GlmKernel {
     pub expression: Expression,
     /// The elements of shared memory for a block. One more for each unit and predictor follows them.
     pub capacity: usize,
@@ -33,7 +33,7 @@ pub(super) struct Glm {
     pub columns: usize,
 }
 
-impl Kernel for Glm {
+impl Kernel for GlmKernel {
     fn name(&self) -> String {
         format!("glm_{}", self.expression.name())
     }

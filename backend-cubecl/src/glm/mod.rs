@@ -10,7 +10,7 @@ use crate::expression::Expression;
 use crate::kernel::Arguments;
 use crate::sum::Partials;
 use crate::{Buffer, Gpu, map};
-use kernel::{Glm, Port};
+use kernel::{GlmKernel, Port};
 
 /// More would leave room for too few cubes at once to hide the wait for memory.
 const SHARED_BYTES: usize = 32 << 10;
@@ -100,7 +100,11 @@ pub(crate) fn fused(
     let inputs = job.inputs.iter().map(port).collect();
     partials.gather(gpu, expression.dtype(), |scratch| {
         scratch.into_iter().for_each(|scratch| arguments.output(scratch));
-        gpu.run(Glm { expression, capacity, predictors, inputs, outputs: ports, columns }, cubes, arguments)
+        gpu.run(
+            GlmKernel { expression, capacity, predictors, inputs, outputs: ports, columns },
+            cubes,
+            arguments,
+        )
     })?;
     Ok(true)
 }

@@ -53,7 +53,7 @@ impl<'a> Partials<'a> {
                 arguments.words([cubes, first, output.len(), parts, width, reach(UNITS / width)]);
                 cubes += output.len().div_ceil(width);
             }
-            gpu.run(Finish { dtype, outputs: outputs.len() }, cubes, arguments)?;
+            gpu.run(AddPartials { dtype, outputs: outputs.len() }, cubes, arguments)?;
         }
         Ok(())
     }
@@ -61,12 +61,12 @@ impl<'a> Partials<'a> {
 
 /// Each cube finishes `width` neighbouring elements of one output.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Finish {
+struct AddPartials {
     dtype: DType,
     outputs: usize,
 }
 
-impl Kernel for Finish {
+impl Kernel for AddPartials {
     fn name(&self) -> String {
         "finish_sums".into()
     }

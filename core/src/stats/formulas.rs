@@ -34,7 +34,7 @@ impl<V: Values<Traced>> MapStep<V> {
         Self { name, body, programs: [const { OnceLock::new() }; 2] }
     }
 
-    /// As [`run`](Formula::run), with an array for each number that the formula gives.
+    /// As [`run`](MapStep::run), with an array for each number that the formula gives.
     pub fn run_all<M: Memory>(
         &'static self,
         backend: &dyn Backend<Memory = M>,

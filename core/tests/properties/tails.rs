@@ -82,7 +82,7 @@ fn tails_agree_with_complements_and_inverses() {
             check_complement(case, &law.lcdf);
         } else if law.icdf.as_ref().is_some_and(|icdf| name == icdf.op.name()) {
             check_inverse(case, law);
-        } else if name.ends_with("linterval") {
+        } else if case.kernel.is_interval() {
             check_interval(case, law);
         }
     });

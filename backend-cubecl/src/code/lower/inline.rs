@@ -6,7 +6,7 @@ use ogive_core::{DType, Num};
 
 use super::{Lowering, handle};
 use crate::code::float::{Float, Origin, Recorded};
-use crate::code::ir::{Op, Signature, Statement};
+use crate::code::ir::{Opcode, Signature, Statement};
 use crate::code::record::{fresh, push, record};
 
 /// Adds `formula(x)` to the kernel that `scope` is building. `zero` is a u32 argument whose value is 0.
@@ -27,7 +27,7 @@ pub(crate) fn inline(
         bound.extend([(input, x), (variable, result)]);
     });
     code.body.retain(|statement| match *statement {
-        Statement::Let { out, op: Op::Word(0), .. } => {
+        Statement::Let { out, op: Opcode::Word(0), .. } => {
             bound.push((out, zero));
             false
         }

@@ -109,9 +109,9 @@ impl Ranks {
 #[allow(unused_variables)]
 fn evaluate(q: &Sequence<u32>, count: u32, #[comptime] rule: RankRule) -> (u32, u32, A) {
     intrinsic!(|scope| {
-        let limbs: Vec<_> = q.iter_cloned().map(|limb| Recorded(scope, limb)).collect();
+        let limbs: Vec<_> = q.iter_cloned().map(|limb| DeviceWord(scope, limb)).collect();
         let (near, far, weight) =
-            rule.evaluate(std::array::from_fn(|limb| limbs[limb]), Recorded(scope, count));
+            rule.evaluate(std::array::from_fn(|limb| limbs[limb]), DeviceWord(scope, count));
         let zero = A::__expand_cast_from::<u32>(scope, 0u32.into());
         let weight = weight.iter().fold(zero, |sum, limb| shift_in::expand(scope, sum, limb.1));
         (near.1, far.1, weight)
@@ -125,9 +125,9 @@ fn shift_in(sum: A, limb: u32) -> A {
 
 /// A u32 in the kernel that is being recorded.
 #[derive(Clone, Copy)]
-struct Recorded<'a>(&'a Scope, NativeExpand<u32>);
+struct DeviceWord<'a>(&'a Scope, NativeExpand<u32>);
 
-impl Word for Recorded<'_> {
+impl Word for DeviceWord<'_> {
     const BITS: u32 = u32::BITS;
 
     fn lit(like: Self, value: u32) -> Self {

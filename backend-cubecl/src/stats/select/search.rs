@@ -31,7 +31,7 @@ pub(super) struct Plan {
 
 /// What is known before a pass, and the byte that it counts.
 #[derive(CubeType)]
-struct Pass {
+struct Progress {
     key_mask: K,
     position_mask: usize,
     on_key: bool,
@@ -39,14 +39,14 @@ struct Pass {
 }
 
 #[cube]
-impl Pass {
+impl Progress {
     fn new(plan: &Plan, number: usize) -> Self {
         let on_key = number < plan.key_passes;
         let key_bytes = min(number, plan.key_passes);
         let unknown = K::cast_from(plan.order.end_bit - 8 * max(key_bytes, 1usize));
         let none = K::cast_from(0u32);
         let shift = select(on_key, plan.order.end_bit, 8 * plan.passes) - 8 * (number + 1);
-        Pass {
+        Progress {
             key_mask: select(number == 0, none, !none << unknown),
             position_mask: select(on_key, 0usize, 0xffff_ff00usize << (shift & 31)),
             on_key,
@@ -143,7 +143,7 @@ impl Search {
 
     /// Makes the counts of the positions from `begin` to `end`, with a barrier before and after.
     pub fn count(&mut self, plan: &Plan, number: usize, from: &Records, begin: usize, end: usize) {
-        let pass = Pass::new(plan, number);
+        let pass = Progress::new(plan, number);
         sync_cube();
         for counter in range_stepped(unit(), self.counters(), UNITS) {
             self.counts[counter].store(0u32);
@@ -183,7 +183,7 @@ impl Search {
     }
 
     /// After the first passes few elements match any slot, and one look in the table dismisses the rest.
-    fn tally(&self, pass: &Pass, key: K, position: usize) {
+    fn tally(&self, pass: &Progress, key: K, position: usize) {
         let (known_key, known_position) = (key & pass.key_mask, position & pass.position_mask);
         let mut candidates = self.table[hash(known_key, known_position)] as u32;
         while candidates != 0 {
@@ -236,7 +236,7 @@ impl Search {
                 byte += 1;
             }
             self.ranks[slot] = rank;
-            let pass = Pass::new(plan, number);
+            let pass = Progress::new(plan, number);
             if pass.on_key {
                 self.keys[slot] |= K::cast_from(byte) << K::cast_from(pass.shift);
             } else {

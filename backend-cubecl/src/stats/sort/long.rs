@@ -42,7 +42,7 @@ pub(super) fn sort(gpu: &Gpu, keying: Keying, from: &RecordBuffers, to: &RecordB
             _ => &far,
         };
         match step {
-            Some(shift) => passes.run(Digits::At(shift), source, target)?,
+            Some(shift) => passes.run(RadixDigit::At(shift), source, target)?,
             None => transpose::copy(gpu, types, source, target)?,
         }
         source = target;
@@ -52,7 +52,7 @@ pub(super) fn sort(gpu: &Gpu, keying: Keying, from: &RecordBuffers, to: &RecordB
 
 /// What a pass sorts by.
 #[derive(Clone, Copy)]
-pub(super) enum Digits<'a> {
+pub(super) enum RadixDigit<'a> {
     /// The byte of the key that starts at this bit.
     At(usize),
     /// Whether an element comes before its row's pivot, ties with it, or comes after.
@@ -79,12 +79,12 @@ impl<'a> Passes<'a> {
     }
 
     /// One stable pass. What would land past the end of a row of `to` is dropped.
-    pub fn run(&self, digits: Digits<'_>, from: &RecordBuffers, to: &RecordBuffers) -> Result<()> {
+    pub fn run(&self, digits: RadixDigit<'_>, from: &RecordBuffers, to: &RecordBuffers) -> Result<()> {
         let Self { gpu, keying, span, spans, .. } = *self;
         let (types, rows) = (keying.types, from.rows.count());
         let (shift, pivots) = match digits {
-            Digits::At(shift) => (shift, None),
-            Digits::Around(pivots) => (0, Some(pivots)),
+            RadixDigit::At(shift) => (shift, None),
+            RadixDigit::Around(pivots) => (0, Some(pivots)),
         };
         let pass = || -> Result<_> {
             let (pivoting, pivots) = (pivots.is_some().into(), optional(gpu, pivots, types.element)?);

@@ -10,7 +10,7 @@ use ogive_core::Result;
 use super::order::Keying;
 use super::records::RecordBuffers;
 use crate::Gpu;
-use long::Digits;
+use long::RadixDigit;
 
 /// Whether rows of this length are sorted in one launch.
 pub(super) fn fits_tile(keying: Keying, length: usize) -> bool {
@@ -34,5 +34,5 @@ pub(super) fn partition(
     from: &RecordBuffers,
     to: &RecordBuffers,
 ) -> Result<()> {
-    long::Passes::new(gpu, keying, &from.rows)?.run(Digits::Around(pivots), from, to)
+    long::Passes::new(gpu, keying, &from.rows)?.run(RadixDigit::Around(pivots), from, to)
 }

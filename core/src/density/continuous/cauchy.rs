@@ -15,7 +15,7 @@ pub struct Cauchy;
 
 /// The point `(y - mu, sigma)` in units of its longer side, so that no square overflows.
 #[derive(Clone, Copy)]
-struct Point<R: Real> {
+struct Normalised<R: Real> {
     /// Whether `|y - mu|` is that side.
     far: Mask<R>,
     longer: Num<R>,
@@ -29,7 +29,7 @@ struct Point<R: Real> {
     square: Num<R>,
 }
 
-impl<R: Real> Point<R> {
+impl<R: Real> Normalised<R> {
     fn new([y, mu, sigma]: [Num<R>; 3]) -> Self {
         let (distance, far) = ((y - mu).abs(), (y - mu).abs().gt(sigma));
         let longer = select(far, distance, sigma);
@@ -49,7 +49,7 @@ impl Density<3> for Cauchy {
     const ARGS: [Arg; 3] = [Y, MU, SIGMA];
 
     fn log_density<R: Real>(args @ [_, _, sigma]: [Num<R>; 3]) -> Num<R> {
-        let point @ Point { longer, gap, scale, square, .. } = Point::new(args);
+        let point @ Normalised { longer, gap, scale, square, .. } = Normalised::new(args);
         let height = scale / (longer * (PI * square));
         let usual = height.is_positive_normal() & scale.ge(sigma.min_positive());
         let value =
@@ -63,7 +63,7 @@ impl Density<3> for Cauchy {
         if in_sigma {
             return Self::log_density(args) + LN_PI;
         }
-        let point = Point::new(args);
+        let point = Normalised::new(args);
         let value = 2.0 * ln_ratio(sigma, point.longer) - (point.ratio * point.ratio).ln_1p();
         let d_sigma = || 2.0 * point.gap * point.gap / point.square / sigma;
         value.with_partials(args, || [point.slope(), -point.slope(), d_sigma()])
@@ -72,7 +72,7 @@ impl Density<3> for Cauchy {
 
 impl Cdf<3> for Cauchy {
     fn tails<R: Real>([y, mu, sigma]: [Num<R>; 3]) -> Tails<R> {
-        let Point { far, longer, ratio, gap, scale, square } = Point::new([y, mu, sigma]);
+        let Normalised { far, longer, ratio, gap, scale, square } = Normalised::new([y, mu, sigma]);
         // atan(ratio) / ratio
         let shrink = (ratio * ratio).mul_add(ATAN.at(ratio * ratio), 1.0);
         let angle = ratio * shrink * FRAC_1_PI;

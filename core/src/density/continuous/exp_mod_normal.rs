@@ -51,7 +51,7 @@ impl<R: Real> Mills<R> {
 }
 
 /// The quantities of the formulas above, with no gradient.
-struct Point<R> {
+struct Intermediates<R> {
     z: Num<R>,
     k: Num<R>,
     x: Num<R>,
@@ -66,7 +66,7 @@ struct Point<R> {
     scaled_excess: Num<R>,
 }
 
-impl<R: Real> Point<R> {
+impl<R: Real> Intermediates<R> {
     fn new(args: [Num<R>; 4]) -> Self {
         let [y, mu, sigma, lambda] = args.map(Num::detach);
         let lambda = lambda.min(0.25 * y.max_finite() / sigma);
@@ -109,7 +109,8 @@ impl Density<4> for ExpModNormal {
     const ARGS: [Arg; 4] = [Y, MU, SIGMA, Arg::parameter("lambda", Domain::POSITIVE)];
 
     fn log_density<R: Real>(args @ [y, _, sigma, _]: [Num<R>; 4]) -> Num<R> {
-        let Point { z, k, x, mills, lambda, exponent, slope, scaled_excess } = Point::new(args);
+        let Intermediates { z, k, x, mills, lambda, exponent, slope, scaled_excess } =
+            Intermediates::new(args);
         let Mills { hazard, excess, rest } = mills;
         let value = exponent + ln_ratio(lambda, select(x.lt(0.0), 1.0, hazard));
         let value = value.with_partials(args, || {
@@ -134,8 +135,8 @@ impl Density<4> for ExpModNormal {
 
 impl Cdf<4> for ExpModNormal {
     fn tails<R: Real>(args: [Num<R>; 4]) -> Tails<R> {
-        let (point, sigma) = (Point::new(args), args[2].detach());
-        let Point { z, x, mills, lambda, exponent, slope, scaled_excess, .. } = point;
+        let (point, sigma) = (Intermediates::new(args), args[2].detach());
+        let Intermediates { z, x, mills, lambda, exponent, slope, scaled_excess, .. } = point;
         let ln_d = exponent - select(x.lt(0.0), 0.0, mills.hazard.ln());
         let [lower_ratio, reduced] = point.lower_ratio(ln_d);
         let (share, is_tiny) = (1.0 / (1.0 + 1.0 / lower_ratio), lower_ratio.lt(z.epsilon()));

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::lower::{Lower, size};
 use super::methods;
 use crate::real::{Real, select};
-use crate::special::incomplete::{Tail, Uniform, remainder};
+use crate::special::incomplete::{Tail, UniformExpansion, remainder};
 
 /// The uniform expansion serves from this `a b / (a + b)` up, in f64 and in f32. Below, the fraction is short enough.
 const UNIFORM_SIZE: (f64, f64) = (400.0, 100.0);
@@ -36,7 +36,7 @@ impl<R: Real> Lower<R> {
 
         let uniform = || {
             let (p, q) = (size / b, size / a);
-            Uniform { size, skew: q - p, balance: p * q, gap, deviance }.tail(a.by_precision(12, 6))
+            UniformExpansion { size, skew: q - p, balance: p * q, gap, deviance }.tail(a.by_precision(12, 6))
         };
         let convergent = || {
             let [at_a, at_b, at_sum] = [a, b, a + b].map(remainder);

@@ -1,7 +1,9 @@
 //! The series, fraction and expansion of the incomplete gamma functions.
 
 use crate::real::{Mask, Num, Real, branch, repeat_while, select};
-use crate::special::incomplete::{Tail, Uniform, continued_fraction, ln_factorial, power_series, scale_for};
+use crate::special::incomplete::{
+    Tail, UniformExpansion, continued_fraction, ln_factorial, power_series, scale_for,
+};
 
 /// The uniform expansion serves from this shape up, in f64 and in f32.
 const UNIFORM_SHAPE: (f64, f64) = (64.0, 32.0);
@@ -59,5 +61,6 @@ pub fn suits_uniform<R: Real>(a: Num<R>, deviance: Num<R>) -> Mask<R> {
 /// The upper or the lower tail, by DLMF 8.12. `gap` is `a - x`.
 pub fn uniform<R: Real>(a: Num<R>, gap: Num<R>, deviance: Num<R>, is_upper: Mask<R>) -> Tail<R> {
     let skew = select(is_upper, -1.0, 1.0);
-    Uniform { size: a, skew, balance: a.lit(0.0), gap: skew * gap, deviance }.tail(a.by_precision(18, 8))
+    UniformExpansion { size: a, skew, balance: a.lit(0.0), gap: skew * gap, deviance }
+        .tail(a.by_precision(18, 8))
 }

@@ -20,4 +20,4 @@ pub(super) use quantile::{Point, Quantile, Variable};
 pub(crate) use small_shape::{ln_factorial, remainder_difference};
 pub(super) use small_shape::{power_series, remainder};
 pub(super) use tail::{Tail, TailWithDensity};
-pub(super) use uniform::Uniform;
+pub(super) use uniform::UniformExpansion;

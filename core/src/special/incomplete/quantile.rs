@@ -23,7 +23,7 @@ pub trait Variable<R: Real> {
     fn moved(point: Point<R>, step: Num<R>) -> Point<R>;
     /// The peak of the kernel once `padding` is added to each shape.
     fn centre(&self, padding: Num<R>) -> Point<R>;
-    /// The size and the skew, as in [`Uniform`](super::Uniform).
+    /// The size and the skew, as in [`UniformExpansion`](super::UniformExpansion).
     fn size_and_skew(&self) -> [Num<R>; 2];
     /// Its gradient is in the tail alone. For gamma, that makes the gradient of a root that of `x / a`, times `a`.
     fn concentration(&self) -> Concentration<R>;

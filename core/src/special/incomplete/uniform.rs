@@ -11,7 +11,7 @@ use crate::real::{Num, Real, select};
 use crate::special::erfcx;
 
 /// A lower tail, for shapes `a` and `b` with shares `p` and `q` of their sum. A gamma has one of them infinite.
-pub struct Uniform<R> {
+pub struct UniformExpansion<R> {
     /// `a b / (a + b)`
     pub size: Num<R>,
     /// `q - p`
@@ -24,7 +24,7 @@ pub struct Uniform<R> {
     pub deviance: Num<R>,
 }
 
-impl<R: Real> Uniform<R> {
+impl<R: Real> UniformExpansion<R> {
     /// The expansion up to `eta^order`, for an even order.
     pub fn tail(self, order: usize) -> Tail<R> {
         let root = self.size.sqrt();

@@ -11,7 +11,7 @@ use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
 use parts::{Deviation, Height};
-use tail::Tail;
+use tail::SmallerTail;
 
 /// `ln(pi) / 2`
 const HALF_LN_PI: f64 = 0.572_364_942_924_700_1;
@@ -111,7 +111,7 @@ impl InverseCdf<4> for StudentT {
 fn tails<R: Real>([y, nu, mu, sigma]: [Num<R>; 4]) -> Tails<R> {
     let gap = y - mu;
     let deviation = Deviation::new(gap, nu, sigma);
-    let Tail { value, ln, rate } = Tail::new(deviation, nu);
+    let SmallerTail { value, ln, rate } = SmallerTail::new(deviation, nu);
     let elasticity = rate * deviation.root_share;
     let hazard =
         select(deviation.far, elasticity / gap.abs(), rate * deviation.rest.sqrt() / nu.sqrt() / sigma);

@@ -7,7 +7,7 @@ use std::f64::consts::LN_2;
 
 use super::super::shared::scaled_exp;
 use super::parts::Deviation;
-use super::tail::Tail;
+use super::tail::SmallerTail;
 use crate::real::{Num, Real, branch, repeat_while, select};
 use crate::special::ndtri;
 
@@ -18,10 +18,11 @@ const MAX_ANGLE: f64 = 2000.0;
 /// The gap from the centre beyond which the probability is `tail`, which is at most 1/2.
 pub(super) fn distance<R: Real>(tail: Num<R>, nu: Num<R>, sigma: Num<R>) -> Num<R> {
     let (p, root) = (tail.detach(), nu.detach().sqrt());
-    let at =
-        |u: Num<R>, nu: Num<R>| Tail::new(Deviation::standard(sinh(root, u), nu.detach(), || u - LN_2), nu);
+    let at = |u: Num<R>, nu: Num<R>| {
+        SmallerTail::new(Deviation::standard(sinh(root, u), nu.detach(), || u - LN_2), nu)
+    };
     let step = |[u, _]: [Num<R>; 2]| {
-        let Tail { ln, rate, .. } = at(u, nu.detach());
+        let SmallerTail { ln, rate, .. } = at(u, nu.detach());
         let residual = ln - p.ln();
         let next = (u + residual / rate).max(0.0).min(MAX_ANGLE);
         [next, select(next.eq(u), 0.0, residual)]
@@ -34,7 +35,7 @@ pub(super) fn distance<R: Real>(tail: Num<R>, nu: Num<R>, sigma: Num<R>) -> Num<
     let in_halves = || scaled_exp(0.5 * root, 0.5 * u) * scaled_exp(sigma.detach(), 0.5 * u);
     let gap = branch(sinh(root, u).is_finite(), || sigma.detach() * sinh(root, u), in_halves);
     gap.with_gradient_of(|| {
-        let Tail { ln, rate, .. } = at(u, nu);
+        let SmallerTail { ln, rate, .. } = at(u, nu);
         let jacobian = sigma.detach().mul_add(root / rate * (-u).exp(), gap / rate);
         jacobian * ln + p.lit(0.0).with_partials([tail, sigma], || [-jacobian / p, sinh(root, u)])
     })

@@ -22,14 +22,14 @@ const SMALL: f64 = 3.0;
 const LARGE: (f64, f64) = (16.0, 8.0);
 
 /// The tail beyond a gap from the centre. Its logarithm carries its gradient in `nu` alone.
-pub(super) struct Tail<R> {
+pub(super) struct SmallerTail<R> {
     pub value: Num<R>,
     pub ln: Num<R>,
     /// How fast `ln` falls with `asinh(sqrt(w))`.
     pub rate: Num<R>,
 }
 
-impl<R: Real> Tail<R> {
+impl<R: Real> SmallerTail<R> {
     pub fn new(deviation: Deviation<R>, nu: Num<R>) -> Self {
         let Deviation { share, rest, ln_total, .. } = deviation;
         let far = ln_total.gt(FAR);

@@ -120,7 +120,7 @@ impl Difference {
         (self.ln_outer - self.ln_inner).detach()
     }
 
-    /// The error that the rounding of the log tails may give the [`cumulative_hazard`](Self::fall).
+    /// The error that the rounding of the log tails may give the [`cumulative_hazard`](Self::cumulative_hazard).
     pub fn error_bound(&self) -> X {
         (1.0 - self.ln_outer.detach()) * (TAIL_ROUNDINGS * self.ratio.epsilon())
     }
