@@ -80,7 +80,7 @@ impl Backend for Cpu {
         format!(
             "{} with {}, threads: {}",
             std::env::consts::ARCH,
-            self.instruction_set,
+            machine::describe(self.instruction_set),
             self.threads.describe()
         )
     }

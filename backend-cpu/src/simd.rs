@@ -2,13 +2,10 @@
 
 use std::fmt;
 
-#[cfg(target_arch = "x86_64")]
-use crate::machine::native;
-
 /// A SIMD instruction set that this processor has.
 ///
-/// AVX2 and AVX-512 count only where the system lets a process generate code, and unless the environment
-/// variable `OGIVE_JIT` is 0.
+/// Formulas run on it as generated code. They are interpreted, with the same results, where the system does not let
+/// a process generate code, or if the environment variable `OGIVE_JIT` is 0.
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionSet(pub(crate) Token);
 
@@ -48,9 +45,9 @@ impl InstructionSet {
         let level = fearless_simd::Level::new();
         let tokens = [
             #[cfg(target_arch = "x86_64")]
-            level.as_avx512().filter(|_| native::is_allowed()).map(Token::Avx512),
+            level.as_avx512().map(Token::Avx512),
             #[cfg(target_arch = "x86_64")]
-            level.as_avx2().filter(|_| native::is_allowed()).map(Token::Avx2),
+            level.as_avx2().map(Token::Avx2),
             #[cfg(target_arch = "aarch64")]
             level.as_neon().map(Token::Neon),
             Some(Token::Portable(fearless_simd::Fallback::new())),

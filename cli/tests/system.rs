@@ -86,7 +86,9 @@ fn threads_that_cannot_start_cost_only_time() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
 fn code_generation_can_be_switched_off() {
-    assert_prints(Path::new("."), r#"OGIVE_JIT=0 "$OGIVE" devices"#, 0, "x86_64 with portable code");
+    let best = ogive_cpu::InstructionSet::available()[0].to_string();
+    let expected =
+        if best == "portable code" { best } else { format!("{best} (interpreted: OGIVE_JIT is 0)") };
+    assert_prints(Path::new("."), r#"OGIVE_JIT=0 "$OGIVE" devices"#, 0, &expected);
 }

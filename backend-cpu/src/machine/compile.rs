@@ -2,95 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use ogive_core::DType;
-use ogive_core::ir::{self, Operand, Primitive, Step, Var};
+use ogive_core::ir::{self, Operand, Step, Var};
 
-#[cfg(target_arch = "x86_64")]
-use super::native;
+use super::bytecode::{Bytecode, Constant, Instruction, LOOP_LEVELS, Loop, Part, Region, RegionResult};
+use super::jit;
+use super::registers::{GROUPS, Out};
 use super::simplify::{cost, flatten, select};
-use crate::InstructionSet;
 
-/// A program in two parts: what all elements share, and the rest.
-pub(crate) struct Compiled {
-    pub(super) vars: usize,
-    pub(super) constants: Vec<(Var, Constant)>,
-    pub(super) uniform_inputs: Vec<Var>,
-    pub(super) varying_inputs: Vec<Var>,
-    pub(super) prologue: Block,
-    pub(super) main: Block,
-    #[cfg(target_arch = "x86_64")]
-    pub(super) library: Option<native::Library>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Constant {
-    Number(f64),
-    Truth(bool),
-}
-
-pub(super) struct Block {
-    pub parts: Vec<Part>,
-    pub results: Vec<BlockResult>,
-    /// The variables from outside that it reads, constants aside.
-    pub free: Vec<Var>,
-    /// Its own registers.
-    pub registers: usize,
-    /// A bound on the registers in use at once, those of inner blocks included.
-    pub depth: usize,
-    /// About the cycles for one vector. Infinite if there is a loop, which idle lanes could prolong.
-    pub cost: f32,
-}
-
-pub(super) struct BlockResult {
-    pub var: Var,
-    /// Whether the block computes it straight into the place that the caller has given to `var`.
-    pub direct: bool,
-}
-
-pub(super) enum Part {
-    Straight(Vec<Instruction>),
-    #[cfg(target_arch = "x86_64")]
-    Native {
-        kernel: native::Kernel,
-        outs: Vec<Out>,
-    },
-    Branch {
-        mask: Var,
-        arms: [Block; 2],
-        outs: Vec<Out>,
-    },
-    Loop(Box<Loop>),
-}
-
-pub(super) struct Loop {
-    pub cap: u32,
-    /// The test's result, by which the body leaves the state of finished elements as it is.
-    pub active: Var,
-    pub start: Vec<Var>,
-    pub state: Vec<Out>,
-    /// For each part of the state, whether anything reads it after the loop.
-    pub kept: Vec<bool>,
-    /// What the test and the body read from outside, the state aside.
-    pub free: Vec<Var>,
-    pub test: Block,
-    pub body: Block,
-}
-
-pub(super) struct Instruction {
-    pub primitive: Primitive,
-    pub args: [Var; 3],
-    pub outs: [Out; 2],
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Out {
-    pub var: Var,
-    /// Among the block's own; none for a direct result.
-    pub register: Option<u32>,
-}
-
-impl Compiled {
-    pub fn new(code: &ir::Code, uniform: &[bool], dtype: DType, instruction_set: InstructionSet) -> Self {
+impl Bytecode {
+    /// Primitives are fused by `jit`. They are interpreted if there is none, or if its code cannot be run.
+    pub(super) fn new(code: &ir::Code, uniform: &[bool], jit: Option<jit::Builder>) -> Self {
         let ir::Hoisted { mut first, mut rest } = ir::hoist(code, uniform);
         let mut compiler = Compiler {
             vars: code.vars,
@@ -101,16 +22,17 @@ impl Compiled {
                 .copied()
                 .chain(first.body.results.iter().filter_map(|result| result.var()))
                 .collect(),
-            #[cfg(target_arch = "x86_64")]
-            native: native::Builder::new(instruction_set, dtype),
+            jit,
         };
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = (dtype, instruction_set);
-        if compiler.fuses() {
+        if compiler.jit.is_some() {
             flatten(&mut first.body);
             flatten(&mut rest.body);
         }
-        let (prologue, main) = (compiler.block(&first.body), compiler.block(&rest.body));
+        let (prologue, main) = (compiler.region(&first.body), compiler.region(&rest.body));
+        let library = match compiler.jit.map(jit::Builder::finish) {
+            Some(None) => return Self::new(code, uniform, None),
+            library => library.flatten(),
+        };
         let constant = |(operand, var): (Operand, Var)| {
             (var, operand.number().map_or(Constant::Truth(operand == Operand::Truth(true)), Constant::Number))
         };
@@ -121,8 +43,7 @@ impl Compiled {
             uniform_inputs: first.inputs,
             prologue,
             main,
-            #[cfg(target_arch = "x86_64")]
-            library: compiler.native.map(native::Builder::finish),
+            library,
         }
     }
 }
@@ -131,13 +52,11 @@ struct Compiler {
     vars: usize,
     constants: HashMap<Operand, Var>,
     /// The variables that all elements share.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     uniform: BTreeSet<Var>,
-    #[cfg(target_arch = "x86_64")]
-    native: Option<native::Builder>,
+    jit: Option<jit::Builder>,
 }
 
-/// Hands out a block's registers, the most recently freed first, as it is likeliest to be in the cache.
+/// Hands out a region's registers, the most recently freed first, as it is likeliest to be in the cache.
 #[derive(Default)]
 struct Registers {
     count: u32,
@@ -159,13 +78,6 @@ impl Registers {
 }
 
 impl Compiler {
-    fn fuses(&self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        return self.native.is_some();
-        #[cfg(not(target_arch = "x86_64"))]
-        false
-    }
-
     fn fresh(&mut self) -> Var {
         self.vars += 1;
         self.vars as Var - 1
@@ -179,20 +91,20 @@ impl Compiler {
         })
     }
 
-    fn block(&mut self, block: &ir::Block) -> Block {
-        let (fuses, is_apply) = (self.fuses(), |step: &Step| matches!(step, Step::Apply { .. }));
+    fn region(&mut self, region: &ir::Block) -> Region {
+        let (fuses, is_apply) = (self.jit.is_some(), |step: &Step| matches!(step, Step::Apply { .. }));
         // A unit is a run of primitives that become one kernel, or else one step.
-        let units: Vec<_> = block.steps.chunk_by(|a, b| fuses && is_apply(a) && is_apply(b)).collect();
+        let units: Vec<_> = region.steps.chunk_by(|a, b| fuses && is_apply(a) && is_apply(b)).collect();
         let defined = |steps: &[Step]| steps.iter().flat_map(Step::outs).copied().collect::<BTreeSet<_>>();
         let reads: Vec<_> =
             units.iter().map(|unit| &unit.iter().flat_map(Step::free).collect() - &defined(unit)).collect();
-        let results: Vec<_> = block.results.iter().map(|&result| self.var(result)).collect();
+        let results: Vec<_> = region.results.iter().map(|&result| self.var(result)).collect();
         let mut last_read: HashMap<_, _> =
             reads.iter().enumerate().flat_map(|(at, vars)| vars.iter().map(move |&var| (var, at))).collect();
         last_read.extend(results.iter().map(|&var| (var, usize::MAX)));
 
         let mut registers = Registers::default();
-        let mut compiled = Block {
+        let mut compiled = Region {
             parts: Vec::new(),
             results: Vec::new(),
             free: Vec::new(),
@@ -216,14 +128,14 @@ impl Compiler {
             self.unit(unit, &reads[at], outs, &|var| !done(var), &mut compiled);
         }
 
-        let own = defined(&block.steps);
+        let own = defined(&region.steps);
         let read =
-            reads.iter().flatten().copied().chain(block.results.iter().filter_map(|result| result.var()));
-        let result = |(at, &var): (usize, &Var)| BlockResult {
+            reads.iter().flatten().copied().chain(region.results.iter().filter_map(|result| result.var()));
+        let result = |(at, &var): (usize, &Var)| RegionResult {
             var,
             direct: own.contains(&var) && !results[..at].contains(&var),
         };
-        Block {
+        Region {
             results: results.iter().enumerate().map(result).collect(),
             free: (&read.collect() - &own).into_iter().collect(),
             registers: registers.count as usize,
@@ -232,47 +144,45 @@ impl Compiler {
         }
     }
 
-    /// Appends one unit to `block`, and counts its cost and the registers that it needs for itself.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    /// Appends one unit to `region`, and counts its cost and the registers that it needs for itself.
     fn unit(
         &mut self,
         steps: &[Step],
         reads: &BTreeSet<Var>,
         outs: Vec<Out>,
         is_read_later: &dyn Fn(&Var) -> bool,
-        block: &mut Block,
+        region: &mut Region,
     ) {
-        #[cfg(target_arch = "x86_64")]
-        if let (Some(builder), Step::Apply { .. }) = (&mut self.native, &steps[0]) {
-            let inputs: Vec<_> = reads.iter().map(|&var| (var, self.uniform.contains(&var))).collect();
+        if let (Some(builder), Step::Apply { .. }) = (&mut self.jit, &steps[0]) {
+            let inputs =
+                reads.iter().map(|&var| jit::Input { var, uniform: self.uniform.contains(&var) }).collect();
             let of_step =
                 |step: &Step| if let Step::Apply { primitive, .. } = step { cost(primitive) } else { 0.0 };
             let cost = outs.len() as f32 + steps.iter().map(of_step).sum::<f32>();
-            // As many as the arithmetic can hide.
+            // It prefetches from as many arrays as its arithmetic can hide the wait for.
             let streams = ((cost / 6.0) as usize).min(3);
-            let kernel =
-                builder.kernel(steps, &inputs, &outs.iter().map(|out| out.var).collect::<Vec<_>>(), streams);
-            block.cost += cost;
-            block.depth = block.depth.max(kernel.scratch.div_ceil(super::GROUPS));
-            return block.parts.push(Part::Native { kernel, outs });
+            let kernel = builder.kernel(steps, inputs, outs.iter().map(|out| out.var).collect(), streams);
+            region.cost += cost;
+            region.depth = region.depth.max(kernel.scratch.div_ceil(GROUPS));
+            return region.parts.push(Part::Native { kernel, outs });
         }
         match &steps[0] {
             Step::Apply { primitive, args, .. } => {
-                block.cost += 1.0 + cost(primitive);
+                region.cost += 1.0 + cost(primitive);
                 let args = std::array::from_fn(|index| self.var(args[index.min(args.len() - 1)]));
                 let instruction =
                     Instruction { primitive: primitive.clone(), args, outs: [outs[0], outs[outs.len() - 1]] };
-                match block.parts.last_mut() {
+                match region.parts.last_mut() {
                     Some(Part::Straight(run)) => run.push(instruction),
-                    _ => block.parts.push(Part::Straight(vec![instruction])),
+                    _ => region.parts.push(Part::Straight(vec![instruction])),
                 }
             }
             Step::Branch { mask, arms, .. } => {
-                let arms = arms.each_ref().map(|arm| self.block(arm));
-                block.cost += 2.0 + arms[0].cost.max(arms[1].cost);
+                let arms = arms.each_ref().map(|arm| self.region(arm));
+                region.cost += 2.0 + arms[0].cost.max(arms[1].cost);
                 let depth = arms.iter().map(|arm| arm.depth + arm.free.len()).max().unwrap_or(0);
-                block.depth = block.depth.max(depth + outs.len());
-                block.parts.push(Part::Branch { mask: *mask, arms, outs });
+                region.depth = region.depth.max(depth + outs.len());
+                region.parts.push(Part::Branch { mask: *mask, arms, outs });
             }
             Step::Loop { cap, start, state, test, body } => {
                 let (active, mut body) = (self.fresh(), body.clone());
@@ -285,18 +195,17 @@ impl Compiler {
                         new,
                     ));
                 }
-                let (test, body) = (self.block(test), self.block(&body));
-                block.cost = f32::INFINITY;
+                let (test, body) = (self.region(test), self.region(&body));
+                region.cost = f32::INFINITY;
                 let level = 2 * state.len() + reads.len() + 1;
-                block.depth =
-                    block.depth.max(super::control::LOOP_LEVELS * level + test.depth.max(body.depth));
+                region.depth = region.depth.max(LOOP_LEVELS * level + test.depth.max(body.depth));
                 let is_free = |var: &&Var| test.free.contains(var) || body.free.contains(var);
                 let free = reads.iter().filter(is_free).copied().collect();
                 let (start, kept) = (
                     start.iter().map(|&operand| self.var(operand)).collect(),
                     state.iter().map(is_read_later).collect(),
                 );
-                block.parts.push(Part::Loop(
+                region.parts.push(Part::Loop(
                     Loop { cap: *cap, active, start, state: outs, kept, free, test, body }.into(),
                 ));
             }

@@ -1,25 +1,23 @@
-//! Blocks, branches and loops over many elements at once.
+//! Regions, branches and loops over many elements at once.
 
 use ogive_core::ir::Var;
 
-use super::compile::{Block, Loop, Out, Part};
-use super::kernels::{Frame, Selection};
-use super::{Machine, Place, SLACK};
+use super::Machine;
+use super::bytecode::{Loop, Part, Region};
+use super::registers::{Frame, Out, Place, SLACK};
+use super::simd_loops::Selection;
 
-/// The cost of packing or unpacking one variable, in the units of [`Block::cost`].
+/// The cost of packing or unpacking one variable, in the units of [`Region::cost`].
 const PACKING: f32 = 4.0;
-/// A loop packs when a third of its groups have finished, so all its levels together fit in this many blocks.
-pub(super) const LOOP_LEVELS: usize = 4;
 
 impl Machine {
-    /// Runs a block whose direct results have been given their places.
-    pub(super) fn block(&mut self, block: &Block, len: usize) {
+    /// Runs a region whose direct results have been given their places.
+    pub(super) fn region(&mut self, region: &Region, len: usize) {
         let groups = self.groups(len);
-        let frame = Frame { start: self.push(block.registers * groups), groups };
-        for part in &block.parts {
+        let frame = Frame { start: self.push(region.registers * groups), groups };
+        for part in &region.parts {
             match part {
-                Part::Straight(run) => self.kernels.run(run, &mut self.file, &mut self.places, frame),
-                #[cfg(target_arch = "x86_64")]
+                Part::Straight(run) => self.loops.run(run, &mut self.file, &mut self.places, frame),
                 Part::Native { kernel, outs } => {
                     outs.iter().for_each(|&out| _ = frame.bind(out, &mut self.places));
                     let (scratch, library) =
@@ -38,7 +36,7 @@ impl Machine {
                 Part::Loop(repeat) => {
                     for (&out, &start) in repeat.state.iter().zip(&repeat.start) {
                         let place = frame.bind(out, &mut self.places);
-                        self.kernels.copy(&mut self.file, self.places[start as usize], place, groups);
+                        self.loops.copy(&mut self.file, self.places[start as usize], place, groups);
                     }
                     self.repeat(repeat, len, repeat.cap);
                 }
@@ -47,35 +45,40 @@ impl Machine {
         self.top = frame.start;
     }
 
-    /// Runs a block, with its direct results at `target(index)` and the others wherever they are.
-    fn block_towards(&mut self, block: &Block, len: usize, target: impl Fn(&Self, usize) -> Place) {
-        for (index, result) in block.results.iter().enumerate().filter(|(_, result)| result.direct) {
+    /// Runs a region, with its direct results at `target(index)` and the others wherever they are.
+    fn region_towards(&mut self, region: &Region, len: usize, target: impl Fn(&Self, usize) -> Place) {
+        for (index, result) in region.results.iter().enumerate().filter(|(_, result)| result.direct) {
             self.places[result.var as usize] = target(self, index);
         }
-        self.block(block, len);
+        self.region(region, len);
     }
 
-    /// Runs a block, and leaves every result at `target(index)`.
-    pub(super) fn block_into(&mut self, block: &Block, len: usize, target: impl Fn(&Self, usize) -> Place) {
-        self.block_towards(block, len, &target);
-        for (index, result) in block.results.iter().enumerate().filter(|(_, result)| !result.direct) {
+    /// Runs a region, and leaves every result at `target(index)`.
+    pub(super) fn region_into(
+        &mut self,
+        region: &Region,
+        len: usize,
+        target: impl Fn(&Self, usize) -> Place,
+    ) {
+        self.region_towards(region, len, &target);
+        for (index, result) in region.results.iter().enumerate().filter(|(_, result)| !result.direct) {
             let (from, to, groups) = (self.place(result.var), target(self, index), self.groups(len));
-            self.kernels.copy(&mut self.file, from, to, groups);
+            self.loops.copy(&mut self.file, from, to, groups);
         }
     }
 
-    /// Runs a block, with its direct results in new registers on the stack.
-    fn block_on_stack(&mut self, block: &Block, len: usize) {
+    /// Runs a region, with its direct results in new registers on the stack.
+    fn region_on_stack(&mut self, region: &Region, len: usize) {
         let groups = self.groups(len);
-        let first = self.push(block.results.len() * groups);
-        self.block_towards(block, len, |_, index| Place::at(first + index * groups));
+        let first = self.push(region.results.len() * groups);
+        self.region_towards(region, len, |_, index| Place::at(first + index * groups));
     }
 
-    fn branch(&mut self, mask: Place, arms: &[Block; 2], outs: &[Out], len: usize) {
+    fn branch(&mut self, mask: Place, arms: &[Region; 2], outs: &[Out], len: usize) {
         let out = |machine: &Self, index: usize| machine.place(outs[index].var);
-        let taken = self.kernels.count(&self.file, mask, len);
+        let taken = self.loops.count(&self.file, mask, len);
         if taken == len || taken == 0 {
-            return self.block_into(&arms[usize::from(taken == 0)], len, out);
+            return self.region_into(&arms[usize::from(taken == 0)], len, out);
         }
         let groups = self.groups(len);
         let mut ways =
@@ -95,24 +98,24 @@ impl Machine {
         }
         for (order, (arm, selection, count, packed)) in ways.into_iter().enumerate() {
             if order == 0 && !packed {
-                self.block_into(arm, len, out);
+                self.region_into(arm, len, out);
                 continue;
             }
             let (top, saved) = (self.top, self.saved.len());
             if packed {
                 self.pack(arm.free.iter().copied(), selection, count);
             }
-            self.block_on_stack(arm, if packed { count } else { len });
+            self.region_on_stack(arm, if packed { count } else { len });
             self.moves.clear();
             for (result, out) in arm.results.iter().zip(outs) {
                 let (from, to) = (self.place(result.var), self.place(out.var));
                 if packed && from.step() != 0 {
                     self.moves.push([from, to]);
                 } else {
-                    self.kernels.blend(&mut self.file, selection, from, to);
+                    self.loops.blend(&mut self.file, selection, from, to);
                 }
             }
-            self.kernels.unpack(&mut self.file, selection, &self.moves);
+            self.loops.unpack(&mut self.file, selection, &self.moves);
             self.restore(arm.free.iter().copied(), saved);
             self.top = top;
         }
@@ -128,8 +131,8 @@ impl Machine {
         let (mask, mut at_home) = (Place::at(self.push(groups)), true);
         for round in 0..rounds {
             self.places[repeat.active as usize] = mask;
-            self.block_into(&repeat.test, len, |_, _| mask);
-            let active = self.kernels.count(&self.file, mask, len);
+            self.region_into(&repeat.test, len, |_, _| mask);
+            let active = self.loops.count(&self.file, mask, len);
             let selection = Selection { mask, sense: true, groups };
             if active == 0 {
                 break;
@@ -142,21 +145,21 @@ impl Machine {
                 self.moves.clear();
                 self.moves
                     .extend(kept.map(|(index, var)| [self.places[var as usize], self.saved[saved + index]]));
-                self.kernels.unpack(&mut self.file, selection, &self.moves);
+                self.loops.unpack(&mut self.file, selection, &self.moves);
                 self.restore(carried, saved);
                 break;
             }
             let next = |machine: &Self, index| {
                 if at_home { Place::at(spare + index * groups) } else { machine.saved[home + index] }
             };
-            self.block_into(&repeat.body, len, next);
+            self.region_into(&repeat.body, len, next);
             for (index, var) in state().enumerate() {
                 self.places[var as usize] = next(self, index);
             }
             at_home = !at_home;
         }
         for (index, var) in state().enumerate().filter(|&(index, _)| !at_home && repeat.kept[index]) {
-            self.kernels.copy(&mut self.file, self.places[var as usize], self.saved[home + index], groups);
+            self.loops.copy(&mut self.file, self.places[var as usize], self.saved[home + index], groups);
         }
         self.restore(state(), home);
         self.top = top;
@@ -173,7 +176,7 @@ impl Machine {
                 self.moves.push([from, self.place(var)]);
             }
         }
-        self.kernels.pack(&mut self.file, selection, &self.moves);
+        self.loops.pack(&mut self.file, selection, &self.moves);
     }
 
     /// Puts back the places that were saved since there were `saved` of them.

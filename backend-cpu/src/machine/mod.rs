@@ -1,72 +1,32 @@
 //! Runs a program on a block of elements.
 //!
-//! The arithmetic between branches becomes one loop of machine code on x86-64, and one SIMD loop for each
-//! primitive elsewhere. Where elements take different arms or leave a loop, the remaining ones are packed
+//! The arithmetic between branches becomes one loop of machine code, or one SIMD loop for each primitive where no
+//! code may be generated. Where elements take different arms or leave a loop, the remaining ones are packed
 //! together, so that no lane idles. An element's result never depends on its neighbours.
 
+mod bytecode;
 mod compile;
 mod control;
-mod kernels;
-#[cfg(target_arch = "x86_64")]
-pub(crate) mod native;
+mod jit;
+mod registers;
+mod simd_loops;
 mod simplify;
 mod table;
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use ogive_core::ir::Var;
 
-pub(crate) use compile::Compiled;
-use kernels::Kernels;
-pub(crate) use table::{Evaluator, Recipe, Role};
+use bytecode::{Bytecode, Constant};
+pub(crate) use jit::describe;
+pub(crate) use registers::block_len;
+use registers::{GROUPS, Group, Place, SLACK};
+use simd_loops::SimdLoops;
+pub(crate) use table::{CompiledProgram, Evaluator, Role};
 
 use crate::InstructionSet;
 use crate::lanes::Scalar;
-
-/// The unit of storage and of work: a few vectors of any instruction set.
-#[derive(Clone, Copy)]
-#[repr(C, align(128))]
-pub(crate) struct Group([u8; 128]);
-
-// SAFETY: bytes with no padding, as the size equals the alignment.
-unsafe impl Zeroable for Group {}
-// SAFETY: as above.
-unsafe impl Pod for Group {}
-
-/// Groups in a block. Larger blocks dispatch less often, but push their registers out of the cache.
-const GROUPS: usize = 32;
-/// Packing and unpacking may touch this many groups past a register's end.
-const SLACK: usize = 2;
-
-/// The most elements that one run takes.
-pub(crate) const fn block_len<F>() -> usize {
-    GROUPS * size_of::<Group>() / size_of::<F>()
-}
-
-/// Where a variable is, counted in groups, and whether it has one group for all elements. One word, as it is
-/// often read right after being written.
-#[derive(Clone, Copy, Debug, Default)]
-struct Place(usize);
-
-impl Place {
-    fn at(start: usize) -> Self {
-        Self(start << 1 | 1)
-    }
-
-    fn uniform(start: usize) -> Self {
-        Self(start << 1)
-    }
-
-    fn start(self) -> usize {
-        self.0 >> 1
-    }
-
-    /// From one group of elements to the next: 0 or 1.
-    fn step(self) -> usize {
-        self.0 & 1
-    }
-}
 
 /// Memory that the next block will need. A block's arrays are moved in a burst and then computed on, which leaves
 /// the hardware's own prefetcher idle just when it could work.
@@ -82,7 +42,6 @@ impl Upcoming {
     }
 
     /// Where to fetch the next `groups` from.
-    #[cfg(target_arch = "x86_64")]
     fn take(&mut self, groups: usize) -> Option<usize> {
         let range = self.0.last_mut()?;
         let start = range.start;
@@ -95,8 +54,8 @@ impl Upcoming {
 /// The registers of one thread for one program.
 #[derive(Clone)]
 pub(crate) struct Machine {
-    code: &'static Compiled,
-    kernels: Arc<dyn Kernels>,
+    code: &'static Bytecode,
+    loops: Arc<dyn SimdLoops>,
     /// Elements in a group.
     lanes: usize,
     /// Constants, inputs and outputs, then a stack of registers up to `top`.
@@ -105,19 +64,19 @@ pub(crate) struct Machine {
     places: Vec<Place>,
     /// The places of variables that a packed copy stands in for.
     saved: Vec<Place>,
-    /// Working space for calls of native kernels.
+    /// Working space for calls of kernels.
     addresses: Vec<usize>,
-    /// The addresses of the next block's arrays, for native kernels to prefetch as they go.
+    /// The addresses of the next block's arrays, for kernels to prefetch as they go.
     pub upcoming: Upcoming,
     /// Working space for packing: from where to where.
     moves: Vec<[Place; 2]>,
 }
 
 impl Machine {
-    pub fn new<F: Scalar>(code: &'static Compiled, instruction_set: InstructionSet) -> Self {
+    pub fn new<F: Scalar>(code: &'static Bytecode, instruction_set: InstructionSet) -> Self {
         let mut machine = Self {
             code,
-            kernels: kernels::of::<F>(instruction_set),
+            loops: simd_loops::of::<F>(instruction_set),
             lanes: size_of::<Group>() / size_of::<F>(),
             file: Vec::new(),
             top: 0,
@@ -134,10 +93,8 @@ impl Machine {
         for &(var, constant) in &code.constants {
             let group = &mut machine.file[machine.places[var as usize].start()];
             match constant {
-                compile::Constant::Number(value) => {
-                    bytemuck::cast_slice_mut(&mut group.0).fill(F::from_f64(value))
-                }
-                compile::Constant::Truth(truth) => group.0.fill(if truth { !0 } else { 0 }),
+                Constant::Number(value) => bytemuck::cast_slice_mut(&mut group.0).fill(F::from_f64(value)),
+                Constant::Truth(truth) => group.0.fill(if truth { !0 } else { 0 }),
             }
         }
         for &var in &code.varying_inputs {
@@ -161,7 +118,8 @@ impl Machine {
         for (&var, value) in self.code.uniform_inputs.iter().zip(values) {
             self.register(self.places[var as usize].start(), 1).fill(value);
         }
-        self.block(&self.code.prologue, self.lanes);
+        self.code.library.iter().for_each(jit::Library::enter);
+        self.region(&self.code.prologue, self.lanes);
     }
 
     /// The register of the varying input at `index`.
@@ -171,9 +129,10 @@ impl Machine {
 
     /// Runs the program on the first `len` elements of the inputs.
     pub fn run(&mut self, len: usize) {
+        self.code.library.iter().for_each(jit::Library::enter);
         let main = &self.code.main;
         let first = self.top - GROUPS * main.results.len();
-        self.block_into(main, len, |_, index| Place::at(first + GROUPS * index));
+        self.region_into(main, len, |_, index| Place::at(first + GROUPS * index));
         self.upcoming.0.clear();
     }
 
@@ -203,3 +162,6 @@ impl Machine {
         self.top - groups
     }
 }
+
+#[cfg(test)]
+mod tests;

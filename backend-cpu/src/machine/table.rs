@@ -5,7 +5,9 @@ use std::mem::{Discriminant, discriminant};
 use ogive_core::{Interner, Program, ir};
 use smallvec::SmallVec;
 
-use super::{Compiled, Machine, block_len};
+use super::bytecode::Bytecode;
+use super::registers::block_len;
+use super::{Machine, jit};
 use crate::InstructionSet;
 use crate::lanes::Scalar;
 use crate::simd::Token;
@@ -20,19 +22,19 @@ pub(crate) enum Role {
 }
 
 /// A program compiled for the roles of its inputs.
-pub(crate) struct Recipe {
+pub(crate) struct CompiledProgram {
     /// The costly terms of the repeated inputs, if there are any.
-    pub shared: Option<Compiled>,
+    pub shared: Option<Bytecode>,
     /// Takes the inputs that are not uniform, then the results of `shared`.
-    pub main: Compiled,
+    pub main: Bytecode,
 }
 
-impl Recipe {
+impl CompiledProgram {
     pub fn of(program: &Program, roles: &[Role], instruction_set: InstructionSet) -> &'static Self {
         type Key = (u128, Discriminant<Token>, SmallVec<[Role; 12]>);
-        static RECIPES: Interner<Key, Recipe> = Interner::new();
+        static COMPILED: Interner<Key, CompiledProgram> = Interner::new();
         let key = (program.fingerprint(), discriminant(&instruction_set.0), roles.into());
-        RECIPES.get(&key, || Self::new(program, roles, instruction_set))
+        COMPILED.get(&key, || Self::new(program, roles, instruction_set))
     }
 
     fn new(program: &Program, roles: &[Role], instruction_set: InstructionSet) -> Self {
@@ -42,15 +44,11 @@ impl Recipe {
         let among_fixed: Vec<_> =
             roles.iter().filter(|&&role| role != Role::Varying).map(|&role| role == Role::Uniform).collect();
         uniform.resize(rest.inputs.len(), false);
-        let compile = |code, uniform: &[bool]| Compiled::new(code, uniform, program.dtype(), instruction_set);
+        let compile = |code, uniform: &[bool]| {
+            Bytecode::new(code, uniform, jit::Builder::new(instruction_set, program.dtype()))
+        };
         let shared = (!first.body.results.is_empty()).then(|| compile(&first, &among_fixed));
         Self { shared, main: compile(&rest, &uniform) }
-    }
-}
-
-impl Compiled {
-    pub fn outputs(&self) -> usize {
-        self.main.results.len()
     }
 }
 
@@ -72,7 +70,7 @@ struct Table<F> {
 }
 
 impl<F: Scalar> Evaluator<F> {
-    pub fn new(code: &'static Compiled, instruction_set: InstructionSet) -> Self {
+    pub fn new(code: &'static Bytecode, instruction_set: InstructionSet) -> Self {
         Self { machine: Machine::new::<F>(code, instruction_set), table: None }
     }
 
@@ -83,16 +81,16 @@ impl<F: Scalar> Evaluator<F> {
         len: usize,
         instruction_set: InstructionSet,
     ) -> Self {
-        let recipe = Recipe::of(program, roles, instruction_set);
+        let compiled = CompiledProgram::of(program, roles, instruction_set);
         let input =
             roles.iter().filter(|&&role| role != Role::Uniform).position(|&role| role == Role::Repeated);
-        let table = recipe.shared.as_ref().zip(input).map(|(shared, input)| Table {
+        let table = compiled.shared.as_ref().zip(input).map(|(shared, input)| Table {
             machine: Machine::new::<F>(shared, instruction_set),
             input,
             len,
             terms: vec![F::zeroed(); len * shared.outputs()],
         });
-        Self { table, ..Self::new(&recipe.main, instruction_set) }
+        Self { table, ..Self::new(&compiled.main, instruction_set) }
     }
 
     /// See [`Machine::reserve`].

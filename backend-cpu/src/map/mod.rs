@@ -6,7 +6,7 @@ mod tiles;
 use ogive_core::{Array, Dims, Element, Layout, Program, Result, Typed, View};
 
 use crate::lanes::Scalar;
-use crate::machine::{Evaluator, Recipe, Role};
+use crate::machine::{CompiledProgram, Evaluator, Role};
 use crate::{Cpu, output};
 
 /// Shared terms are computed apart if each serves at least this many elements.
@@ -30,15 +30,15 @@ pub(crate) fn run<F: Scalar>(
     let mut varying = those(&roles, |role| role != Role::Uniform);
 
     let small = mark_broadcast(inputs, &mut roles);
-    let recipe = Recipe::of(program, &roles, cpu.instruction_set);
+    let compiled = CompiledProgram::of(program, &roles, cpu.instruction_set);
     let mut terms = Vec::new();
-    let evaluator = if let Some(shared) = &recipe.shared {
+    let evaluator = if let Some(shared) = &compiled.shared {
         let cut = |layout: &Layout| Layout::new(&small, layout.strides(), layout.offset());
         let repeated: Vec<_> =
             those(&roles, |role| role == Role::Repeated).iter().map(|input| input.with(cut)).collect();
         terms = (0..shared.outputs()).map(|_| output::allocate(F::DTYPE, &small)).collect::<Result<_>>()?;
         tiles::run(cpu, Evaluator::new(shared, cpu.instruction_set), &uniform, &small, &repeated, &mut terms);
-        Evaluator::new(&recipe.main, cpu.instruction_set)
+        Evaluator::new(&compiled.main, cpu.instruction_set)
     } else {
         evaluator(cpu, program, plain, inputs.iter().map(|input| !input.dtype().is_float()), table_len(len))
     };

@@ -33,10 +33,16 @@ impl Program {
         inputs: usize,
         formula: impl FnOnce(&[Num<Traced>]) -> Vec<Num<Traced>>,
     ) -> Self {
-        let mut code = record::code(dtype == DType::F64, inputs, |inputs| {
+        let code = record::code(dtype == DType::F64, inputs, |inputs| {
             let inputs: Vec<_> = inputs.iter().map(|&input| Num(Traced::constant(input))).collect();
             formula(&inputs).into_iter().map(|result| result.0.value()).collect()
         });
+        Self::from_code(name, dtype, code)
+    }
+
+    /// A program of instructions that were not traced, for the CPU backend's tests.
+    #[doc(hidden)]
+    pub fn from_code(name: &str, dtype: DType, mut code: ir::Code) -> Self {
         prune::prune(&mut code);
         Self {
             name: name.to_owned(),

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use ogive_core::ir::{self, Operand, Step, Value, Var};
 use ogive_core::real::{Real, Values};
 
-use super::encode::{Binary, Comparison, Unary};
+use super::assembler::{Binary, Signs, Unary};
 use crate::lanes::Scalar;
 
 pub(super) type Id = usize;
@@ -23,12 +23,12 @@ pub(super) enum Node {
     Binary(Binary, [Id; 2]),
     /// `a b + c`, with the product and the term each negated or not.
     MulAdd {
-        negate: [bool; 2],
+        signs: Signs,
         args: [Id; 3],
     },
     /// The mask, then what is taken where it holds, then what is taken elsewhere.
     Select([Id; 3]),
-    /// Leaves for the thorough body unless the mask holds in every lane.
+    /// Leaves for the slow path unless the mask holds in every lane.
     Expect(Id),
     Output {
         operand: usize,
@@ -49,26 +49,33 @@ impl Node {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Lowering {
+    pub f64: bool,
+    /// Whether to expect that every branch takes its first arm, in place of computing both.
+    pub fast_path: bool,
+    /// Whether a fused product cannot negate its term.
+    pub accumulates_only: bool,
+}
+
 pub(super) struct Graph {
-    f64: bool,
-    /// Whether a branch is taken to go its first way.
-    hopeful: bool,
+    lowering: Lowering,
     nodes: RefCell<Vec<Node>>,
     known: RefCell<HashMap<Node, Id>>,
 }
 
 impl Graph {
-    /// The operations in order. Some may be unused.
+    /// The operations in order. Some may be unused. Each input comes with whether it is uniform.
     pub fn of(
         steps: &[Step],
-        inputs: &[(Var, bool)],
+        inputs: impl ExactSizeIterator<Item = (Var, bool)>,
         outputs: &[Var],
-        f64: bool,
-        hopeful: bool,
+        lowering: Lowering,
     ) -> Vec<Node> {
-        let graph = Self { f64, hopeful, nodes: RefCell::default(), known: RefCell::default() };
-        let input = |(operand, &(var, uniform))| (var, graph.add(Node::Input { operand, uniform }));
-        let mut values: HashMap<_, _> = inputs.iter().enumerate().map(input).collect();
+        let graph = Self { lowering, nodes: RefCell::default(), known: RefCell::default() };
+        let first_output = inputs.len();
+        let input = |(operand, (var, uniform))| (var, graph.add(Node::Input { operand, uniform }));
+        let mut values: HashMap<_, _> = inputs.enumerate().map(input).collect();
         for step in steps {
             let Step::Apply { primitive, args, outs } = step else {
                 unreachable!("only primitives are fused")
@@ -83,7 +90,7 @@ impl Graph {
             {
                 values.insert(var, value);
                 if let Some(index) = outputs.iter().position(|&output| output == var) {
-                    graph.add(Node::Output { operand: inputs.len() + index, value: value.id });
+                    graph.add(Node::Output { operand: first_output + index, value: value.id });
                 }
             }
         }
@@ -101,7 +108,7 @@ impl Graph {
 
     fn number(&self, value: f64) -> Wire<'_> {
         let narrow = u64::from((value as f32).to_bits());
-        self.add(Node::Constant(if self.f64 { value.to_bits() } else { narrow << 32 | narrow }))
+        self.add(Node::Constant(if self.lowering.f64 { value.to_bits() } else { narrow << 32 | narrow }))
     }
 }
 
@@ -124,6 +131,14 @@ impl Wire<'_> {
         self.graph.number(-0.0)
     }
 
+    fn all_but_sign_bit(self) -> Self {
+        self.graph.add(Node::Constant(if self.graph.lowering.f64 {
+            !(1 << 63)
+        } else {
+            !(1 << 63 | 1 << 31)
+        }))
+    }
+
     fn all_bits(self) -> Self {
         self.graph.add(Node::Constant(!0))
     }
@@ -143,7 +158,7 @@ impl Wire<'_> {
 
     /// The bits of the mantissa, and what moves a whole number into the exponent's place when added.
     fn format(self) -> (u8, f64) {
-        if self.graph.f64 { (f64::SHIFT as u8, f64::MAGIC) } else { (f32::SHIFT as u8, f32::MAGIC) }
+        if self.graph.lowering.f64 { (f64::SHIFT as u8, f64::MAGIC) } else { (f32::SHIFT as u8, f32::MAGIC) }
     }
 }
 
@@ -159,7 +174,7 @@ impl Real for Wire<'_> {
     type Mask = Self;
 
     fn is_f64(like: Self) -> bool {
-        like.graph.f64
+        like.graph.lowering.f64
     }
 
     fn lit(like: Self, value: f64) -> Self {
@@ -175,24 +190,27 @@ impl Real for Wire<'_> {
         min(a, b) { b.binary(Binary::Min, a) }
         max(a, b) { b.binary(Binary::Max, a) }
         neg(x) { x.flip(x.sign_bit()) }
-        abs(x) { x.binary(Binary::And, x.graph.add(Node::Constant(if x.graph.f64 { !(1 << 63) } else { !(1 << 63 | 1 << 31) }))) }
+        abs(x) { x.binary(Binary::And, x.all_but_sign_bit()) }
         copysign(x, sign) { Self::abs(x).binary(Binary::Or, sign.binary(Binary::And, x.sign_bit())) }
         sqrt(x) { x.unary(Unary::Sqrt) }
         round(x) { x.unary(Unary::Round) }
         floor(x) { x.unary(Unary::Floor) }
         pow2(k) { Self::add(k, Self::lit(k, k.format().1)).unary(Unary::ShiftLeft(k.format().0)) }
-        lt(a, b) { a.binary(Binary::Compare(Comparison::Less), b) }
-        le(a, b) { a.binary(Binary::Compare(Comparison::LessOrEqual), b) }
-        eq(a, b) { a.binary(Binary::Compare(Comparison::Equal), b) }
-        is_nan(x) { x.binary(Binary::Compare(Comparison::Unordered), x) }
+        lt(a, b) { a.binary(Binary::Less, b) }
+        le(a, b) { a.binary(Binary::LessOrEqual, b) }
+        eq(a, b) { a.binary(Binary::Equal, b) }
+        is_nan(x) { x.unary(Unary::IsNan) }
         and(a, b) { a.binary(Binary::And, b) }
         or(a, b) { a.binary(Binary::Or, b) }
         not(mask) { mask.flip(mask.all_bits()) }
     }
 
     fn mul_add(a: Self, b: Self, c: Self) -> Self {
-        let [(a, minus_a), (b, minus_b), (c, minus_c)] = [a, b, c].map(|x| x.without(x.sign_bit()));
-        a.graph.add(Node::MulAdd { negate: [minus_a != minus_b, minus_c], args: [a.id, b.id, c.id] })
+        let [(a, minus_a), (b, minus_b)] = [a, b].map(|x| x.without(x.sign_bit()));
+        let (c, minus_term) =
+            if c.graph.lowering.accumulates_only { (c, false) } else { c.without(c.sign_bit()) };
+        let signs = Signs { minus_product: minus_a != minus_b, minus_term };
+        a.graph.add(Node::MulAdd { signs, args: [a.id, b.id, c.id] })
     }
 
     fn exact_product(a: Self, b: Self) -> [Self; 2] {
@@ -225,7 +243,7 @@ impl Real for Wire<'_> {
 
     fn branch<V: Values<Self>>(mask: Self, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
         let mut result = then();
-        if mask.graph.hopeful {
+        if mask.graph.lowering.fast_path {
             mask.graph.add(Node::Expect(mask.id));
         } else {
             let mut other = otherwise();

@@ -1,11 +1,15 @@
 //! Holds the AVX-512 code to the AVX2 code on a processor that lacks it: a decoder reads the bytes, and each
 //! instruction is carried out here as Intel's manual defines it.
 
+use bytemuck::Zeroable;
 use iced_x86::{Decoder, Instruction, Mnemonic, OpKind, Register};
-use ogive_core::ir::{Operand, Primitive};
+use ogive_core::ir::{Operand, Primitive, Step, Var};
 
-use super::*;
+use super::{Width, X86};
 use crate::lanes::Scalar;
+use crate::machine::jit::{Builder, Input};
+use crate::machine::registers::{Group, Place};
+use crate::simd::{InstructionSet, Token};
 
 const GROUPS: usize = 3;
 const INPUTS: usize = 3;
@@ -195,10 +199,11 @@ fn compare<F: Scalar>() {
     // What is no output has to be spilled when registers run out.
     let is_doubled = |step: &&Step| matches!(step, Step::Apply { primitive: Primitive::Add, args, .. } if args[0] == args[1]);
     let outputs = Vec::from_iter(steps.iter().filter(|step| !is_doubled(step)).flat_map(Step::outs).copied());
-    let inputs = [(0, false), (1, false), (2, true)];
-    let [narrow, wide] = [false, true].map(|avx512| {
-        let mut builder = Builder(Assembler::new(Target { avx512, f64: size_of::<F>() == 8 }));
-        (builder.kernel(&steps, &inputs, &outputs, 1), builder)
+    let inputs = [0, 1, 2].map(|var| Input { var, uniform: var == 2 });
+    let [narrow, wide] = [Width::Avx2, Width::Avx512].map(|width| {
+        let f64 = size_of::<F>() == 8;
+        let mut builder = Builder { assembler: Box::new(X86::new(width, f64)), f64 };
+        (builder.kernel(&steps, inputs.into(), outputs.clone(), 1), builder)
     });
     let (operands, lanes) = (INPUTS + outputs.len(), size_of::<Group>() / size_of::<F>());
     let mut file = vec![Group::zeroed(); operands * GROUPS + narrow.0.scratch.max(wide.0.scratch)];
@@ -228,12 +233,12 @@ fn compare<F: Scalar>() {
     ] {
         processor.general[name.number()] = value;
     }
-    processor.run::<F>(&wide.1.0.bytes, wide.0.entry);
+    processor.run::<F>(&wide.1.assembler.finish().unwrap(), wide.0.entry);
     let mut places = vec![Place::default(); outputs[outputs.len() - 1] as usize + 1];
-    for (operand, &(var, _)) in narrow.0.operands.iter().enumerate() {
+    for (operand, &var) in [0, 1, 2].iter().chain(&outputs).enumerate() {
         places[var as usize] = Place::at(operand * GROUPS);
     }
-    narrow.1.finish().run(&narrow.0, &mut file, &places, GROUPS, operands * GROUPS, &mut vec![0]);
+    narrow.1.finish().unwrap().run(&narrow.0, &mut file, &places, GROUPS, operands * GROUPS, &mut vec![0]);
 
     assert!(wide.0.scratch > 0, "the test is meant to run out of registers");
     let expected: &[F] = bytemuck::cast_slice(&file[..operands * GROUPS]);
@@ -250,9 +255,10 @@ fn compare<F: Scalar>() {
 
 #[test]
 fn avx512_code_computes_what_avx2_code_does() {
-    if !InstructionSet::available().iter().any(|set| matches!(set.0, Token::Avx2(_))) {
+    let avx2 = InstructionSet::available().into_iter().find(|set| matches!(set.0, Token::Avx2(_)));
+    if avx2.and_then(|set| Builder::new(set, ogive_core::DType::F32)).is_none() {
         use std::io::Write;
-        return writeln!(std::io::stderr(), "skipped: this processor has no AVX2").unwrap();
+        return writeln!(std::io::stderr(), "skipped: no AVX2 code can run here").unwrap();
     }
     compare::<f32>();
     compare::<f64>();

@@ -1,17 +1,24 @@
 //! Interleaves copies of a graph and gives their values registers, evicting the one that is needed last.
 
-use super::encode::{Assembler, Fused, Memory, Register, Source};
+use super::assembler::{Assembler, Capabilities, Fused, Memory, Register, Source};
 use super::graph::{Id, Node};
 
 /// Emits one round of the loop, adds the constants that it needs, and returns its vectors of scratch.
-pub(super) fn emit(code: &mut Assembler, nodes: &[Node], constants: &mut Vec<u64>) -> usize {
-    let copies = code.target.unroll();
+pub(super) fn emit(code: &mut dyn Assembler, nodes: &[Node], constants: &mut Vec<u64>) -> usize {
+    let capabilities = code.capabilities();
+    let copies = capabilities.unroll();
     let mut constant = |bits: u64| {
         let index = constants.iter().position(|&known| known == bits).unwrap_or(constants.len());
         constants.resize(constants.len().max(index + 1), bits);
         Memory::Constant(index)
     };
-    let value = |id: Id, copy: usize| id * copies + copy;
+    // Where every operand has to be loaded, the copies share the register of what is the same for all of them.
+    let is_shared = |id: Id| {
+        !capabilities.memory_operands
+            && matches!(nodes[id], Node::Constant(_) | Node::Input { uniform: true, .. })
+    };
+    // The number of a value is also the time at which it is computed.
+    let value = |id: Id, copy: usize| id * copies + if is_shared(id) { 0 } else { copy };
     let mut values = vec![Value::default(); nodes.len() * copies];
     let mut work = Vec::new();
     for (id, node) in nodes.iter().enumerate().rev() {
@@ -34,9 +41,10 @@ pub(super) fn emit(code: &mut Assembler, nodes: &[Node], constants: &mut Vec<u64
         }
     }
 
-    let (ones, holders) = (constant(!0), vec![None; code.target.registers()]);
+    let (ones, holders) = (constant(!0), vec![None; capabilities.registers]);
     let mut state = State {
         code,
+        capabilities,
         values,
         holders,
         busy: Vec::new(),
@@ -62,7 +70,8 @@ struct Value {
 }
 
 struct State<'a> {
-    code: &'a mut Assembler,
+    code: &'a mut dyn Assembler,
+    capabilities: Capabilities,
     values: Vec<Value>,
     /// The value in each register.
     holders: Vec<Option<usize>>,
@@ -85,40 +94,41 @@ impl State<'_> {
             }
             Node::Binary(operation, _) => {
                 let swap = operation.commutes() && !self.is_held(args[0]);
-                let (a, b) = (self.register(args[usize::from(swap)]), self.source(args[usize::from(!swap)]));
+                let (a, b) = (self.register(args[usize::from(swap)]), self.operand(args[usize::from(!swap)]));
                 let to = self.destination(result);
                 self.code.binary(operation, to, a, b);
             }
-            Node::MulAdd { negate, .. } => {
+            Node::MulAdd { signs, .. } => {
                 // Best to overwrite what is not needed again, then what has to be loaded anyway.
                 let waste = |&index: &usize| (!self.is_spent(args[index]), self.is_held(args[index]));
-                let overwritten = (0..3).min_by_key(waste).expect("there are three");
+                let first = if self.capabilities.accumulates_only { 2 } else { 0 };
+                let overwritten = (first..3).min_by_key(waste).expect("the term is among them");
                 let (factor, other) =
                     if overwritten == 2 { (args[0], args[1]) } else { (args[1 - overwritten], args[2]) };
                 let (second, last, form) = match (overwritten, self.is_held(factor)) {
-                    (2, true) => (factor, other, Fused::Term),
-                    (2, false) => (other, factor, Fused::Term),
-                    (_, true) => (factor, other, Fused::FactorWithTermLast),
-                    (_, false) => (other, factor, Fused::FactorWithFactorLast),
+                    (2, true) => (factor, other, Fused::Accumulate),
+                    (2, false) => (other, factor, Fused::Accumulate),
+                    (_, true) => (factor, other, Fused::TermLast),
+                    (_, false) => (other, factor, Fused::FactorLast),
                 };
-                let (second, last) = (self.register(second), self.source(last));
+                let (second, last) = (self.register(second), self.operand(last));
                 let to = self.overwrite(args[overwritten], result);
-                self.code.mul_add(form, negate, to, second, last);
+                self.code.mul_add(form, signs, to, second, last);
             }
-            Node::Select(_) if self.code.target.avx512 => {
-                let (otherwise, then) = (self.register(args[2]), self.source(args[1]));
+            Node::Select(_) if self.capabilities.select_overwrites_mask => {
+                let (otherwise, then) = (self.register(args[2]), self.operand(args[1]));
                 let to = self.overwrite(args[0], result);
                 self.code.select(to, to, then, otherwise);
             }
             Node::Select(_) => {
                 let (mask, otherwise, then) =
-                    (self.register(args[0]), self.register(args[2]), self.source(args[1]));
+                    (self.register(args[0]), self.register(args[2]), self.operand(args[1]));
                 let to = self.destination(result);
                 self.code.select(to, mask, then, otherwise);
             }
             Node::Expect(_) => {
                 let mask = self.register(args[0]);
-                self.code.exit_unless(mask, ones);
+                self.code.expect(mask, ones);
                 self.retire();
             }
             Node::Output { operand, .. } => {
@@ -144,6 +154,15 @@ impl State<'_> {
     fn source(&self, value: usize) -> Source {
         let Value { register, home, .. } = self.values[value];
         register.map(Source::Register).or(home.map(Source::Memory)).expect("a live value is somewhere")
+    }
+
+    /// A value as the last operand of an instruction.
+    fn operand(&mut self, value: usize) -> Source {
+        if self.capabilities.memory_operands {
+            self.source(value)
+        } else {
+            Source::Register(self.register(value))
+        }
     }
 
     fn register(&mut self, value: usize) -> Register {

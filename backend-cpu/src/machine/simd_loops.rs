@@ -1,4 +1,4 @@
-//! The SIMD loops behind the instructions: the only part of the machine that is compiled per instruction set.
+//! The SIMD loops that interpret primitives and that move elements, compiled once for each instruction set.
 
 use std::{marker::PhantomData, sync::Arc};
 
@@ -6,30 +6,10 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Simd, SimdBase, SimdMask};
 use ogive_core::{Real, ir::Primitive};
 
-use super::compile::{Instruction, Out};
-use super::{Group, Place};
-use crate::InstructionSet;
+use super::bytecode::Instruction;
+use super::registers::{Frame, Group, Place};
 use crate::lanes::{Lanes, Scalar, Vector, VectorMask};
-use crate::simd::with_simd;
-
-/// The registers of a running block, each of `groups` groups.
-#[derive(Clone, Copy)]
-pub(super) struct Frame {
-    pub start: usize,
-    pub groups: usize,
-}
-
-impl Frame {
-    /// Gives a result its register, unless the block's caller has placed it.
-    #[inline(always)]
-    pub fn bind(self, out: Out, places: &mut [Place]) -> Place {
-        let place = &mut places[out.var as usize];
-        if let Some(register) = out.register {
-            *place = Place::at(self.start + register as usize * self.groups);
-        }
-        *place
-    }
-}
+use crate::simd::{InstructionSet, with_simd};
 
 /// The elements, among those of `groups` groups, whose mask equals `sense`.
 #[derive(Clone, Copy)]
@@ -39,7 +19,7 @@ pub(super) struct Selection {
     pub groups: usize,
 }
 
-pub(super) trait Kernels: Send + Sync {
+pub(super) trait SimdLoops: Send + Sync {
     fn run(&self, instructions: &[Instruction], file: &mut [Group], places: &mut [Place], frame: Frame);
     fn copy(&self, file: &mut [Group], from: Place, to: Place, groups: usize);
     /// How many of the first `len` elements of a mask hold.
@@ -52,8 +32,8 @@ pub(super) trait Kernels: Send + Sync {
     fn unpack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]);
 }
 
-pub(super) fn of<F: Scalar>(instruction_set: InstructionSet) -> Arc<dyn Kernels> {
-    fn widest<S: Simd, F: Scalar>(simd: S) -> Arc<dyn Kernels> {
+pub(super) fn of<F: Scalar>(instruction_set: InstructionSet) -> Arc<dyn SimdLoops> {
+    fn widest<S: Simd, F: Scalar>(simd: S) -> Arc<dyn SimdLoops> {
         // Four vectors at a time where a group holds as many, but two of the portable ones, which spill.
         if const { size_of::<Vector<S, F>>() == 32 || cfg!(target_arch = "aarch64") } {
             Arc::new(Loops::<S, F, 4>(simd, PhantomData))
@@ -185,12 +165,8 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
     }
 }
 
-impl<S: Simd, F: Scalar, const N: usize> Kernels for Loops<S, F, N> {
+impl<S: Simd, F: Scalar, const N: usize> SimdLoops for Loops<S, F, N> {
     fn run(&self, instructions: &[Instruction], file: &mut [Group], places: &mut [Place], frame: Frame) {
-        // Known when compiling, so that no time goes into loops that are never run.
-        if const { size_of::<Vector<S, F>>() > 16 } {
-            unreachable!("the wide instruction sets run native kernels");
-        }
         vectorized!(
             self,
             for Instruction { primitive, args, outs } in instructions {
