@@ -3,16 +3,16 @@
 //! The instruction set is chosen at run time. Work is cut into pieces by its size alone, so results do not
 //! depend on the number of threads.
 
+mod access;
+mod attempt;
 mod float_mode;
 mod glm;
 mod lanes;
 mod machine;
 mod map;
 mod matmul;
-mod output;
 mod simd;
 mod stats;
-mod strided;
 mod sum;
 mod threads;
 mod triangular;
@@ -21,9 +21,9 @@ use ogive_core::op::Split;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View, contract};
 
+use attempt::attempt;
 pub use glm::PreparedGlm;
 use lanes::with_float;
-use output::attempt;
 pub use simd::InstructionSet;
 use threads::Threads;
 #[doc(hidden)]
@@ -90,7 +90,7 @@ impl Backend for Cpu {
     }
 
     fn allocate(&self, dtype: DType, shape: &[usize]) -> Result<Array> {
-        output::allocate(dtype, shape)
+        access::allocate(dtype, shape)
     }
 
     fn upload(&self, array: &View<'_>) -> Result<Array> {

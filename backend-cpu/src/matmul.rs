@@ -5,8 +5,8 @@ use std::ops::Range;
 use ogive_core::{Array, Layout, Typed, View};
 
 use crate::Cpu;
+use crate::access::Sink;
 use crate::lanes::Scalar;
-use crate::output::Sink;
 use crate::sum::Sum;
 
 /// The most rows and columns of the product in one task.
@@ -27,8 +27,7 @@ pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mu
     let last_two = |view: &View<'_>| [view.layout().strides()[rank - 2], view.layout().strides()[rank - 1]];
     let ([a_down, a_across], [b_down, b_across]) = (last_two(a), last_two(b));
     let (a, b) = (a.storage::<F>(), b.storage::<F>());
-    // SAFETY: the tiles cover the product.
-    let sink = unsafe { Sink::<F>::new(product) };
+    let sink = Sink::<F>::new(product);
 
     let place = |tile: usize| {
         let (matrix, top, left) = (tile / (down * across), tile / across % down * TILE, tile % across * TILE);

@@ -3,8 +3,8 @@
 use ogive_core::{Array, Real, Typed, View};
 
 use crate::Cpu;
+use crate::access::Sink;
 use crate::lanes::Scalar;
-use crate::output::Sink;
 
 /// Right-hand sides that are solved together, so that the loops over them vectorise.
 const SIDES: usize = 32;
@@ -26,8 +26,7 @@ pub(crate) fn solve<F: Scalar>(
     let (entries, values, step) = (lower.storage::<F>(), b.storage::<F>(), b.layout().strides()[axis]);
     // The transposed matrix is upper triangular, so its unknowns come last first.
     let unknown = |turn: usize| if transposed { size - 1 - turn } else { turn };
-    // SAFETY: the tasks cover every right-hand side.
-    let sink = unsafe { Sink::<F>::new(solution) };
+    let sink = Sink::<F>::new(solution);
 
     let task_len = (WORK / (size * size)).max(1).next_multiple_of(SIDES);
     cpu.threads.for_each(

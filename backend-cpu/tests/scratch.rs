@@ -6,7 +6,7 @@ use std::cell::Cell;
 use ogive_core::density::Normal;
 use ogive_core::op::Options;
 use ogive_core::stats::{Kind, Statistic};
-use ogive_core::{Array, DType, Element, Host, Op, Typed, View, with_element};
+use ogive_core::{Array, DType, Element, Op, Typed, View, release_spare_memory, with_element};
 use ogive_cpu::Cpu;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use serial_test::serial;
@@ -46,8 +46,8 @@ fn scratch(statistic: &Statistic, dtype: DType, shape: &[usize]) -> f64 {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
     let values = (0..shape.iter().product()).map(|_: usize| random.random_range(-100.0..100.0));
     let x = with_element!(dtype, T => Array::from_vec(values.map(<T as Element>::from_f64).collect(), shape).unwrap());
-    // A request for more than all spare buffers frees them, so every buffer of the call is counted.
-    drop(Host::reserve(DType::U8, 256 << 20));
+    // With no spare buffers, every buffer of the call is counted.
+    release_spare_memory();
     BYTES.set((0, 0));
     let outputs = statistic.run(&Cpu::serial(), &x.view()).unwrap();
     let kept: usize =
@@ -94,11 +94,22 @@ fn a_bad_element_is_named_without_room_for_the_broadcast() {
     let (mut y, mu) = ([0.5_f32; LEN], [0.0_f32; LEN]);
     y[2021] = f32::NAN;
     let args = [View::from_slice(&y, &[LEN, 1]).unwrap(), mu[..].into(), View::scalar(&1_f32)].map(Some);
-    drop(Host::reserve(DType::U8, 256 << 20));
+    release_spare_memory();
     BYTES.set((0, 0));
     let outputs =
         Op::density::<Normal, _>().run(&Cpu::serial(), &args, None, &Options::default().sum(&[]).checked());
     assert_eq!(outputs.unwrap_err().to_string(), "normal_lpdf: y[2021, 0] is NaN, but must be a number");
     let peak = BYTES.get().1 as usize;
     assert!(peak < LEN * LEN / 10, "it took {peak} bytes");
+}
+
+#[test]
+#[serial]
+fn a_dropped_output_is_kept_until_it_is_released() {
+    let x = vec![1.0_f64; 1 << 18];
+    release_spare_memory();
+    drop(Statistic::new(Kind::CumSum).run(&Cpu::serial(), &x[..].into()).unwrap());
+    BYTES.set((0, 0));
+    assert_eq!(release_spare_memory(), size_of_val(&x[..]));
+    assert!(-BYTES.get().0 >= size_of_val(&x[..]) as isize);
 }

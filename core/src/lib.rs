@@ -22,7 +22,7 @@ mod setup;
 pub mod special;
 pub mod stats;
 
-pub use array::{Array, DType, Dims, Element, Host, Layout, Memory, Typed, View};
+pub use array::{Array, DType, Dims, Element, Host, Layout, Memory, Typed, View, release_spare_memory};
 #[doc(hidden)]
 pub use array::{broadcast_shapes, resolve_axes};
 pub use backend::{Backend, GlmJob, RowJob};

@@ -50,7 +50,7 @@ pub mod special;
 pub mod stats;
 
 pub use burn;
-pub use ogive_core::{Error, ErrorKind, Result};
+pub use ogive_core::{Error, ErrorKind, Result, release_spare_memory};
 
 /// Write a function or a density once, and get SIMD, GPU kernels, fused sums and gradients.
 ///

@@ -8,10 +8,9 @@ use ogive_core::{Array, Host, Layout, RowJob, Typed, View};
 use design::Design;
 pub use prepared::PreparedGlm;
 
+use crate::access::{Sink, load, store};
 use crate::lanes::Scalar;
 use crate::machine::{Evaluator, Role, block_len};
-use crate::output::Sink;
-use crate::strided::{load, store};
 use crate::sum::Sum;
 use crate::{Cpu, map};
 
@@ -51,9 +50,10 @@ pub(crate) fn run<F: Scalar>(
             stored.resize(stored.len() + width, None);
         } else {
             assert!(output.shape()[0] == height && design.rows() == height, "an output has a wrong length");
-            // SAFETY: the tasks cover every row.
-            let sink = unsafe { Sink::new(output) };
-            stored.extend((0..width).map(|at| Some((sink, Layout::new(&[height], &[width as isize], at)))));
+            let sink = Sink::new(output);
+            stored.extend(
+                (0..width).map(|at| Some((sink.clone(), Layout::new(&[height], &[width as isize], at)))),
+            );
         }
     }
     let predictors = design.predictors();
@@ -159,7 +159,7 @@ impl<F: Scalar> Rows<'_, F> {
             let values = &evaluator.machine.output::<F>(index)[..len];
             match stored {
                 // SAFETY: no other task has these rows.
-                Some((sink, layout)) => unsafe { store(values, *sink, layout, rows.start) },
+                Some((sink, layout)) => unsafe { store(values, sink, layout, rows.start) },
                 None => total.add_all(values),
             }
         }

@@ -6,8 +6,8 @@ use fearless_simd::Simd;
 use ogive_core::{Element, Layout, Typed, View, with_element};
 
 use crate::Cpu;
+use crate::access::Walk;
 use crate::simd::with_simd;
-use crate::strided::{last_stride, runs, simplified};
 
 /// Elements in a task: enough to outweigh waking a thread.
 const TASK_LEN: usize = 1 << 18;
@@ -16,14 +16,16 @@ const TASK_LEN: usize = 1 << 18;
 pub(crate) fn reach(cpu: &Cpu, counts: &View<'_>, limit: u64) -> bool {
     let strides = counts.layout().strides();
     let spread: Vec<_> = (0..strides.len()).filter(|&axis| strides[axis] != 0).collect();
-    let layout = simplified(counts.layout().with_axes(&spread));
+    let layout = counts.layout().with_axes(&spread);
     with_element!(counts.dtype(), T => search::<T>(cpu, counts.storage(), &layout, Element::from_f64(limit as f64)))
 }
 
 fn search<T: Element>(cpu: &Cpu, values: &[T], layout: &Layout, limit: T) -> bool {
-    let (found, stride, len) = (AtomicBool::new(false), last_stride(layout), layout.len());
+    let (found, walk) = (AtomicBool::new(false), Walk::new(layout));
+    let (stride, len) = (walk.step(), walk.len);
     let task = |(): &mut (), start: usize| {
-        runs(layout, start, TASK_LEN.min(len - start), |position, range| {
+        walk.runs(start..len.min(start + TASK_LEN), |offset, range| {
+            let position = layout.offset().wrapping_add(offset);
             let reaches = if stride == 1 {
                 let run = &values[position..][..range.len()];
                 // With no early exit, the loop is vectorised.

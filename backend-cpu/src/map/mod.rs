@@ -7,7 +7,7 @@ use ogive_core::{Array, Dims, Element, Layout, Program, Result, Typed, View};
 
 use crate::lanes::Scalar;
 use crate::machine::{CompiledProgram, Evaluator, Role};
-use crate::{Cpu, output};
+use crate::{Cpu, access};
 
 /// Shared terms are computed apart if each serves at least this many elements.
 const REUSE: usize = 8;
@@ -36,7 +36,7 @@ pub(crate) fn run<F: Scalar>(
         let cut = |layout: &Layout| Layout::new(&small, layout.strides(), layout.offset());
         let repeated: Vec<_> =
             those(&roles, |role| role == Role::Repeated).iter().map(|input| input.with(cut)).collect();
-        terms = (0..shared.outputs()).map(|_| output::allocate(F::DTYPE, &small)).collect::<Result<_>>()?;
+        terms = (0..shared.outputs()).map(|_| access::allocate(F::DTYPE, &small)).collect::<Result<_>>()?;
         tiles::run(cpu, Evaluator::new(shared, cpu.instruction_set), &uniform, &small, &repeated, &mut terms);
         Evaluator::new(&compiled.main, cpu.instruction_set)
     } else {

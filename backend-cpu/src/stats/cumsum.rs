@@ -1,12 +1,10 @@
 //! Running sums. Where rows are few and long, each span starts from the total of those before it.
 
-use std::ops::Range;
-
 use ogive_core::{Array, DType, Result, Typed, View, contract};
 
-use super::access::{Buffers, Source, Target, Tile, Tiling};
 use super::reduce::sums::{self, Sums, plain};
 use super::room;
+use crate::access::{Buffers, Output, Source, Target, Tile, Tiling};
 use crate::sum::{accumulate, total};
 use crate::{Cpu, InstructionSet};
 
@@ -16,15 +14,15 @@ const MANY_GROUPS: usize = 8;
 pub(crate) fn cumsum(cpu: &Cpu, x: &View<'_>, axis: usize, reverse: bool, output: &mut Array) -> Result<()> {
     contract::cumsum(x, axis, output)?;
     let float = output.dtype().is_float();
-    // SAFETY: `run` writes every block.
-    let (mut source, mut target) = (Source::new(x, &[axis]), unsafe { Target::new(output, &[axis]) });
+    let (mut source, mut output) = (Source::new(x, &[axis]), Output::new(output, &[axis]));
     if reverse {
-        (source, target) = (source.reversed(), target.reversed());
+        source.reverse();
+        output.reverse();
     }
     if float {
-        run::<Sums>(cpu, &source, &target)
+        run::<Sums>(cpu, &source, output.target())
     } else {
-        run::<Vec<i64>>(cpu, &source, &target)
+        run::<Vec<i64>>(cpu, &source, output.target())
     }
     Ok(())
 }
@@ -41,16 +39,14 @@ trait Carry: Clone + Default + Send + Sync {
     fn scan(&mut self, set: InstructionSet, tile: &Tile<'_, Self::Value>, sums: &mut [Self::Value]);
 }
 
-fn run<C: Carry>(cpu: &Cpu, source: &Source<'_>, target: &Target<'_>) {
+fn run<C: Carry>(cpu: &Cpu, source: &Source<'_>, mut target: Target<'_>) {
     let (grid, set) = (source.grid(), cpu.instruction_set);
     let (tiling, threads) =
         (Tiling::new(grid, false), super::threads(cpu, 4 * grid.rows.len * grid.columns.len));
     let (groups, spans) = (tiling.groups(), tiling.spans());
     let parts = if groups < MANY_GROUPS { spans } else { 1 };
-    let blocks = |task: usize| {
-        let spans: Range<usize> = if parts > 1 { task % parts..task % parts + 1 } else { 0..spans };
-        tiling.blocks(task / parts, spans)
-    };
+    let spans = |task: usize| if parts > 1 { task % parts..task % parts + 1 } else { 0..spans };
+    let blocks = |task: usize| tiling.blocks(task / parts, spans(task));
     let zeros = |task: usize| C::zeros(tiling.rows(task / parts).len());
 
     let mut starts: Vec<C> = (0..if parts > 1 { groups * parts } else { 0 }).map(zeros).collect();
@@ -64,13 +60,19 @@ fn run<C: Carry>(cpu: &Cpu, source: &Source<'_>, target: &Target<'_>) {
         rest[0].add(&before[task - 1]);
     }
 
-    threads.for_each(0..groups * parts, <(Buffers, Vec<_>)>::default, |(buffers, sums), task| {
+    let mut group = target.take_rows(0);
+    let tasks = (0..groups * parts).map(|task| {
+        if task % parts == 0 {
+            group = target.take_rows(tiling.rows(task / parts).len());
+        }
+        (task, group.take_columns(tiling.columns(spans(task)).len()))
+    });
+    threads.for_each(tasks, <(Buffers, Vec<_>)>::default, |(buffers, sums), (task, mut target)| {
         let mut carry = starts.get(task).cloned().unwrap_or_else(|| zeros(task));
         for block in blocks(task) {
             let sums = room(sums, block.len());
             carry.scan(set, &source.tile(C::WORK, &block, buffers), sums);
-            // SAFETY: blocks do not overlap, and each belongs to one task.
-            unsafe { target.write(C::WORK, &block, sums, buffers) };
+            target.write(C::WORK, block.across, sums, buffers);
         }
     });
 }

@@ -31,9 +31,10 @@ macro_rules! vectorized {
     }};
 }
 
-mod access;
+mod bands;
 mod cumsum;
 mod key;
+mod locate;
 mod order;
 mod reduce;
 mod rows;
@@ -45,7 +46,7 @@ use std::ops::Range;
 
 pub(crate) use {cumsum::cumsum, reduce::reduce, scatter::scatter, select::select, sort::sort};
 
-use crate::{Cpu, simd::prefetch, threads::Threads};
+use crate::{Cpu, access::room, simd::prefetch, threads::Threads};
 
 /// Waking a thread takes about as long as summing this many elements.
 const WORTH_SHARING: usize = 1 << 17;
@@ -59,15 +60,6 @@ fn threads(cpu: &Cpu, cost: usize) -> &Threads {
 fn pieces(range: Range<usize>, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
     let end = range.end;
     range.step_by(size).map(move |start| start..end.min(start + size))
-}
-
-/// The first `len` elements of a reused buffer, with any contents.
-fn room<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
-    if buffer.len() < len {
-        buffer.reserve_exact(len - buffer.len());
-        buffer.resize(len, T::default());
-    }
-    &mut buffer[..len]
 }
 
 /// A number below `bound` that looks random, and depends only on `seed`.

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::access::{Block, Buffers, Source};
 use super::key::{Codec, Key};
 use super::order::{Sorter, lanes::SHORT};
 use super::{pieces, prefetch, room};
+use crate::access::{Block, Buffers, Source};
 use crate::{Cpu, threads::Threads};
 
 /// Rows longer than this are shared among threads, and not copied whole without need.
@@ -36,14 +36,16 @@ pub(super) struct Reader<K> {
 impl<'a, K: Key> Rows<'a, K> {
     pub fn new(cpu: &'a Cpu, source: Source<'a>, descending: bool) -> Self {
         let (count, len, set) = (source.grid().rows.len, source.grid().columns.len, cpu.instruction_set);
-        let (codec, threads) =
-            (Codec::new(source.dtype, descending, set), super::threads(cpu, (count * len).saturating_mul(8)));
+        let (codec, threads) = (
+            Codec::new(source.dtype(), descending, set),
+            super::threads(cpu, (count * len).saturating_mul(8)),
+        );
         Self { source, codec, sorter: Sorter::new(set), threads, count, len }
     }
 
     /// The number of bytes in a row of the input.
     pub fn bytes(&self) -> usize {
-        self.len.saturating_mul(self.source.dtype.size())
+        self.len.saturating_mul(self.source.dtype().size())
     }
 
     /// Blocks of whole rows that are not [`LONG`]. Short rows go across, one in each lane.

@@ -1,6 +1,6 @@
 //! Memory on the host.
 
-use std::{any::Any, fmt, mem::MaybeUninit};
+use std::{any::Any, fmt};
 
 use super::{DType, Element, Memory, spare::Spare};
 use crate::{Result, error::fail, with_element};
@@ -8,6 +8,7 @@ use crate::{Result, error::fail, with_element};
 /// A vector of any [`Element`] type, in main memory.
 ///
 /// Large ones that came from [`reserve`](Self::reserve) are kept for reuse when dropped, up to 128 MiB in all.
+/// [`release_spare_memory`] frees those.
 pub struct Host {
     /// Holds `len` elements, or none while it is only reserved.
     values: Box<dyn Values>,
@@ -16,6 +17,14 @@ pub struct Host {
 }
 
 static SPARE: Spare<Box<dyn Values>> = Spare::new();
+
+/// Frees the buffers that dropped arrays have left for reuse, and returns their size in bytes.
+///
+/// Up to 128 MiB are kept for the whole process. Arrays that are in use are not affected, and those that are dropped
+/// later are kept again.
+pub fn release_spare_memory() -> usize {
+    SPARE.release()
+}
 
 trait Values: Any + Send + Sync {
     fn bytes(&self) -> &[u8];
@@ -50,7 +59,9 @@ impl Host {
         })
     }
 
-    fn vec<T: Element>(&mut self) -> &mut Vec<T> {
+    /// The vector itself, for a kernel that fills its spare capacity without zeroing it first.
+    #[doc(hidden)]
+    pub fn vec<T: Element>(&mut self) -> &mut Vec<T> {
         let values: &mut dyn Any = &mut *self.values;
         values.downcast_mut().unwrap_or_else(|| panic!("this memory does not hold {}", T::DTYPE))
     }
@@ -64,21 +75,6 @@ impl Host {
         let values = self.vec();
         values.resize(len, T::zeroed());
         values
-    }
-
-    /// The first `len` elements to write to, without the cost of zeroing them first.
-    ///
-    /// # Safety
-    /// Every one of them must be written before the memory is next read.
-    #[doc(hidden)]
-    pub unsafe fn overwrite<T: Element>(&mut self, len: usize) -> &mut [MaybeUninit<T>] {
-        let values = self.vec::<T>();
-        assert!(len <= values.capacity(), "the memory is too small");
-        // SAFETY: the capacity was checked, `T` needs no drop, and the caller writes before anyone reads.
-        unsafe {
-            values.set_len(len.max(values.len()));
-            std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), len)
-        }
     }
 
     /// The elements, without a copy.

@@ -11,7 +11,7 @@ use std::fmt;
 
 pub use dims::Dims;
 pub use dtype::{DType, Element};
-pub use host::Host;
+pub use host::{Host, release_spare_memory};
 pub use layout::Layout;
 pub(crate) use shape::count;
 pub use shape::{broadcast_shapes, resolve_axes};

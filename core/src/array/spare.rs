@@ -2,13 +2,15 @@
 //! and faulting them in again takes longer than many kernels do.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Allocators keep smaller buffers themselves.
 const SMALLEST: usize = 256 << 10;
 const MOST_BYTES: usize = 128 << 20;
 
 /// Buffers with their sizes in bytes, oldest first.
+///
+/// Freeing a large buffer is a slow system call, so each method unlocks before it drops any.
 pub(super) struct Spare<B>(Mutex<VecDeque<(usize, B)>>);
 
 impl<B> Spare<B> {
@@ -16,12 +18,16 @@ impl<B> Spare<B> {
         Self(Mutex::new(VecDeque::new()))
     }
 
+    fn lock(&self) -> MutexGuard<'_, VecDeque<(usize, B)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn keep(&self, bytes: usize, buffer: B) {
         if (SMALLEST..=MOST_BYTES).contains(&bytes) {
-            let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let total = kept.iter().map(|(bytes, _)| bytes).sum::<usize>() + bytes;
-            free(&mut kept, total.saturating_sub(MOST_BYTES));
+            let mut kept = self.lock();
             kept.push_back((bytes, buffer));
+            let excess = total(&kept).saturating_sub(MOST_BYTES);
+            free_oldest(kept, excess);
         }
     }
 
@@ -30,21 +36,36 @@ impl<B> Spare<B> {
         if bytes < SMALLEST {
             return None;
         }
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.lock();
         let Some(index) = kept.iter().rposition(|(size, buffer)| *size == bytes && fits(buffer)) else {
-            free(&mut kept, bytes);
+            free_oldest(kept, bytes);
             return None;
         };
         kept.remove(index).map(|(_, buffer)| buffer)
     }
+
+    /// Frees every buffer, and returns their size in bytes.
+    pub fn release(&self) -> usize {
+        let all = std::mem::take(&mut *self.lock());
+        total(&all)
+    }
 }
 
-fn free<B>(kept: &mut VecDeque<(usize, B)>, mut bytes: usize) {
+fn total<B>(kept: &VecDeque<(usize, B)>) -> usize {
+    kept.iter().map(|(bytes, _)| bytes).sum()
+}
+
+/// Unlocks, and frees the oldest buffers that come to at least `bytes`.
+fn free_oldest<B>(mut kept: MutexGuard<'_, VecDeque<(usize, B)>>, mut bytes: usize) {
+    let mut evicted = Vec::new();
     while bytes > 0
-        && let Some((size, _)) = kept.pop_front()
+        && let Some((size, buffer)) = kept.pop_front()
     {
         bytes = bytes.saturating_sub(size);
+        evicted.push(buffer);
     }
+    drop(kept);
+    drop(evicted);
 }
 
 #[cfg(test)]
@@ -73,5 +94,19 @@ mod tests {
         assert_eq!(spare.take(SMALLEST, |&name| name < 4), Some(3));
         assert_eq!(spare.take(SMALLEST + 1, |_| true), None);
         assert_eq!(names(spare), [2, 4]);
+    }
+
+    #[test]
+    fn buffers_are_freed_outside_the_lock() {
+        static SPARE: Spare<Probe> = Spare::new();
+        struct Probe;
+        impl Drop for Probe {
+            fn drop(&mut self) {
+                assert!(SPARE.0.try_lock().is_ok());
+            }
+        }
+        (0..3).for_each(|_| SPARE.keep(MOST_BYTES / 2, Probe));
+        assert!(SPARE.take(SMALLEST, |_| true).is_none());
+        assert_eq!([SPARE.release(), SPARE.release()], [MOST_BYTES / 2, 0]);
     }
 }

@@ -4,7 +4,7 @@ use ogive_core::{DType, Typed, View};
 
 use super::{Job, Reducer};
 use crate::InstructionSet;
-use crate::stats::access::{Block, Buffers, Source, Tile};
+use crate::access::{Block, Buffers, Source, Tile};
 use crate::stats::key::{Codec, Key};
 
 /// min, max, argmin and argmax. The minimum is the greatest key of a descending order, but for NaN.

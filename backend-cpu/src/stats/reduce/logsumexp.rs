@@ -8,9 +8,9 @@ use ogive_core::{DType, Element, Num};
 
 use super::{Job, Reducer};
 use crate::InstructionSet;
+use crate::access::{Block, Buffers, Source, Tile};
 use crate::lanes::{Lanes, Scalar};
 use crate::simd::{fetch, with_simd};
-use crate::stats::access::{Block, Buffers, Source, Tile};
 use crate::sum::accumulate;
 
 /// Reads values as the float `T`.

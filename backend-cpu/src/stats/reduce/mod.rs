@@ -11,7 +11,7 @@ use std::marker::PhantomData;
 use ogive_core::stats::kernel::Reduction;
 use ogive_core::{Array, DType, Error, ErrorKind, Result, Typed, View};
 
-use super::access::{Block, Buffers, Source, Target, Tiling};
+use crate::access::{Block, Buffers, Output, Source, Tiling};
 use crate::{Cpu, threads::Threads};
 use extremes::Extreme;
 use moments::{IntegerSum, Moments};
@@ -41,21 +41,20 @@ pub(crate) fn reduce(
             x.layout().len().saturating_mul(if reduction == LogSumExp { 4 } else { 1 }),
         ),
         source,
-        // SAFETY: `run` writes the results of every group of rows.
-        target: unsafe { Target::new(output, axes) },
     };
+    let output = Output::new(output, axes);
     let least = matches!(reduction, Min | ArgMin);
     match (reduction, single) {
-        (Sum, _) if !dtype.is_float() => job.run(&IntegerSum(set)),
-        (Sum | Mean, true) => job.run(&Scaled::<f32, Sums>::new(set)),
-        (Sum | Mean, false) => job.run(&Scaled::<f64, Sums>::new(set)),
-        (Var { .. } | Std { .. }, true) => job.run(&Scaled::<f32, Moments>::new(set)),
-        (Var { .. } | Std { .. }, false) => job.run(&Scaled::<f64, Moments>::new(set)),
-        (LogSumExp, true) => job.run(&logsumexp::LogSumExp::<f32>(set, PhantomData)),
-        (LogSumExp, false) => job.run(&logsumexp::LogSumExp::<f64>(set, PhantomData)),
+        (Sum, _) if !dtype.is_float() => job.run(&IntegerSum(set), output),
+        (Sum | Mean, true) => job.run(&Scaled::<f32, Sums>::new(set), output),
+        (Sum | Mean, false) => job.run(&Scaled::<f64, Sums>::new(set), output),
+        (Var { .. } | Std { .. }, true) => job.run(&Scaled::<f32, Moments>::new(set), output),
+        (Var { .. } | Std { .. }, false) => job.run(&Scaled::<f64, Moments>::new(set), output),
+        (LogSumExp, true) => job.run(&logsumexp::LogSumExp::<f32>(set, PhantomData), output),
+        (LogSumExp, false) => job.run(&logsumexp::LogSumExp::<f64>(set, PhantomData), output),
         (Min | Max | ArgMin | ArgMax, _) => match x.dtype().size() {
-            8 => job.run(&Extreme::<i64>::new(x, least, positions, set)),
-            _ => job.run(&Extreme::<i32>::new(x, least, positions, set)),
+            8 => job.run(&Extreme::<i64>::new(x, least, positions, set), output),
+            _ => job.run(&Extreme::<i32>::new(x, least, positions, set), output),
         },
         _ => {
             return Err(Error::new(
@@ -89,7 +88,6 @@ trait Reducer: Sync {
 struct Job<'a> {
     reduction: Reduction,
     source: Source<'a>,
-    target: Target<'a>,
     tiling: Tiling,
     threads: &'a Threads,
 }
@@ -98,16 +96,20 @@ struct Job<'a> {
 type Worker<R> = (Buffers, <R as Reducer>::Scratch, <R as Reducer>::Part, <R as Reducer>::Part);
 
 impl Job<'_> {
-    fn run<R: Reducer>(&self, reducer: &R) {
+    fn run<R: Reducer>(&self, reducer: &R, mut output: Output<'_>) {
         let (groups, spans) = (self.tiling.groups(), self.tiling.spans());
         let mut parts = Vec::new();
         parts.resize_with(if spans > 1 { groups * spans } else { 0 }, R::Part::default);
         let mut slots = parts.iter_mut();
-        let tasks = (0..groups * spans).map(|task| (task / spans, task % spans, slots.next()));
+        let mut target = output.target();
+        let mut target_of = |group: usize| target.take_rows(self.tiling.rows(group).len());
+        // A group with a single span is finished by its task.
+        let tasks = (0..groups * spans)
+            .map(|task| (task / spans, task % spans, slots.next(), (spans == 1).then(|| target_of(task))));
         self.threads.for_each(
             tasks,
             Worker::<R>::default,
-            |(buffers, scratch, own, next), (group, span, slot)| {
+            |(buffers, scratch, own, next), (group, span, slot, target)| {
                 let part = slot.unwrap_or(own);
                 for (index, block) in self.tiling.blocks(group, span..span + 1).enumerate() {
                     reducer.block(
@@ -121,8 +123,9 @@ impl Job<'_> {
                         reducer.merge(part, next);
                     }
                 }
-                if spans == 1 {
-                    self.store(group, reducer.finish(part, self), buffers);
+                if let Some(mut target) = target {
+                    let (work, results) = reducer.finish(part, self);
+                    target.write(work, true, results, buffers);
                 }
             },
         );
@@ -135,13 +138,8 @@ impl Job<'_> {
                     reducer.merge(&mut first[0], &second[0]);
                 }
             }
-            self.store(group, reducer.finish(&mut parts[0], self), &mut buffers);
+            let (work, results) = reducer.finish(&mut parts[0], self);
+            target_of(group).write(work, true, results, &mut buffers);
         }
-    }
-
-    fn store(&self, group: usize, (work, results): (DType, &[u8]), buffers: &mut Buffers) {
-        let block = Block { rows: self.tiling.rows(group), columns: 0..1, across: true };
-        // SAFETY: each group is finished once, and has rows of its own.
-        unsafe { self.target.write(work, &block, results, buffers) };
     }
 }

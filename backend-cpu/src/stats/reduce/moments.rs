@@ -6,7 +6,7 @@ use super::scaled::{Summary, pow2};
 use super::sums::{self, Sums, plain};
 use super::{Job, Reducer};
 use crate::InstructionSet;
-use crate::stats::access::{Block, Buffers, Source, Tile};
+use crate::access::{Block, Buffers, Source, Tile};
 use crate::sum::total;
 
 pub(super) struct IntegerSum(pub InstructionSet);

@@ -7,7 +7,7 @@ use ogive_core::{DType, Element, stats::kernel::Reduction};
 
 use super::{Job, Reducer};
 use crate::InstructionSet;
-use crate::stats::access::{Block, Buffers, Source, Tile};
+use crate::access::{Block, Buffers, Source, Tile};
 
 /// What is known of each row of a block, in sums of powers of its elements.
 pub(super) trait Summary: Clone + Default + Send {

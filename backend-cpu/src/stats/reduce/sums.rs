@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 use fearless_simd::{Simd, SimdBase, f64x4};
 use ogive_core::Element;
 
-use crate::stats::{access::Tile, room};
+use crate::access::{Tile, room};
 use crate::sum::{accumulate, total};
 use crate::{InstructionSet, simd::fetch};
 

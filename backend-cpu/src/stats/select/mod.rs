@@ -1,22 +1,20 @@
 //! The select pattern.
 
-pub(super) mod bands;
-pub(super) mod locate;
 mod ranks;
 
 use ogive_core::stats::kernel::{Picks, SelectJob};
 use ogive_core::{DType, Host, Result, Typed, contract};
 
-use super::access::{Block, Buffers, Source, Target};
+use super::bands::{self, nans};
 use super::key::Key;
+use super::locate::{FEW_PICKS, locate, locate_long};
 use super::order::Wanted;
 use super::order::lanes::{Network, SHORT};
 use super::room;
 use super::rows::{LONG, Rows};
 use super::sort::{self, packed::ArgSorter};
-use crate::{Cpu, output::allocate};
-use bands::nans;
-use locate::{FEW_PICKS, locate, locate_long};
+use crate::Cpu;
+use crate::access::{Block, Buffers, Output, Source, Target, allocate};
 use ranks::{Cache, Ranks};
 
 pub(crate) fn select(cpu: &Cpu, job: &SelectJob<'_, Host>, picks: &mut Picks<Host>) -> Result<()> {
@@ -26,26 +24,25 @@ pub(crate) fn select(cpu: &Cpu, job: &SelectJob<'_, Host>, picks: &mut Picks<Hos
     } else {
         Source::unordered(&job.x, job.axes)
     };
-    // SAFETY: every row is written, or else there is an error and the outputs are emptied.
-    let target = |array| unsafe { Target::new(array, &[0]) };
-    let outputs = Outputs {
-        job,
-        values: target(&mut picks.values),
-        positions: picks.positions.as_mut().map(target),
-        weights: picks.weights.as_mut().map(target),
-    };
+    let selection =
+        Selection { job, with_positions: picks.positions.is_some(), with_weights: picks.weights.is_some() };
+    let arrays = [Some(&mut picks.values), picks.positions.as_mut(), picks.weights.as_mut()];
+    let mut outputs = arrays.map(|array| Some(Output::new(array?, &[0])));
+    let targets = outputs.each_mut().map(|output| output.as_mut().map(Output::target));
     match job.x.dtype().size() {
-        8 => outputs.run(&Rows::<i64>::new(cpu, source, false)),
-        _ => outputs.run(&Rows::<i32>::new(cpu, source, false)),
+        8 => selection.run(&Rows::<i64>::new(cpu, source, false), targets),
+        _ => selection.run(&Rows::<i32>::new(cpu, source, false), targets),
     }
 }
 
-struct Outputs<'a> {
+struct Selection<'a> {
     job: &'a SelectJob<'a, Host>,
-    values: Target<'a>,
-    positions: Option<Target<'a>>,
-    weights: Option<Target<'a>>,
+    with_positions: bool,
+    with_weights: bool,
 }
+
+/// Where the values, the positions and the weights go, with a column for each pick.
+type PickTargets<'a> = [Option<Target<'a>>; 3];
 
 /// The results for a block of `height` rows, pick after pick.
 #[derive(Default)]
@@ -67,19 +64,21 @@ struct Worker<K> {
     found: Found<K>,
 }
 
-impl Outputs<'_> {
-    fn run<K: Key>(&self, rows: &Rows<'_, K>) -> Result<()> {
+impl Selection<'_> {
+    fn run<K: Key>(&self, rows: &Rows<'_, K>, mut targets: PickTargets<'_>) -> Result<()> {
+        let mut take_rows = |count| targets.each_mut().map(|target| Some(target.as_mut()?.take_rows(count)));
         if rows.len > LONG {
-            return (0..rows.count).try_for_each(|row| self.long_row(rows, row));
+            return (0..rows.count).try_for_each(|row| self.long_row(rows, row, take_rows(1)));
         }
         let network = (rows.len <= SHORT).then(|| Network::new(rows.codec.set, rows.len));
-        rows.threads.for_each(rows.blocks(), Worker::default, |worker, block| {
-            self.prepare(&mut worker.found, block.rows.len());
+        let tasks = rows.blocks().map(|block| (take_rows(block.rows.len()), block));
+        rows.threads.for_each(tasks, Worker::default, |worker, (targets, block)| {
+            worker.found.prepare(&targets, block.rows.len());
             match &network {
                 Some(network) => self.short_rows(rows, &block, network, worker),
-                None => self.middling_rows(rows, &block, worker),
+                None => self.medium_rows(rows, &block, worker),
             }
-            self.store(rows, block, &mut worker.found, &mut worker.buffers);
+            worker.found.store(rows, targets, &mut worker.buffers);
         });
         Ok(())
     }
@@ -94,9 +93,9 @@ impl Outputs<'_> {
         let Worker { buffers, keys, spare, cache, found, .. } = worker;
         let (keys, height) = (rows.read(block, buffers, keys), block.rows.len());
         let columns = room(spare, keys.len());
-        network.sort(keys, self.positions.is_some().then_some(columns));
+        network.sort(keys, self.with_positions.then_some(columns));
         let has_nan = nans(rows, &keys[keys.len() - height..]) > 0;
-        if !has_nan && self.positions.is_none() && self.weights.is_none() {
+        if !has_nan && !self.with_positions && !self.with_weights {
             let ranks = cache.get(self.job, rows.len, rows.len);
             for (found, &slot) in found.keys.chunks_exact_mut(height).zip(&ranks.slots) {
                 found.copy_from_slice(&keys[ranks.distinct[slot] * height..][..height]);
@@ -116,12 +115,12 @@ impl Outputs<'_> {
         }
     }
 
-    fn middling_rows<K: Key>(&self, rows: &Rows<'_, K>, block: &Block, worker: &mut Worker<K>) {
+    fn medium_rows<K: Key>(&self, rows: &Rows<'_, K>, block: &Block, worker: &mut Worker<K>) {
         let Worker { buffers, keys, spare, columns, cache, arg_sorter, found } = worker;
         for (row, keys) in rows.read(block, buffers, keys).chunks_exact_mut(rows.len).enumerate() {
             let ranks = cache.get(self.job, rows.len, rows.len - nans(rows, keys));
             let wanted = &ranks.distinct;
-            if self.positions.is_none() {
+            if !self.with_positions {
                 rows.sorter.order(keys, Wanted::ranks(wanted));
                 found.set(row, ranks, |slot| keys[wanted[slot]], |_| 0);
                 continue;
@@ -142,55 +141,56 @@ impl Outputs<'_> {
         }
     }
 
-    fn long_row<K: Key>(&self, rows: &Rows<'_, K>, row: usize) -> Result<()> {
+    fn long_row<K: Key>(&self, rows: &Rows<'_, K>, row: usize, targets: PickTargets<'_>) -> Result<()> {
         let (count, keys) =
             bands::select(rows, row, &|count| Ranks::new(self.job, rows.len, count).distinct)?;
         let ranks = Ranks::new(self.job, rows.len, count);
-        let columns = match self.positions {
-            None => Vec::new(),
-            Some(_) if keys.len() <= FEW_PICKS => locate_long(rows, row, &ranks.distinct, &keys),
-            Some(_) => {
-                let mut order = allocate(DType::I64, &[rows.len])?;
-                // SAFETY: the sort writes its one row.
-                let indices = Some(unsafe { Target::new(&mut order, &[0]) });
-                sort::long::sort(rows, row, &sort::Outputs { values: None, indices, count: rows.len }, 0)?;
-                let order = order.values::<i64>();
-                ranks.distinct.iter().map(|&rank| order[rank]).collect()
-            }
+        let columns = if !self.with_positions {
+            Vec::new()
+        } else if keys.len() <= FEW_PICKS {
+            locate_long(rows, row, &ranks.distinct, &keys)
+        } else {
+            let mut order = allocate(DType::I64, &[rows.len])?;
+            sort::long::sort(
+                rows,
+                row,
+                sort::Targets { values: None, indices: Some(Output::flat(&mut order).target()) },
+            )?;
+            let order = order.values::<i64>();
+            ranks.distinct.iter().map(|&rank| order[rank]).collect()
         };
         let mut found = Found::default();
-        self.prepare(&mut found, 1);
+        found.prepare(&targets, 1);
         found.set(0, &ranks, |slot| keys[slot], |slot| columns[slot]);
-        self.store(rows, Block::of_row(row, 0..0), &mut found, &mut Buffers::default());
+        found.store(rows, targets, &mut Buffers::default());
         Ok(())
-    }
-
-    fn prepare<K: Key>(&self, found: &mut Found<K>, height: usize) {
-        let len = |target: Option<&Target<'_>>| target.map_or(0, |target| target.grid().columns.len * height);
-        found.height = height;
-        found.keys.resize(len(Some(&self.values)), K::default());
-        found.positions.resize(len(self.positions.as_ref()), 0);
-        found.weights.resize(len(self.weights.as_ref()), 0.0);
-    }
-
-    fn store<K: Key>(&self, rows: &Rows<'_, K>, block: Block, found: &mut Found<K>, buffers: &mut Buffers) {
-        rows.codec.decode(&mut found.keys);
-        let outputs: [(_, _, &[u8]); 3] = [
-            (Some(&self.values), rows.codec.work, bytemuck::cast_slice(&found.keys)),
-            (self.positions.as_ref(), DType::I64, bytemuck::cast_slice(&found.positions)),
-            (self.weights.as_ref(), DType::F64, bytemuck::cast_slice(&found.weights)),
-        ];
-        for (target, work, values) in outputs {
-            let Some(target) = target else { continue };
-            let block =
-                Block { rows: block.rows.clone(), columns: 0..target.grid().columns.len, across: true };
-            // SAFETY: each block has rows of its own.
-            unsafe { target.write(work, &block, values, buffers) };
-        }
     }
 }
 
 impl<K: Key> Found<K> {
+    fn prepare(&mut self, targets: &PickTargets<'_>, height: usize) {
+        let [keys, positions, weights] =
+            targets.each_ref().map(|target| target.as_ref().map_or(0, Target::width) * height);
+        self.height = height;
+        self.keys.resize(keys, K::default());
+        self.positions.resize(positions, 0);
+        self.weights.resize(weights, 0.0);
+    }
+
+    fn store(&mut self, rows: &Rows<'_, K>, targets: PickTargets<'_>, buffers: &mut Buffers) {
+        rows.codec.decode(&mut self.keys);
+        let results: [(_, &[u8]); 3] = [
+            (rows.codec.work, bytemuck::cast_slice(&self.keys)),
+            (DType::I64, bytemuck::cast_slice(&self.positions)),
+            (DType::F64, bytemuck::cast_slice(&self.weights)),
+        ];
+        for (target, (work, values)) in targets.into_iter().zip(results) {
+            if let Some(mut target) = target {
+                target.write(work, true, values, buffers);
+            }
+        }
+    }
+
     /// Records a row, given the key and the column for each of its distinct ranks.
     #[inline]
     fn set(&mut self, row: usize, ranks: &Ranks, key: impl Fn(usize) -> K, column: impl Fn(usize) -> i64) {

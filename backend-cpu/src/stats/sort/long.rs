@@ -4,18 +4,15 @@
 //! order into *batches* that need no more scratch than the row's own size, and each is gathered and sorted.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ogive_core::{DType, Result};
 
-use super::{Outputs, packed::Packing};
-use crate::output::allocate;
-use crate::stats::access::{Block, Buffers, Target};
+use super::{Targets, packed::Packing};
+use crate::access::{Buffers, Output, Target, allocate};
 use crate::stats::key::{Key, bounds};
 use crate::stats::order::Wanted;
 use crate::stats::rows::{CHUNK, Rows, TASK};
-use crate::stats::select::{bands, locate::locate_long};
-use crate::stats::{pieces, room};
+use crate::stats::{bands, locate::locate_long, pieces, room};
 
 /// A key and its column, which together order a row with no ties.
 type Place<K> = (K, usize);
@@ -27,56 +24,37 @@ type Make<'a, K, T> = &'a (dyn Fn(&[K], usize, &mut [T]) + Sync);
 struct Batch<'a, K> {
     rows: &'a Rows<'a, K>,
     row: usize,
-    ranks: Range<usize>,
+    len: usize,
     /// The place of the first rank, and of the one after the last.
     places: Range<Place<K>>,
 }
 
-/// Sorts `row` into `output_row` of the outputs.
-pub(in crate::stats) fn sort<K: Key>(
-    rows: &Rows<'_, K>,
-    row: usize,
-    outputs: &Outputs<'_>,
-    output_row: usize,
-) -> Result<()> {
-    let (target, work, item) = match (&outputs.indices, &outputs.values) {
-        (Some(indices), _) => (indices, DType::I64, DType::I64),
-        (None, Some(values)) => (values, rows.codec.work, K::DTYPE),
+/// Sorts `row` into targets of one row.
+pub(in crate::stats) fn sort<K: Key>(rows: &Rows<'_, K>, row: usize, mut targets: Targets<'_>) -> Result<()> {
+    let (target, work) = match (&targets.indices, &targets.values) {
+        (Some(indices), _) => (indices, DType::I64),
+        (None, Some(values)) => (values, rows.codec.work),
         (None, None) => return Ok(()),
     };
-    let in_place = target.dense_row(work, output_row);
-    let size = if in_place.is_some() {
-        outputs.count
-    } else {
-        rows.bytes().div_ceil(item.size()).min(outputs.count)
-    };
+    let (count, with_indices) = (target.width(), targets.indices.is_some());
+    let in_place = target.can_lend(work, count);
+    let size = if in_place { count } else { rows.bytes().div_ceil(work.size()).min(count) };
     let mut places = vec![(K::MIN, 0)];
-    for Range { end, .. } in pieces(0..outputs.count, size) {
+    for Range { end, .. } in pieces(0..count, size) {
         places.push(if end < rows.len { place(rows, row, end)? } else { (K::MAX, usize::MAX) });
     }
-    let mut scratch = allocate(item, &[if in_place.is_some() { 1 } else { size }])?;
-    // SAFETY: it is read only through `gather`, which writes it first.
-    let scratch = unsafe { Target::new(&mut scratch, &[0]) };
-    let (space, start) = in_place.as_ref().map_or((&scratch, 0), |range| (target, range.start));
+    let mut scratch = allocate(work, &[if in_place { 1 } else { size }])?;
+    let mut scratch = Output::flat(&mut scratch);
 
-    for (ranks, ends) in pieces(0..outputs.count, size).zip(places.windows(2)) {
-        let batch = Batch { rows, row, ranks, places: ends[0]..ends[1] };
-        // SAFETY: the space has room for a batch, and this call has it and the outputs' row to itself.
-        unsafe {
-            if outputs.indices.is_some() {
-                batch.sort_with_indices(space, start, outputs, output_row, in_place.is_some());
-            } else {
-                let keys = batch.gather(space, start, &|keys, _, to| to.copy_from_slice(keys));
-                rows.sorter.order_together(rows.threads, keys, Wanted::ALL, &|keys| rows.codec.decode(keys));
-                let chunks = keys.chunks(TASK).zip(pieces(batch.ranks, TASK)).take(if in_place.is_some() {
-                    0
-                } else {
-                    usize::MAX
-                });
-                rows.threads.for_each(chunks, Buffers::default, |buffers, (values, columns)| {
-                    target.write(work, &Block::of_row(output_row, columns), values, buffers);
-                });
-            }
+    for (ranks, ends) in pieces(0..count, size).zip(places.windows(2)) {
+        let mut targets = targets.take_columns(ranks.len());
+        let own = if with_indices { &mut targets.indices } else { &mut targets.values };
+        let space = own.take_if(|_| in_place).unwrap_or_else(|| scratch.target());
+        let batch = Batch { rows, row, len: ranks.len(), places: ends[0]..ends[1] };
+        if with_indices {
+            batch.sort_with_indices(space, targets);
+        } else {
+            batch.sort(space, targets.values);
         }
     }
     Ok(())
@@ -87,101 +65,82 @@ fn place<K: Key>(rows: &Rows<'_, K>, row: usize, rank: usize) -> Result<Place<K>
     Ok((keys[0], locate_long(rows, row, &[rank], &keys)[0] as usize))
 }
 
-/// All the keys of a row, in `space`.
-///
-/// # Safety
-/// `space` must hold a row, and not be in other use.
-pub(in crate::stats) unsafe fn copy<'a, K: Key>(
-    rows: &Rows<'_, K>,
-    row: usize,
-    space: &Target<'a>,
-) -> &'a mut [K] {
-    let batch = Batch { rows, row, ranks: 0..rows.len, places: (K::MIN, 0)..(K::MAX, usize::MAX) };
-    // SAFETY: passed on to the caller.
-    unsafe { batch.gather(space, 0, &|keys, _, to| to.copy_from_slice(keys)) }
-}
-
 impl<K: Key> Batch<'_, K> {
-    /// Collects the batch in any order.
-    ///
-    /// # Safety
-    /// From `start` on, `space` must have room for the batch and not be in other use.
-    unsafe fn gather<'a, T: Key>(
+    /// Collects the batch in `space`, in any order, as the bits of the type `work`.
+    fn gather<'s, T: Key>(
         &self,
-        space: &Target<'a>,
-        start: usize,
+        space: &'s mut Target<'_>,
+        work: DType,
         make: Make<'_, K, T>,
-    ) -> &'a mut [T] {
+    ) -> &'s mut [T] {
         let (rows, Range { start: first, end }) = (self.rows, self.places.clone());
-        let (whole, filled) = (self.ranks.len() == rows.len, AtomicUsize::new(0));
-        rows.map(&|columns, reader| {
-            let mut items = [T::default(); CHUNK];
-            let mut kept = Vec::new();
-            rows.scan(self.row, columns, reader, &mut |column, keys| {
-                let mut count = keys.len();
-                let ahead = rows.ahead(self.row, column);
-                if !whole && rows.sorter.within(keys, [first.0, end.0], room(&mut kept, count), ahead)[1] == 0
-                {
-                    return;
-                }
-                make(keys, column, &mut items[..count]);
-                if !whole {
-                    count = 0;
-                    for (i, &key) in keys.iter().enumerate() {
-                        items[count] = items[i];
-                        let reaches =
-                            |(bound, at): Place<K>| (key > bound) | ((key == bound) & (column + i >= at));
-                        count += usize::from(reaches(first) & !reaches(end));
+        let whole = self.len == rows.len;
+        space.collect(work, self.len, |collector| {
+            rows.map(&|columns, reader| {
+                let mut items = [T::default(); CHUNK];
+                let mut kept = Vec::new();
+                rows.scan(self.row, columns, reader, &mut |column, keys| {
+                    let mut count = keys.len();
+                    let ahead = rows.ahead(self.row, column);
+                    if !whole
+                        && rows.sorter.within(keys, [first.0, end.0], room(&mut kept, count), ahead)[1] == 0
+                    {
+                        return;
                     }
-                }
-                let at = if whole { column } else { filled.fetch_add(count, Ordering::Relaxed) };
-                assert!(at + count <= self.ranks.len());
-                // SAFETY: each chunk has a range of its own, inside the batch.
-                unsafe { space.part(start + at..start + at + count) }.write_copy_of_slice(&items[..count]);
+                    make(keys, column, &mut items[..count]);
+                    if !whole {
+                        count = 0;
+                        for (i, &key) in keys.iter().enumerate() {
+                            items[count] = items[i];
+                            let reaches =
+                                |(bound, at): Place<K>| (key > bound) | ((key == bound) & (column + i >= at));
+                            count += usize::from(reaches(first) & !reaches(end));
+                        }
+                    }
+                    collector.push(&items[..count]);
+                });
             });
-        });
-        assert!(whole || filled.into_inner() == self.ranks.len());
-        // SAFETY: the chunks have filled it.
-        unsafe { space.part(start..start + self.ranks.len()).assume_init_mut() }
+        })
     }
 
-    /// # Safety
-    /// As for `gather`; and the outputs' row must not be in other use, but as the `space` if `in_place`.
-    unsafe fn sort_with_indices(
-        &self,
-        space: &Target<'_>,
-        start: usize,
-        outputs: &Outputs<'_>,
-        output_row: usize,
-        in_place: bool,
-    ) {
+    /// Sorts the batch in `space`, and copies it to `values` unless that space is the output.
+    fn sort(&self, mut space: Target<'_>, values: Option<Target<'_>>) {
+        let rows = self.rows;
+        let keys = self.gather(&mut space, rows.codec.work, &|keys, _, to| to.copy_from_slice(keys));
+        rows.sorter.order_together(rows.threads, keys, Wanted::ALL, &|keys| rows.codec.decode(keys));
+        if let Some(mut values) = values {
+            let tasks = keys.chunks(TASK).map(|keys| (keys, values.take_columns(keys.len())));
+            rows.threads.for_each(tasks, Buffers::default, |buffers, (keys, mut values)| {
+                values.write(rows.codec.work, false, keys, buffers);
+            });
+        }
+    }
+
+    /// Leaves the batch's indices in `space`, and fills the targets. They have no indices if that space is the output.
+    fn sort_with_indices(&self, mut space: Target<'_>, mut targets: Targets<'_>) {
         let rows = self.rows;
         let packing = Packing::new(self.key_bounds(), rows.len);
-        // SAFETY: passed on to the caller.
-        let mut packed = unsafe {
-            self.gather(space, start, &|keys, column, to| packing.pack_all(rows, keys, column, to))
-        };
+        let mut packed =
+            self.gather(&mut space, DType::I64, &|keys, column, to| packing.pack_all(rows, keys, column, to));
         rows.sorter.order_together(rows.threads, packed, Wanted::ALL, &|_| {});
 
         // No task may end inside a run of ties.
-        let (mut tasks, mut rank) = (Vec::new(), self.ranks.start);
+        let mut tasks = Vec::new();
         while let Some(&last) = packed[..packed.len().min(TASK)].last() {
-            let len = packed.partition_point(|&item| item <= last || packing.tie(item, last));
-            let (task, rest) = packed.split_at_mut(len);
-            tasks.push((rank, task));
-            (packed, rank) = (rest, rank + len);
+            let (task, rest) =
+                packed.split_at_mut(packed.partition_point(|&item| item <= last || packing.tie(item, last)));
+            tasks.push(task);
+            packed = rest;
         }
+        let tasks = tasks.into_iter().map(|packed| (targets.take_columns(packed.len()), packed));
         rows.threads.for_each(
-            tasks.into_iter(),
+            tasks,
             <(Buffers, Vec<K>)>::default,
-            |(buffers, keys), (rank, packed)| {
+            |(buffers, keys), (mut targets, packed)| {
                 let key = |index| rows.key(self.row, index);
                 packing.break_ties(rows, packed, &key);
-                for (columns, packed) in
-                    pieces(rank..rank + packed.len(), CHUNK).zip(packed.chunks_mut(CHUNK))
-                {
-                    let block = Block::of_row(output_row, columns);
-                    if let Some(values) = &outputs.values {
+                for packed in packed.chunks_mut(CHUNK) {
+                    if let Some(values) = &mut targets.values {
                         keys.clear();
                         keys.extend(
                             packed
@@ -189,13 +148,11 @@ impl<K: Key> Batch<'_, K> {
                                 .map(|&item| packing.key(item).unwrap_or_else(|| key(packing.index(item)))),
                         );
                         rows.codec.decode(keys);
-                        // SAFETY: each task has ranks of its own.
-                        unsafe { values.write(rows.codec.work, &block, keys, buffers) };
+                        values.write(rows.codec.work, false, keys, buffers);
                     }
                     packed.iter_mut().for_each(|item| *item = packing.index(*item) as i64);
-                    if let Some(indices) = outputs.indices.as_ref().filter(|_| !in_place) {
-                        // SAFETY: as above.
-                        unsafe { indices.write(DType::I64, &block, packed, buffers) };
+                    if let Some(indices) = &mut targets.indices {
+                        indices.append(packed, buffers);
                     }
                 }
             },

@@ -5,13 +5,13 @@ pub(super) mod packed;
 
 use ogive_core::{Array, DType, Result, Typed, View, contract};
 
-use super::access::{Block, Buffers, Source, Target};
 use super::key::Key;
 use super::order::Wanted;
 use super::order::lanes::{Network, SHORT};
 use super::room;
 use super::rows::{LONG, Rows};
 use crate::Cpu;
+use crate::access::{Buffers, Output, Source, Target};
 use packed::ArgSorter;
 
 pub(crate) fn sort(
@@ -22,23 +22,41 @@ pub(crate) fn sort(
     values: Option<&mut Array>,
     indices: Option<&mut Array>,
 ) -> Result<()> {
-    let Some(count) = contract::sort(x, axis, values.as_deref(), indices.as_deref())? else {
+    if contract::sort(x, axis, values.as_deref(), indices.as_deref())?.is_none() {
         return Ok(());
-    };
-    // SAFETY: every row is written, or else there is an error and the outputs are emptied.
-    let [values, indices] = [values, indices].map(|output| Some(unsafe { Target::new(output?, &[axis]) }));
-    let (outputs, source) = (Outputs { values, indices, count }, Source::new(x, &[axis]));
+    }
+    let mut outputs = [values, indices].map(|output| Some(Output::new(output?, &[axis])));
+    let [values, indices] = outputs.each_mut().map(|output| output.as_mut().map(Output::target));
+    let (targets, source) = (Targets { values, indices }, Source::new(x, &[axis]));
     match x.dtype().size() {
-        8 => run(&Rows::<i64>::new(cpu, source, descending), &outputs),
-        _ => run(&Rows::<i32>::new(cpu, source, descending), &outputs),
+        8 => run(&Rows::<i64>::new(cpu, source, descending), targets),
+        _ => run(&Rows::<i32>::new(cpu, source, descending), targets),
     }
 }
 
-/// Where the first `count` elements of each row go.
-pub(super) struct Outputs<'a> {
+/// Where the first elements of each sorted row go.
+pub(super) struct Targets<'a> {
     pub values: Option<Target<'a>>,
     pub indices: Option<Target<'a>>,
-    pub count: usize,
+}
+
+impl<'a> Targets<'a> {
+    /// How many elements of each row are wanted.
+    fn width(&self) -> usize {
+        self.values.as_ref().or(self.indices.as_ref()).map_or(0, Target::width)
+    }
+
+    fn take_rows(&mut self, count: usize) -> Self {
+        self.split(|target| target.take_rows(count))
+    }
+
+    fn take_columns(&mut self, count: usize) -> Self {
+        self.split(|target| target.take_columns(count))
+    }
+
+    fn split(&mut self, take: impl Fn(&mut Target<'a>) -> Target<'a>) -> Self {
+        Self { values: self.values.as_mut().map(&take), indices: self.indices.as_mut().map(&take) }
+    }
 }
 
 #[derive(Default)]
@@ -50,34 +68,33 @@ struct Worker<K> {
     arg_sorter: ArgSorter<K>,
 }
 
-fn run<K: Key>(rows: &Rows<'_, K>, outputs: &Outputs<'_>) -> Result<()> {
+fn run<K: Key>(rows: &Rows<'_, K>, mut targets: Targets<'_>) -> Result<()> {
     if rows.len > LONG {
-        return (0..rows.count).try_for_each(|row| long::sort(rows, row, outputs, row));
+        return (0..rows.count).try_for_each(|row| long::sort(rows, row, targets.take_rows(1)));
     }
     let network = (rows.len <= SHORT).then(|| Network::new(rows.codec.set, rows.len));
-    rows.threads.for_each(rows.blocks(), Worker::default, |worker, block| {
+    let tasks = rows.blocks().map(|block| (targets.take_rows(block.rows.len()), block));
+    rows.threads.for_each(tasks, Worker::default, |worker, (mut targets, block)| {
         let Worker { buffers, keys, values, indices, arg_sorter } = worker;
-        let (mut keys, count) = (rows.read(&block, buffers, keys), outputs.count);
-        let block = Block { columns: 0..count, ..block };
+        let (mut keys, count) = (rows.read(&block, buffers, keys), targets.width());
+        let kept = block.rows.len() * count;
         if let Some(network) = &network {
-            let mut columns = outputs.indices.is_some().then(|| room(values, keys.len()));
+            let mut columns = targets.indices.is_some().then(|| room(values, keys.len()));
             network.sort(keys, columns.as_deref_mut());
-            if let Some((target, columns)) = outputs.indices.as_ref().zip(columns) {
-                // SAFETY: each block has rows of its own.
-                unsafe { target.write(K::DTYPE, &block, &columns[..block.len()], buffers) };
+            if let Some((target, columns)) = targets.indices.as_mut().zip(columns) {
+                target.write(K::DTYPE, block.across, &columns[..kept], buffers);
             }
-        } else if let Some(target) = &outputs.indices {
+        } else if let Some(target) = &mut targets.indices {
             indices.clear();
             values.clear();
             for keys in keys.chunks_exact(rows.len) {
                 let first = arg_sorter.first(rows, keys, count);
                 indices.extend_from_slice(first);
-                if outputs.values.is_some() {
+                if targets.values.is_some() {
                     values.extend(first.iter().map(|&index| keys[index as usize]));
                 }
             }
-            // SAFETY: as above.
-            unsafe { target.write(DType::I64, &block, indices, buffers) };
+            target.write(DType::I64, block.across, indices, buffers);
             keys = values;
         } else {
             for row in 0..block.rows.len() {
@@ -87,11 +104,10 @@ fn run<K: Key>(rows: &Rows<'_, K>, outputs: &Outputs<'_>) -> Result<()> {
                 }
             }
         }
-        if let Some(target) = &outputs.values {
-            let keys = &mut keys[..block.len()];
+        if let Some(target) = &mut targets.values {
+            let keys = &mut keys[..kept];
             rows.codec.decode(keys);
-            // SAFETY: as above.
-            unsafe { target.write(rows.codec.work, &block, keys, buffers) };
+            target.write(rows.codec.work, block.across, keys, buffers);
         }
     });
     Ok(())

@@ -12,7 +12,7 @@ const BLOCK: usize = 4096;
 const DEPTH: usize = 128;
 
 /// Blocks, in *groups* of rows. A task is a *span* of consecutive blocks in one group.
-pub(in crate::stats) struct Tiling {
+pub(crate) struct Tiling {
     across: bool,
     rows: Cuts,
     columns: Cuts,
@@ -58,10 +58,17 @@ impl Tiling {
         self.rows.piece(group)
     }
 
+    pub fn columns(&self, spans: Range<usize>) -> Range<usize> {
+        let pieces = self.pieces(spans);
+        self.columns.piece(pieces.start).start..self.columns.piece(pieces.end - 1).end
+    }
+
+    fn pieces(&self, spans: Range<usize>) -> Range<usize> {
+        spans.start * self.blocks_per_span..self.columns.count.min(spans.end * self.blocks_per_span)
+    }
+
     pub fn blocks(&self, group: usize, spans: Range<usize>) -> impl Iterator<Item = Block> {
-        let pieces =
-            spans.start * self.blocks_per_span..self.columns.count.min(spans.end * self.blocks_per_span);
-        pieces.map(move |piece| Block {
+        self.pieces(spans).map(move |piece| Block {
             rows: self.rows(group),
             columns: self.columns.piece(piece),
             across: self.across,

@@ -4,11 +4,12 @@ use half::{bf16, f16, slice::HalfFloatSliceExt};
 use ogive_core::{DType, Element, with_element};
 
 /// Whether converting leaves the bits as they are.
+#[inline]
 pub(super) fn is_same(a: DType, b: DType) -> bool {
     a == b || (a.size() == b.size() && !a.is_float() && !b.is_float())
 }
 
-/// Converts as `as` does.
+/// Converts as `as` does, and to f32 by way of f64. Equal types keep their bits, as hoisted masks travel as floats.
 ///
 /// # Safety
 /// `to` must be aligned, have room for as many elements as `values` has, and not be in other use.
@@ -35,7 +36,7 @@ pub(super) unsafe fn convert(from_type: DType, values: &[u8], to_type: DType, to
         }
         (BF16, F32) => each!(u16, |bits| u32::from(bits) << 16),
         (_, F64) => with_element!(from_type, T => each!(T, Element::to_f64)),
-        (F64, F32) => each!(f64, |x| x as f32),
+        (_, F32) => with_element!(from_type, T => each!(T, |x| Element::to_f64(x) as f32)),
         (F64, F16) => each!(f64, f16::from_f64),
         (F64, BF16) => each!(f64, bf16::from_f64),
         (F32, F16) => each!(f32, f16::from_f32),
@@ -57,6 +58,8 @@ pub(super) unsafe fn convert(from_type: DType, values: &[u8], to_type: DType, to
     }
 }
 
+/// # Safety
+/// As for [`convert`], with `B` as the type of `to`.
 #[inline(always)]
 unsafe fn map<A: Element, B>(values: &[u8], to: *mut u8, convert: impl Fn(A) -> B) {
     for (index, &value) in bytemuck::cast_slice(values).iter().enumerate() {

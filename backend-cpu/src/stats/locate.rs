@@ -1,8 +1,8 @@
 //! Finds the column that a stable sort takes a picked key from.
 
+use super::key::{Key, tally};
+use super::rows::{Reader, Rows, TASK};
 use crate::InstructionSet;
-use crate::stats::key::{Key, tally};
-use crate::stats::rows::{Reader, Rows, TASK};
 
 /// Each pick costs a pass over the row, so for more than this many an argsort is faster.
 pub(super) const FEW_PICKS: usize = 24;
@@ -14,12 +14,7 @@ pub(super) fn locate<K: Key>(set: InstructionSet, keys: &[K], rank: usize, key: 
 }
 
 /// The same for several picks from a long row.
-pub(in crate::stats) fn locate_long<K: Key>(
-    rows: &Rows<'_, K>,
-    row: usize,
-    ranks: &[usize],
-    picks: &[K],
-) -> Vec<i64> {
+pub(super) fn locate_long<K: Key>(rows: &Rows<'_, K>, row: usize, ranks: &[usize], picks: &[K]) -> Vec<i64> {
     let set = rows.codec.set;
     let tallies = rows.map(&|columns, reader| {
         let mut totals = vec![[0; 2]; picks.len()];

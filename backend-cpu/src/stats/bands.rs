@@ -7,12 +7,11 @@ use std::sync::{Mutex, PoisonError};
 
 use ogive_core::Result;
 
-use crate::output::allocate;
-use crate::stats::access::Target;
-use crate::stats::key::{Key, tally};
-use crate::stats::order::Wanted;
-use crate::stats::rows::Rows;
-use crate::stats::{room, scramble, sort::long::copy};
+use super::key::{Key, tally};
+use super::order::Wanted;
+use super::rows::Rows;
+use super::{room, scramble};
+use crate::access::{Output, allocate};
 
 /// Half the width of a band, in standard deviations of a sample rank, on each attempt.
 const WIDTHS: [f64; 2] = [4.0, 7.0];
@@ -23,11 +22,7 @@ const MOST_BANDS: usize = 12;
 type Ranks<'a> = &'a dyn Fn(usize) -> Vec<usize>;
 
 /// The number of keys that are not NaN, and the key at each rank.
-pub(in crate::stats) fn select<K: Key>(
-    rows: &Rows<'_, K>,
-    row: usize,
-    ranks: Ranks<'_>,
-) -> Result<(usize, Vec<K>)> {
+pub(super) fn select<K: Key>(rows: &Rows<'_, K>, row: usize, ranks: Ranks<'_>) -> Result<(usize, Vec<K>)> {
     if rows.bytes() == rows.len {
         return Ok((rows.len, by_counting(rows, row, &ranks(rows.len))));
     }
@@ -42,8 +37,11 @@ pub(in crate::stats) fn select<K: Key>(
         }
     }
     let mut scratch = allocate(K::DTYPE, &[rows.len])?;
-    // SAFETY: the scratch holds a row, and `copy` fills it.
-    let keys = unsafe { copy(rows, row, &Target::new(&mut scratch, &[0])) };
+    let mut scratch = Output::flat(&mut scratch);
+    let mut space = scratch.target();
+    let keys = space.collect(K::DTYPE, rows.len, |collector| {
+        rows.map(&|columns, reader| rows.scan(row, columns, reader, &mut |_, keys| collector.push(keys)));
+    });
     let count = rows.len - nans(rows, keys);
     let ranks = ranks(count);
     rows.sorter.order_together(rows.threads, keys, Wanted::ranks(&ranks), &|_| {});
