@@ -100,5 +100,9 @@ impl<T> OrPanic<T> for Result<T> {
 mod guide {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/statistics.md")]
+mod statistics {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 mod readme {}

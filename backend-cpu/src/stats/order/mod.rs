@@ -1,9 +1,9 @@
 //! Puts keys in order, wholly or only at some ranks: one quicksort serves sorting and selection.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 pub(super) mod lanes;
 mod parallel;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod simd;
 
 use std::ops::Range;
 
@@ -41,19 +41,19 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// Sorts and filters with AVX2 if there is any, and otherwise with the standard library.
+/// Sorts and filters with AVX2 or NEON if there is either, and otherwise with the standard library.
 #[derive(Clone, Copy)]
 pub(super) struct Sorter {
-    #[cfg(target_arch = "x86_64")]
-    avx2: Option<fearless_simd::Avx2>,
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    simd: Option<simd::Instructions>,
 }
 
 impl Sorter {
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
     pub fn new(set: InstructionSet) -> Self {
         Self {
-            #[cfg(target_arch = "x86_64")]
-            avx2: set.avx2(),
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+            simd: simd::instructions(set),
         }
     }
 
@@ -93,15 +93,15 @@ impl Sorter {
     /// Sorts `range` if it needs no more splitting.
     #[inline]
     fn finishes<K: Key>(&self, keys: &mut [K], range: Range<usize>, all_wanted: bool) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(token) = self.avx2 {
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if let Some(token) = self.simd {
             // A large network pays only if it is nearly full, and no part of it could be skipped.
             let fits =
                 |&len: &usize| len * size_of::<K>() <= 1024 || (all_wanted && 4 * range.len() >= 3 * len);
-            let Some(len) = avx2::window::<K>(range.len()).filter(fits) else { return false };
+            let Some(len) = simd::window::<K>(range.len()).filter(fits) else { return false };
             // The keys on either side are already apart from these, so sorting some of them too does no harm.
             let window = keys.len().checked_sub(len).map(|last| range.start.min(last));
-            avx2::sort_window(token, &mut keys[window.map_or(range, |start| start..start + len)]);
+            simd::sort_window(token, &mut keys[window.map_or(range, |start| start..start + len)]);
             return true;
         }
         let finishes = all_wanted || range.len() <= 32;
@@ -139,9 +139,9 @@ impl Sorter {
 
     /// Moves the keys that are at most `pivot` to the front, and counts them.
     fn partition<K: Key>(&self, keys: &mut [K], pivot: K) -> usize {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(token) = self.avx2 {
-            return avx2::partition(token, keys, pivot);
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if let Some(token) = self.simd {
+            return simd::partition(token, keys, pivot);
         }
         let mut lesser = 0;
         for i in 0..keys.len() {
@@ -155,7 +155,7 @@ impl Sorter {
     /// Copies the keys from `low` to `high` to the front of `kept`, and says how many are below and how many kept.
     ///
     /// Meanwhile it may prefetch as many bytes from `ahead`, which can be any address.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
     pub fn within<K: Key>(
         &self,
         keys: &[K],
@@ -164,9 +164,9 @@ impl Sorter {
         ahead: *const u8,
     ) -> [usize; 2] {
         let mut done = None;
-        #[cfg(target_arch = "x86_64")]
-        if let Some(token) = self.avx2 {
-            done.replace(avx2::within(token, keys, [low, high], kept, ahead));
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if let Some(token) = self.simd {
+            done.replace(simd::within(token, keys, [low, high], kept, ahead));
         }
         let ([mut below, mut count], rest) = done.take().unwrap_or(([0, 0], keys));
         for &key in rest {

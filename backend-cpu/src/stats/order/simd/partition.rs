@@ -5,9 +5,9 @@
 
 use std::{mem::MaybeUninit, ptr};
 
-use fearless_simd::{Avx2, Simd};
+use fearless_simd::Simd;
 
-use super::vector::Vector;
+use super::vector::{Instructions, Vector};
 use crate::stats::{key::Key, prefetch};
 
 /// The keys that a partition reads from one end before it chooses an end again.
@@ -17,7 +17,7 @@ const SCRATCH: usize = 8 * BLOCK;
 
 /// Where the next keys go: `left` moves up, and `right` moves down.
 struct Sides<K> {
-    token: Avx2,
+    token: Instructions,
     pivot: K,
     left: *mut K,
     right: *mut K,
@@ -39,7 +39,7 @@ impl<K: Key> Sides<K> {
             unsafe {
                 let keys = Vector::load(self.token, from);
                 let greater = keys.greater(pivot);
-                let (keys, moved) = (keys.clear_first(greater), greater.count_ones() as usize);
+                let (keys, moved) = (keys.clear_first(greater), greater.count());
                 keys.store(left);
                 keys.store(right);
                 (left, right) = (left.wrapping_add(Self::LEN).wrapping_sub(moved), right.wrapping_sub(moved));
@@ -68,7 +68,7 @@ impl<K: Key> Sides<K> {
 
 /// Moves the keys that are at most `pivot` to the front, and counts them.
 #[inline(never)]
-pub(in crate::stats::order) fn partition<K: Key>(token: Avx2, keys: &mut [K], pivot: K) -> usize {
+pub(in crate::stats::order) fn partition<K: Key>(token: Instructions, keys: &mut [K], pivot: K) -> usize {
     let (start, len, lanes) = (keys.as_mut_ptr(), keys.len(), Vector::<K>::LEN);
     let mut scratch = MaybeUninit::<[K; SCRATCH]>::uninit();
     let scratch = scratch.as_mut_ptr().cast::<K>();
@@ -117,7 +117,7 @@ pub(in crate::stats::order) fn partition<K: Key>(token: Avx2, keys: &mut [K], pi
 /// It does whole vectors only, and returns the rest.
 #[inline(never)]
 pub(in crate::stats::order) fn within<'a, K: Key>(
-    token: Avx2,
+    token: Instructions,
     keys: &'a [K],
     [low, high]: [K; 2],
     kept: &mut [K],
@@ -138,8 +138,8 @@ pub(in crate::stats::order) fn within<'a, K: Key>(
                     let under = low.greater(vector);
                     let outside = under | vector.greater(high);
                     vector.clear_first(outside).store(kept.wrapping_add(count));
-                    below = below.wrapping_add(under.count_ones() as usize);
-                    count = count.wrapping_add(lanes).wrapping_sub(outside.count_ones() as usize);
+                    below = below.wrapping_add(under.count());
+                    count = count.wrapping_add(lanes).wrapping_sub(outside.count());
                 }
             }
             ([below, count], rest)

@@ -6,9 +6,9 @@
 
 use std::mem::MaybeUninit;
 
-use fearless_simd::{Avx2, Simd};
+use fearless_simd::Simd;
 
-use super::vector::Vector;
+use super::vector::{Instructions, Vector};
 use crate::stats::key::Key;
 
 /// The most vectors in a window. Beyond this, a partition costs less than the merge that it saves.
@@ -23,7 +23,7 @@ pub(in crate::stats::order) fn window<K: Key>(len: usize) -> Option<usize> {
 
 /// Sorts keys that fit a [`window`]. It is fastest if they fill it.
 #[inline(never)]
-pub(in crate::stats::order) fn sort_window<K: Key>(token: Avx2, keys: &mut [K]) {
+pub(in crate::stats::order) fn sort_window<K: Key>(token: Instructions, keys: &mut [K]) {
     let (lanes, len) = (Vector::<K>::LEN, window::<K>(keys.len()).expect("the keys fit a window"));
     let mut buffers = MaybeUninit::<[[Vector<K>; MOST_ROWS]; 2]>::uninit();
     let matrix = Matrix { rows: buffers.as_mut_ptr().cast::<Vector<K>>(), len: len / lanes };
@@ -79,7 +79,7 @@ macro_rules! exchange {
 impl<K: Key> Matrix<K> {
     /// Fills the matrix, with each eight rows sorted by Batcher's odd-even network.
     #[inline(always)]
-    unsafe fn load(self, token: Avx2, keys: *const K) {
+    unsafe fn load(self, token: Instructions, keys: *const K) {
         for block in 0..self.len / 8 {
             // SAFETY: these rows are in the matrix, and the caller has as many keys.
             unsafe {

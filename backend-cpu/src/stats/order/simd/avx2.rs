@@ -1,15 +1,24 @@
-//! Eight 32-bit or four 64-bit keys.
+//! Eight 32-bit or four 64-bit keys, in an AVX2 register.
 
 use std::arch::x86_64::*;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, ops::BitOr};
 
-use fearless_simd::Avx2;
+pub(in crate::stats::order) use fearless_simd::Avx2 as Instructions;
 
-use crate::stats::key::Key;
+use super::shuffles::Shuffles;
+use crate::{InstructionSet, stats::key::Key};
 
-/// Only an [`Avx2`] token makes one, so holding one proves that the instructions exist.
+pub(in crate::stats::order) fn instructions(set: InstructionSet) -> Option<Instructions> {
+    set.avx2()
+}
+
+/// Only [`Instructions`] make one, so holding one proves that they exist.
 #[derive(Clone, Copy)]
 pub(super) struct Vector<K>(__m256i, PhantomData<K>);
+
+/// A bit for each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Mask(usize);
 
 /// Calls intrinsics that touch no memory.
 macro_rules! avx2 {
@@ -19,29 +28,25 @@ macro_rules! avx2 {
     };
 }
 
-#[repr(align(32))]
-struct Shuffles<const N: usize>([[u32; 8]; N]);
+static NARROW: Shuffles<256, 8> = Shuffles::new();
+static WIDE: Shuffles<16, 8> = Shuffles::new();
 
-/// For each mask, the 32-bit shuffle that puts lanes with a clear bit first.
-const fn shuffles<const N: usize>() -> Shuffles<N> {
-    let (mut table, words, mut mask) = ([[0; 8]; N], 8 / N.ilog2(), 0);
-    while mask < N {
-        let (mut next, mut step) = (0, 0);
-        while step < 16 {
-            let word = step % 8;
-            if (mask as u32 >> (word / words)) & 1 == step / 8 {
-                table[mask][next] = word;
-                next += 1;
-            }
-            step += 1;
-        }
-        mask += 1;
+impl Mask {
+    /// The number of lanes that are set.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.0.count_ones() as usize
     }
-    Shuffles(table)
 }
 
-static NARROW: Shuffles<256> = shuffles();
-static WIDE: Shuffles<16> = shuffles();
+impl BitOr for Mask {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
 
 impl<K: Key> Vector<K> {
     pub const LEN: usize = 32 / size_of::<K>();
@@ -53,7 +58,7 @@ impl<K: Key> Vector<K> {
     }
 
     #[inline(always)]
-    pub fn splat(_: Avx2, key: K) -> Self {
+    pub fn splat(_: Instructions, key: K) -> Self {
         Self::new(avx2!(if Self::WIDE {
             _mm256_set1_epi64x(key.into())
         } else {
@@ -64,7 +69,7 @@ impl<K: Key> Vector<K> {
     /// # Safety
     /// [`LEN`](Self::LEN) keys must be readable.
     #[inline(always)]
-    pub unsafe fn load(_: Avx2, from: *const K) -> Self {
+    pub unsafe fn load(_: Instructions, from: *const K) -> Self {
         // SAFETY: passed on to the caller.
         Self::new(unsafe { from.cast::<Unaligned>().read().0 })
     }
@@ -77,20 +82,20 @@ impl<K: Key> Vector<K> {
         unsafe { to.cast::<Unaligned>().write(Unaligned(self.0)) }
     }
 
-    /// A bit for each lane that is greater than `other`'s.
+    /// The lanes that are greater than `other`'s.
     #[inline(always)]
-    pub fn greater(self, other: Self) -> usize {
+    pub fn greater(self, other: Self) -> Mask {
         let bits = avx2!(if Self::WIDE {
             _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(self.0, other.0)))
         } else {
             _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(self.0, other.0)))
         });
-        bits as u32 as usize
+        Mask(bits as u32 as usize)
     }
 
-    /// The lanes whose bit is clear, then the others.
+    /// The lanes that are clear in the mask, then the others.
     #[inline(always)]
-    pub fn clear_first(self, bits: usize) -> Self {
+    pub fn clear_first(self, Mask(bits): Mask) -> Self {
         let shuffle = if Self::WIDE { WIDE.0[bits & 15] } else { NARROW.0[bits & 255] };
         Self::new(avx2!(_mm256_permutevar8x32_epi32(self.0, bytemuck::cast(shuffle))))
     }
