@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What a release must pass beside .ci/run: the checks that are too slow for every change. Installs what it needs, on Debian.
 #
-#   scripts/check-release.sh [api] [outside] [properties] [drivers]     default: all
+#   scripts/check-release.sh [api] [outside] [properties] [sanitizer] [drivers]     default: all
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -78,6 +78,12 @@ properties() {
   OGIVE_POINTS=5000 OGIVE_SEED=1 cargo test --locked --release --package ogive-core --features catalogue --test properties
 }
 
+# The stable toolchain ships the runtime, and RUSTC_BOOTSTRAP unlocks the flag. Naming the target keeps it off build scripts.
+sanitizer() {
+  RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address CARGO_TARGET_DIR=$work/sanitizer \
+    cargo test --locked --package ogive-cpu --tests --target "$(rustc --print host-tuple)"
+}
+
 drivers() {
   cargo build --locked --release --package ogive-cli
   export OGIVE=${CARGO_TARGET_DIR:-target}/release/ogive
@@ -86,12 +92,12 @@ drivers() {
   .ci/driver swiftshader "$OGIVE" conform --backend wgpu --quick
 }
 
-[ $# -gt 0 ] || set -- api outside properties drivers
+[ $# -gt 0 ] || set -- api outside properties sanitizer drivers
 for check in "$@"; do
   printf '\n== %s (at %d s)\n' "$check" "$SECONDS"
   case $check in
-    api | outside | properties | drivers) "$check" ;;
-    *) echo "there is no check $check: choose api, outside, properties or drivers" >&2; exit 2 ;;
+    api | outside | properties | sanitizer | drivers) "$check" ;;
+    *) echo "there is no check $check: choose api, outside, properties, sanitizer or drivers" >&2; exit 2 ;;
   esac
 done
 printf '\n== Passed (at %d s)\n' "$SECONDS"
