@@ -6,7 +6,8 @@ use ogive_core::Real;
 
 use crate::lanes::Scalar;
 
-/// Adds `term` to `high`, and what that rounded off to `low`.
+/// Adds `term` to `high`, and the rounding error of that to `low`. Knuth's two-sum finds the error exactly:
+/// with `s = a + b` and `t = s - a`, it is `(a - (s - t)) + (b - t)`.
 #[inline(always)]
 pub(crate) fn accumulate<T: Copy + Add<Output = T> + Sub<Output = T>>(high: &mut T, low: &mut T, term: T) {
     let sum = *high + term;
@@ -15,17 +16,17 @@ pub(crate) fn accumulate<T: Copy + Add<Output = T> + Sub<Output = T>>(high: &mut
     *high = sum;
 }
 
-/// The value of such a pair. Past an infinity, `low` is NaN.
+/// The value `high + low` of such a pair. Once `high` is infinite, `low` is NaN and is left out.
 #[inline(always)]
 pub(crate) fn total(high: f64, low: f64) -> f64 {
     if low.abs() > 0.0 { high + low } else { high }
 }
 
-/// A running sum, and the rounding error that it has lost so far.
+/// A running sum, and its rounding error so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Sum {
     value: f64,
-    lost: f64,
+    error: f64,
 }
 
 impl Sum {
@@ -37,7 +38,7 @@ impl Sum {
             self.value += term;
             return;
         }
-        accumulate(&mut self.value, &mut self.lost, term);
+        accumulate(&mut self.value, &mut self.error, term);
     }
 
     /// Adds a block's worth of terms: few enough for plain sums in many lanes.
@@ -61,10 +62,10 @@ impl Sum {
 
     pub fn merge(&mut self, other: Self) {
         self.add(other.value);
-        self.lost += other.lost;
+        self.error += other.error;
     }
 
     pub fn total(self) -> f64 {
-        total(self.value, self.lost)
+        total(self.value, self.error)
     }
 }

@@ -68,15 +68,15 @@ impl Sums {
     }
 }
 
-/// How memory is read fastest, which differs between processors.
+/// The order in which a block is read. Which is fastest from main memory depends on the processor's prefetcher.
 #[derive(Clone, Copy, PartialEq)]
 enum Reading {
-    /// Four distant streams at once: Zen 3, and Zen 4 where four lines are read in any case.
+    /// Four distant streams at once. This is best on Zen 3, and on Zen 4 for sums that read four lines in any case.
     Interleaved,
-    /// Zen 4.
+    /// One stream, which is best for a sum along a line on Zen 4.
     InOrder,
-    /// In order, and fetched ahead: Zen 5, which delivers four streams at half the rate.
-    Fetched,
+    /// One stream with explicit prefetches. This is for Zen 5, which delivers four streams at half the rate.
+    Prefetched,
 }
 
 impl Reading {
@@ -84,7 +84,7 @@ impl Reading {
         // Of AMD's processors, only Zen 5 and later have this feature.
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx512vp2intersect") {
-            return Self::Fetched;
+            return Self::Prefetched;
         }
         if across || !set.is_avx512() { Self::Interleaved } else { Self::InOrder }
     }
@@ -128,7 +128,7 @@ fn across<T: Element>(
                 }
             };
         }
-        if reading != Reading::Fetched {
+        if reading != Reading::Prefetched {
             add_columns!(..);
             continue;
         }
@@ -174,7 +174,7 @@ fn along<S: Simd, T: Element>(
     let quarter = if reading == Reading::Interleaved { trees.len() / 4 } else { 0 };
     for turn in 0..trees.len() {
         let x = &trees[if turn < 4 * quarter { turn % 4 * quarter + turn / 4 } else { turn }];
-        if reading == Reading::Fetched {
+        if reading == Reading::Prefetched {
             fetch(x.as_ptr().wrapping_byte_add(AHEAD), size_of_val(x));
         }
         let first = (load!(x[0]) + load!(x[1])) + (load!(x[2]) + load!(x[3]));
@@ -216,7 +216,7 @@ mod tests {
     #[test]
     fn each_way_of_reading_adds_every_element_once() {
         let data = Vec::from_iter((0..4000).map(|i| f64::from(i * i % 1009)));
-        for reading in [Reading::Interleaved, Reading::InOrder, Reading::Fetched] {
+        for reading in [Reading::Interleaved, Reading::InOrder, Reading::Prefetched] {
             for (count, width) in [(3, 5), (11, 70), (13, 300)] {
                 let lines = Vec::from_iter((0..count).map(|line| line * width));
                 let tile = Tile { data: &data, lines: &lines, width, across: true };
