@@ -14,6 +14,9 @@ pub(crate) struct Bytecode {
     pub(super) constants: Vec<(Var, Constant)>,
     pub(super) uniform_inputs: Vec<Var>,
     pub(super) varying_inputs: Vec<Var>,
+    /// For each variable, whether nothing but the kernels of `main` itself touches it. An input or a result of that
+    /// kind need not be in the register file.
+    pub(super) kernels_only: Vec<bool>,
     pub(super) prologue: Region,
     pub(super) main: Region,
     /// The code of its kernels. Without one, it has none.

@@ -7,7 +7,7 @@ use ogive_core::ir::{self, Operand, Step, Var};
 use super::bytecode::{Bytecode, Constant, Instruction, LOOP_LEVELS, Loop, Part, Region, RegionResult};
 use super::jit;
 use super::registers::{GROUPS, Out};
-use super::simplify::{cost, flatten, select};
+use super::simplify::{Checks, cost, flatten, select};
 
 impl Bytecode {
     /// Primitives are fused by `jit`. They are interpreted if there is none, or if its code cannot be run.
@@ -22,13 +22,16 @@ impl Bytecode {
                 .copied()
                 .chain(first.body.results.iter().filter_map(|result| result.var()))
                 .collect(),
+            checks: Checks::of(&code.body),
             jit,
         };
         if compiler.jit.is_some() {
-            flatten(&mut first.body);
-            flatten(&mut rest.body);
+            flatten(&mut first.body, &compiler.checks);
+            flatten(&mut rest.body, &compiler.checks);
         }
         let (prologue, main) = (compiler.region(&first.body), compiler.region(&rest.body));
+        let varying_inputs = rest.inputs[..rest.inputs.len() - first.body.results.len()].to_vec();
+        let kernels_only = compiler.kernels_only(&rest.body, &main.results);
         let library = match compiler.jit.map(jit::Builder::finish) {
             Some(None) => return Self::new(code, uniform, None),
             library => library.flatten(),
@@ -39,7 +42,8 @@ impl Bytecode {
         Self {
             vars: compiler.vars,
             constants: compiler.constants.into_iter().map(constant).collect(),
-            varying_inputs: rest.inputs[..rest.inputs.len() - first.body.results.len()].to_vec(),
+            varying_inputs,
+            kernels_only,
             uniform_inputs: first.inputs,
             prologue,
             main,
@@ -53,6 +57,7 @@ struct Compiler {
     constants: HashMap<Operand, Var>,
     /// The variables that all elements share.
     uniform: BTreeSet<Var>,
+    checks: Checks,
     jit: Option<jit::Builder>,
 }
 
@@ -78,6 +83,20 @@ impl Registers {
 }
 
 impl Compiler {
+    fn fuses(&self, step: &Step) -> bool {
+        self.jit.is_some() && self.checks.fused_cost(std::slice::from_ref(step)).is_finite()
+    }
+
+    /// See [`Bytecode::kernels_only`].
+    fn kernels_only(&self, main: &ir::Block, results: &[RegionResult]) -> Vec<bool> {
+        let mut only = vec![true; self.vars];
+        for step in main.steps.iter().filter(|step| !self.fuses(step)) {
+            step.free().iter().chain(step.outs()).for_each(|&var| only[var as usize] = false);
+        }
+        results.iter().filter(|result| !result.direct).for_each(|copied| only[copied.var as usize] = false);
+        only
+    }
+
     fn fresh(&mut self) -> Var {
         self.vars += 1;
         self.vars as Var - 1
@@ -92,9 +111,8 @@ impl Compiler {
     }
 
     fn region(&mut self, region: &ir::Block) -> Region {
-        let (fuses, is_apply) = (self.jit.is_some(), |step: &Step| matches!(step, Step::Apply { .. }));
-        // A unit is a run of primitives that become one kernel, or else one step.
-        let units: Vec<_> = region.steps.chunk_by(|a, b| fuses && is_apply(a) && is_apply(b)).collect();
+        // A unit is a run of steps that become one kernel, or else one step.
+        let units: Vec<_> = region.steps.chunk_by(|a, b| self.fuses(a) && self.fuses(b)).collect();
         let defined = |steps: &[Step]| steps.iter().flat_map(Step::outs).copied().collect::<BTreeSet<_>>();
         let reads: Vec<_> =
             units.iter().map(|unit| &unit.iter().flat_map(Step::free).collect() - &defined(unit)).collect();
@@ -114,9 +132,9 @@ impl Compiler {
         };
         for (at, unit) in units.into_iter().enumerate() {
             let (fused, done) =
-                (fuses && is_apply(&unit[0]), |var: &Var| last_read.get(var).is_none_or(|&last| last == at));
+                (self.fuses(&unit[0]), |var: &Var| last_read.get(var).is_none_or(|&last| last == at));
             // An instruction reads each group before it writes it, so it can reuse an argument's register.
-            if !fused && is_apply(&unit[0]) {
+            if !fused && matches!(unit[0], Step::Apply { .. }) {
                 registers.release(reads[at].iter().copied().filter(done));
             }
             let vars: Vec<_> =
@@ -153,12 +171,12 @@ impl Compiler {
         is_read_later: &dyn Fn(&Var) -> bool,
         region: &mut Region,
     ) {
-        if let (Some(builder), Step::Apply { .. }) = (&mut self.jit, &steps[0]) {
+        if self.fuses(&steps[0])
+            && let Some(builder) = &mut self.jit
+        {
             let inputs =
                 reads.iter().map(|&var| jit::Input { var, uniform: self.uniform.contains(&var) }).collect();
-            let of_step =
-                |step: &Step| if let Step::Apply { primitive, .. } = step { cost(primitive) } else { 0.0 };
-            let cost = outs.len() as f32 + steps.iter().map(of_step).sum::<f32>();
+            let cost = outs.len() as f32 + self.checks.fused_cost(steps);
             // It prefetches from as many arrays as its arithmetic can hide the wait for.
             let streams = ((cost / 6.0) as usize).min(3);
             let kernel = builder.kernel(steps, inputs, outs.iter().map(|out| out.var).collect(), streams);

@@ -20,14 +20,7 @@ impl Machine {
                 Part::Straight(run) => self.loops.run(run, &mut self.file, &mut self.places, frame),
                 Part::Native { kernel, outs } => {
                     outs.iter().for_each(|&out| _ = frame.bind(out, &mut self.places));
-                    let (scratch, library) =
-                        (self.push(kernel.scratch), self.code.library.as_ref().expect("it has kernels"));
-                    self.addresses.clear();
-                    // An idle prefetch goes to the file, which is in the cache already.
-                    let (idle, upcoming) = (self.file.as_ptr().addr(), &mut self.upcoming);
-                    self.addresses.extend((0..kernel.streams).map(|_| upcoming.take(groups).unwrap_or(idle)));
-                    library.run(kernel, &mut self.file, &self.places, groups, scratch, &mut self.addresses);
-                    self.top = scratch;
+                    self.call(kernel, groups);
                 }
                 Part::Branch { mask, arms, outs } => {
                     outs.iter().for_each(|&out| _ = frame.bind(out, &mut self.places));

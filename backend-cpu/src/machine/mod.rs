@@ -5,6 +5,7 @@
 //! together, so that no lane idles. An element's result never depends on its neighbours.
 
 mod bytecode;
+mod call;
 mod compile;
 mod control;
 mod jit;
@@ -19,6 +20,8 @@ use bytemuck::Zeroable;
 use ogive_core::ir::Var;
 
 use bytecode::{Bytecode, Constant};
+pub(crate) use call::InPlace;
+use call::Upcoming;
 pub(crate) use jit::describe;
 pub(crate) use registers::block_len;
 use registers::{GROUPS, Group, Place, SLACK};
@@ -27,29 +30,6 @@ pub(crate) use table::{CompiledProgram, Evaluator, Role};
 
 use crate::InstructionSet;
 use crate::lanes::Scalar;
-
-/// Memory that the next block will need. A block's arrays are moved in a burst and then computed on, which leaves
-/// the hardware's own prefetcher idle just when it could work.
-#[derive(Clone, Default)]
-pub(crate) struct Upcoming(smallvec::SmallVec<[std::ops::Range<usize>; 8]>);
-
-impl Upcoming {
-    /// Notes that `bytes` from `start` on will be needed. They need not exist.
-    pub fn add<T>(&mut self, start: *const T, bytes: usize) {
-        if bytes >= 4 * size_of::<Group>() && self.0.len() < self.0.inline_size() {
-            self.0.push(start.addr()..start.addr().saturating_add(bytes));
-        }
-    }
-
-    /// Where to fetch the next `groups` from.
-    fn take(&mut self, groups: usize) -> Option<usize> {
-        let range = self.0.last_mut()?;
-        let start = range.start;
-        range.start = start.saturating_add(groups * size_of::<Group>());
-        self.0.retain(|range| range.start < range.end);
-        Some(start)
-    }
-}
 
 /// The registers of one thread for one program.
 #[derive(Clone)]
@@ -66,6 +46,8 @@ pub(crate) struct Machine {
     saved: Vec<Place>,
     /// Working space for calls of kernels.
     addresses: Vec<usize>,
+    /// The variables that the run at hand has outside the file, and their addresses.
+    in_place: Vec<(Var, usize)>,
     /// The addresses of the next block's arrays, for kernels to prefetch as they go.
     pub upcoming: Upcoming,
     /// Working space for packing: from where to where.
@@ -83,6 +65,7 @@ impl Machine {
             places: vec![Place::default(); code.vars],
             saved: Vec::new(),
             addresses: Vec::new(),
+            in_place: Vec::new(),
             upcoming: Upcoming::default(),
             moves: Vec::new(),
         };
@@ -118,7 +101,7 @@ impl Machine {
         for (&var, value) in self.code.uniform_inputs.iter().zip(values) {
             self.register(self.places[var as usize].start(), 1).fill(value);
         }
-        self.code.library.iter().for_each(jit::Library::enter);
+        self.begin(self.lanes, &mut InPlace::<F>::default());
         self.region(&self.code.prologue, self.lanes);
     }
 
@@ -128,12 +111,12 @@ impl Machine {
     }
 
     /// Runs the program on the first `len` elements of the inputs.
-    pub fn run(&mut self, len: usize) {
-        self.code.library.iter().for_each(jit::Library::enter);
+    pub fn run<F: Scalar>(&mut self, len: usize, arrays: &mut InPlace<'_, F>) {
+        self.begin(len, arrays);
         let main = &self.code.main;
         let first = self.top - GROUPS * main.results.len();
         self.region_into(main, len, |_, index| Place::at(first + GROUPS * index));
-        self.upcoming.0.clear();
+        self.upcoming.clear();
     }
 
     pub fn output<F: Scalar>(&self, index: usize) -> &[F] {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::bytecode::Bytecode;
 use super::registers::block_len;
-use super::{Machine, jit};
+use super::{InPlace, Machine, jit};
 use crate::InstructionSet;
 use crate::lanes::Scalar;
 use crate::simd::Token;
@@ -109,7 +109,7 @@ impl<F: Scalar> Evaluator<F> {
             (start as i32..)
                 .zip(&mut machine.input::<F>(0)[..counts])
                 .for_each(|(count, to)| *to = F::from_f64(count.into()));
-            machine.run(counts);
+            machine.run(counts, &mut InPlace::<F>::default());
             for (term, column) in terms.chunks_exact_mut(*len).enumerate() {
                 column[start..][..counts].copy_from_slice(&machine.output(term)[..counts]);
             }
@@ -118,10 +118,15 @@ impl<F: Scalar> Evaluator<F> {
 
     /// See [`Machine::run`].
     pub fn run(&mut self, len: usize) {
+        self.run_in_place(len, &mut InPlace::default());
+    }
+
+    /// The counts of a table cannot be among `arrays`, as they are not floats.
+    pub fn run_in_place(&mut self, len: usize, arrays: &mut InPlace<'_, F>) {
         if let Some(table) = &mut self.table {
             table.look_up(&mut self.machine, len);
         }
-        self.machine.run(len);
+        self.machine.run(len, arrays);
     }
 }
 
@@ -137,7 +142,7 @@ impl<F: Scalar> Table<F> {
         }
         if !inside {
             self.machine.input::<F>(0)[..len].copy_from_slice(&main.input(self.input)[..len]);
-            self.machine.run(len);
+            self.machine.run(len, &mut InPlace::<F>::default());
         }
         for (term, column) in terms.enumerate() {
             let target = &mut main.input::<F>(first + term)[..len];

@@ -5,11 +5,12 @@
 use std::ops::Range;
 
 use ogive_core::{Array, Dims, Element, Layout, Typed, View, with_element};
+use smallvec::SmallVec;
 
 use crate::Cpu;
 use crate::access::{BoxedOutput, Boxes, Buffers, Region, Source, Target, Walk};
 use crate::lanes::Scalar;
-use crate::machine::{Evaluator, block_len};
+use crate::machine::{Evaluator, InPlace, block_len};
 use crate::sum::Sum;
 
 /// Blocks in a box: enough to outweigh waking a thread.
@@ -54,31 +55,57 @@ pub(super) fn run<F: Scalar>(
         let mut writers: Vec<_> = results.iter().map(|result| result.writer(index, &region)).collect();
         let len: usize = region.shape.iter().product();
         for start in (0..len).step_by(block_len::<F>()) {
-            let len = block_len::<F>().min(len - start);
-            for (index, source) in sources.iter().enumerate() {
-                source.load::<F>(0, start, &mut evaluator.machine.input(index)[..len], buffers);
-            }
-            let next_outputs = writers.iter().filter_map(|writer| match writer {
-                Writer::Stored(target) => Some(target.upcoming(start + len, len)),
-                Writer::Summed { .. } => None,
-            });
-            let next_inputs = sources.iter().map(|source| source.upcoming(start + len, len));
-            for (next, bytes) in next_outputs.chain(next_inputs) {
-                evaluator.machine.upcoming.add(next, bytes);
-            }
-            evaluator.run(len);
-            for (index, writer) in writers.iter_mut().enumerate() {
-                let values = &evaluator.machine.output::<F>(index)[..len];
-                match writer {
-                    Writer::Stored(target) => target.append(values, buffers),
-                    Writer::Summed { first, walk } => add(&mut sums[*first..], walk, start, values),
-                }
-            }
+            let block = start..len.min(start + block_len::<F>());
+            run_block(evaluator, &sources, &mut writers, block, sums, buffers);
         }
     });
     for result in results {
         if let Destination::Summed(summed) = result {
             summed.finish(&boxes, sums.chunks_exact(sums_per_box));
+        }
+    }
+}
+
+/// Computes some elements of a box. An array is used in place if it can be, and is otherwise copied and prefetched.
+fn run_block<F: Scalar>(
+    evaluator: &mut Evaluator<F>,
+    sources: &[Source<'_>],
+    writers: &mut [Writer<'_>],
+    block: Range<usize>,
+    sums: &mut [Sum],
+    buffers: &mut Buffers,
+) {
+    let (machine, len, mut arrays) = (&mut evaluator.machine, block.len(), InPlace::default());
+    for (index, writer) in writers.iter_mut().enumerate() {
+        let Writer::Stored(target) = writer else { continue };
+        if machine.writes_in_place(index, len) && target.can_lend(F::DTYPE, len) {
+            arrays.outputs.extend(target.lend(F::DTYPE, len).map(|values| (index, values)));
+        } else {
+            let (next, bytes) = target.upcoming(block.end, len);
+            machine.upcoming.add(next, bytes);
+        }
+    }
+    for (index, source) in sources.iter().enumerate() {
+        if machine.reads_in_place(index, len)
+            && let Some(values) = source.lend(0, block.clone())
+        {
+            arrays.inputs.push((index, values));
+        } else {
+            source.load::<F>(0, block.start, &mut machine.input(index)[..len], buffers);
+            let (next, bytes) = source.upcoming(block.end, len);
+            machine.upcoming.add(next, bytes);
+        }
+    }
+    evaluator.run_in_place(len, &mut arrays);
+    let written: SmallVec<[_; 8]> = arrays.outputs.iter().map(|&(index, _)| index).collect();
+    drop(arrays);
+    for (index, writer) in writers.iter_mut().enumerate() {
+        let values = &evaluator.machine.output::<F>(index)[..len];
+        match writer {
+            // SAFETY: the run has initialised what this target lent.
+            Writer::Stored(target) if written.contains(&index) => unsafe { target.assume_written(len) },
+            Writer::Stored(target) => target.append(values, buffers),
+            Writer::Summed { first, walk } => add(&mut sums[*first..], walk, block.start, values),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use ogive_core::ir::{self, Operand, Step, Value, Var};
-use ogive_core::real::{Real, Values};
+use ogive_core::real::{Num, Real, Values};
 
 use super::assembler::{Binary, Signs, Unary};
 use crate::lanes::Scalar;
@@ -75,22 +75,15 @@ impl Graph {
         let graph = Self { lowering, nodes: RefCell::default(), known: RefCell::default() };
         let first_output = inputs.len();
         let input = |(operand, (var, uniform))| (var, graph.add(Node::Input { operand, uniform }));
-        let mut values: HashMap<_, _> = inputs.enumerate().map(input).collect();
+        let scope = Scope { graph: &graph, values: RefCell::new(inputs.enumerate().map(input).collect()) };
         for step in steps {
-            let Step::Apply { primitive, args, outs } = step else {
-                unreachable!("only primitives are fused")
-            };
-            let arg = |index: usize| match args[index] {
-                Operand::Var(var) => values[&var],
-                Operand::Number(bits) => graph.number(f64::from_bits(bits)),
-                Operand::Truth(truth) => graph.add(Node::Constant(if truth { !0 } else { 0 })),
-            };
-            for (&var, Value::Number(value) | Value::Mask(value)) in
-                outs.iter().zip(ir::apply(primitive, arg, arg))
-            {
-                values.insert(var, value);
+            scope.lower(step);
+            for &var in step.outs() {
                 if let Some(index) = outputs.iter().position(|&output| output == var) {
-                    graph.add(Node::Output { operand: first_output + index, value: value.id });
+                    graph.add(Node::Output {
+                        operand: first_output + index,
+                        value: scope.read(Operand::Var(var)).id,
+                    });
                 }
             }
         }
@@ -109,6 +102,46 @@ impl Graph {
     fn number(&self, value: f64) -> Wire<'_> {
         let narrow = u64::from((value as f32).to_bits());
         self.add(Node::Constant(if self.lowering.f64 { value.to_bits() } else { narrow << 32 | narrow }))
+    }
+}
+
+/// The value of each variable that has been lowered.
+struct Scope<'a> {
+    graph: &'a Graph,
+    values: RefCell<HashMap<Var, Wire<'a>>>,
+}
+
+impl<'a> Scope<'a> {
+    fn read(&self, operand: Operand) -> Wire<'a> {
+        match operand {
+            Operand::Var(var) => self.values.borrow()[&var],
+            Operand::Number(bits) => self.graph.number(f64::from_bits(bits)),
+            Operand::Truth(truth) => self.graph.add(Node::Constant(if truth { !0 } else { 0 })),
+        }
+    }
+
+    fn lower(&self, step: &Step) {
+        match step {
+            Step::Apply { primitive, args, outs } => {
+                let arg = |index: usize| self.read(args[index]);
+                self.bind(outs, ir::apply(primitive, arg, arg).map(|(Value::Number(x) | Value::Mask(x))| x));
+            }
+            Step::Branch { mask, arms: [then, otherwise], outs } => {
+                let results =
+                    Wire::branch(self.read(Operand::Var(*mask)), || self.arm(then), || self.arm(otherwise));
+                self.bind(outs, results.into_iter().map(|result| result.0));
+            }
+            Step::Loop { .. } => unreachable!("no loop is fused"),
+        }
+    }
+
+    fn arm(&self, arm: &ir::Block) -> Vec<Num<Wire<'a>>> {
+        arm.steps.iter().for_each(|step| self.lower(step));
+        arm.results.iter().map(|&result| Num(self.read(result))).collect()
+    }
+
+    fn bind(&self, vars: &[Var], values: impl IntoIterator<Item = Wire<'a>>) {
+        self.values.borrow_mut().extend(vars.iter().copied().zip(values));
     }
 }
 
@@ -242,17 +275,12 @@ impl Real for Wire<'_> {
     }
 
     fn branch<V: Values<Self>>(mask: Self, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
-        let mut result = then();
         if mask.graph.lowering.fast_path {
             mask.graph.add(Node::Expect(mask.id));
-        } else {
-            let mut other = otherwise();
-            result
-                .items()
-                .iter_mut()
-                .zip(other.items())
-                .for_each(|(a, b)| a.0 = Self::select(mask, a.0, b.0));
+            return then();
         }
+        let (mut result, mut other) = (then(), otherwise());
+        result.items().iter_mut().zip(other.items()).for_each(|(a, b)| a.0 = Self::select(mask, a.0, b.0));
         result
     }
 

@@ -23,7 +23,7 @@ use assembler::Assembler;
 use executable::Executable;
 use graph::{Graph, Lowering};
 
-use super::registers::{Group, Place};
+use super::registers::Group;
 use crate::simd::{InstructionSet, Token};
 
 /// How programs run on an instruction set, in words.
@@ -46,8 +46,8 @@ pub(super) struct Input {
 
 /// A fused loop.
 pub(super) struct Kernel {
-    inputs: Vec<Input>,
-    outputs: Vec<Var>,
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<Var>,
     /// Its offset in the library.
     entry: usize,
     constants: Vec<Group>,
@@ -75,7 +75,9 @@ impl Builder {
         Some(Self { assembler, f64 })
     }
 
-    /// `steps` are primitives only. No output may share memory with an input, which the slow path reads again.
+    /// `steps` have no loop, and branches only where the second arm is rare.
+    ///
+    /// No output may share memory with an input, which the slow path reads again.
     pub fn kernel(
         &mut self,
         steps: &[Step],
@@ -90,7 +92,7 @@ impl Builder {
             let inputs = inputs.iter().map(|input| (input.var, input.uniform));
             allocate::emit(assembler, &Graph::of(steps, inputs, &outputs, lowering), &mut constants)
         };
-        // The fast path skips the edge cases of ln and exp, and leaves for the slow one if it meets any.
+        // The fast path skips those arms and the edge cases of ln and exp, and leaves for the slow one if it meets any.
         let entry = assembler.begin_kernel(streams);
         let mut spilled = path(assembler, true);
         if assembler.end_fast_path() {
@@ -118,38 +120,19 @@ impl Library {
         arch::instruction_barrier();
     }
 
-    /// Runs one of this library's kernels over `groups` groups. `addresses` starts with its streams.
-    pub fn run(
-        &self,
-        kernel: &Kernel,
-        file: &mut [Group],
-        places: &[Place],
-        groups: usize,
-        scratch: usize,
-        addresses: &mut Vec<usize>,
-    ) {
-        let (len, base) = (file.len(), file.as_mut_ptr());
-        let address = |start: usize, groups: usize| {
-            assert!(start + groups <= len, "a register lies outside the file");
-            base.wrapping_add(start)
-        };
-        let of = |var: Var, groups: usize| address(places[var as usize].start(), groups).expose_provenance();
+    /// Runs a kernel over `groups` groups. `addresses` holds its streams, its inputs and its outputs.
+    ///
+    /// # Safety
+    /// The kernel must be one of this library's. A uniform input must be readable for one group, and any other for
+    /// `groups`. An output must be writable for `groups`, and `scratch` for [`Kernel::scratch`]. A stream may be anything.
+    pub unsafe fn run(&self, kernel: &Kernel, addresses: &[usize], groups: usize, scratch: *mut Group) {
         assert!(groups > 0, "the loop tests at its end");
-        assert_eq!(addresses.len(), kernel.streams);
-        addresses
-            .extend(kernel.inputs.iter().map(|input| of(input.var, if input.uniform { 1 } else { groups })));
-        addresses.extend(kernel.outputs.iter().map(|&var| of(var, groups)));
-        // SAFETY: the entry was assembled with this signature, for an instruction set that the processor has.
-        // It touches `groups` groups of each varying operand, one group of each uniform one, its constants and
-        // its scratch, all of which were just checked to lie in the file.
+        assert_eq!(addresses.len(), kernel.streams + kernel.inputs.len() + kernel.outputs.len());
+        // SAFETY: the entry was assembled with this signature, for an instruction set that the processor has. Besides
+        // its constants, it touches only what the caller vouches for.
         unsafe {
             let entry = std::mem::transmute::<*const u8, arch::Entry>(&raw const self.0.code()[kernel.entry]);
-            entry(
-                addresses.as_ptr(),
-                groups * size_of::<Group>(),
-                address(scratch, kernel.scratch),
-                kernel.constants.as_ptr(),
-            );
+            entry(addresses.as_ptr(), groups * size_of::<Group>(), scratch, kernel.constants.as_ptr());
         }
     }
 }

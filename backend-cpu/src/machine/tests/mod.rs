@@ -3,13 +3,15 @@
 mod plain;
 mod random;
 
+use std::mem::MaybeUninit;
+
 use ogive_core::{Program, ir};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use plain::Plain;
 
 use super::bytecode::{Bytecode, Part, Region};
-use super::{Machine, block_len, jit};
+use super::{InPlace, Machine, block_len, jit};
 use crate::lanes::Scalar;
 use crate::simd::{InstructionSet, Token};
 
@@ -29,7 +31,11 @@ impl<F: Scalar> Case<F> {
         let mut rng = StdRng::seed_from_u64(seed);
         let program = Program::from_code("random", F::DTYPE, random::code::<F>(&mut rng));
         let uniform: Vec<_> = (0..program.inputs()).map(|_| rng.random_bool(0.25)).collect();
-        let len = if rng.random_bool(0.1) { block_len::<F>() } else { rng.random_range(1..200) };
+        let len = match rng.random_range(0..10) {
+            0 => block_len::<F>(),
+            1..6 => 32 * rng.random_range(1..6),
+            _ => rng.random_range(1..200),
+        };
         // With no special values, the fast paths are run to their ends.
         let special = [0.0, 0.02, 0.3][seed as usize % 3];
         let mut number = || random::number::<F>(&mut rng, special);
@@ -65,13 +71,32 @@ impl<F: Scalar> Case<F> {
     fn check(&self, code: &'static Bytecode, set: InstructionSet, expected: &[Vec<F>]) {
         let mut machine = Machine::new::<F>(code, set);
         machine.set_uniform(self.inputs(true).map(|column| column[0]));
+        // Whatever can be in place is, for every other seed. The arrays are not aligned to vectors.
+        let (len, in_place) = (self.len(), self.seed.is_multiple_of(2));
+        let margin = F::from_f64(-7.0);
+        let mut written = vec![vec![MaybeUninit::new(margin); len + 2]; code.outputs()];
+        let mut arrays = InPlace::default();
         for (index, column) in self.inputs(false).enumerate() {
-            machine.input(index)[..self.len()].copy_from_slice(column);
+            if in_place && machine.reads_in_place(index, len) {
+                arrays.inputs.push((index, column));
+            } else {
+                machine.input(index)[..len].copy_from_slice(column);
+            }
         }
-        machine.run(self.len());
+        let is_written: Vec<_> =
+            (0..code.outputs()).map(|index| in_place && machine.writes_in_place(index, len)).collect();
+        let outputs = written.iter_mut().map(|values| &mut values[1..=len]).enumerate();
+        arrays.outputs.extend(outputs.filter(|&(index, _)| is_written[index]));
+        machine.run(len, &mut arrays);
+        drop(arrays);
+        // SAFETY: these started out initialised.
+        let written: Vec<&[F]> = written.iter().map(|values| unsafe { values.assume_init_ref() }).collect();
+        assert!(written.iter().all(|values| values[0] == margin && values[len + 1] == margin));
+
         for (element, outputs) in expected.iter().enumerate() {
             for (output, expected) in outputs.iter().map(|value| value.to_f64()).enumerate() {
-                let found = machine.output::<F>(output)[element].to_f64();
+                let values = if is_written[output] { &written[output][1..] } else { machine.output(output) };
+                let found = values[element].to_f64();
                 assert!(
                     found.to_bits() == expected.to_bits() || (found.is_nan() && expected.is_nan()),
                     "seed {}, {set}, generated code: {}. Output {output} of element {element} is {found:e}, not {expected:e}",

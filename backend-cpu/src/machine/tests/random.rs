@@ -150,8 +150,13 @@ impl<F: Scalar> Writer<'_, F> {
         }
         let width = self.rng.random_range(1..4);
         let step = if self.rng.random_bool(0.6) {
-            let mask = self.mask().var().unwrap();
-            let arms = [self.inner_block(width), self.inner_block(width)];
+            let x = self.number();
+            let mask = if self.rng.random_bool(0.3) { self.is_positive_normal(x) } else { self.mask() };
+            let mask = mask.var().unwrap();
+            let mut arms = [self.inner_block(width), self.inner_block(width)];
+            if self.rng.random_bool(0.1) {
+                arms[1].results.fill(constant(f64::NAN));
+            }
             Step::Branch { mask, arms, outs: self.declare(width) }
         } else {
             let start = (0..width).map(|_| self.number()).collect();

@@ -8,7 +8,7 @@ use ogive_core::ir::{Operand, Primitive, Step, Var};
 use super::{Width, X86};
 use crate::lanes::Scalar;
 use crate::machine::jit::{Builder, Input};
-use crate::machine::registers::{Group, Place};
+use crate::machine::registers::Group;
 use crate::simd::{InstructionSet, Token};
 
 const GROUPS: usize = 3;
@@ -234,11 +234,10 @@ fn compare<F: Scalar>() {
         processor.general[name.number()] = value;
     }
     processor.run::<F>(&wide.1.assembler.finish().unwrap(), wide.0.entry);
-    let mut places = vec![Place::default(); outputs[outputs.len() - 1] as usize + 1];
-    for (operand, &var) in [0, 1, 2].iter().chain(&outputs).enumerate() {
-        places[var as usize] = Place::at(operand * GROUPS);
-    }
-    narrow.1.finish().unwrap().run(&narrow.0, &mut file, &places, GROUPS, operands * GROUPS, &mut vec![0]);
+    let base = file.as_mut_ptr();
+    let addresses: Vec<_> = table.iter().map(|offset| base.expose_provenance() + offset).collect();
+    // SAFETY: the file has room for each operand and then for the scratch.
+    unsafe { narrow.1.finish().unwrap().run(&narrow.0, &addresses, GROUPS, base.add(operands * GROUPS)) };
 
     assert!(wide.0.scratch > 0, "the test is meant to run out of registers");
     let expected: &[F] = bytemuck::cast_slice(&file[..operands * GROUPS]);
