@@ -72,7 +72,9 @@ impl Checks {
         let of_step = |step: &Step| match step {
             Step::Apply { primitive, .. } => cost(primitive),
             Step::Branch { mask, arms: [usual, rare], .. }
-                if self.0.contains(mask) && self.fused_cost(&rare.steps) <= RARE_ARM =>
+                if self.0.contains(mask)
+                    && total_cost(rare) <= RARE_ARM
+                    && self.fused_cost(&rare.steps).is_finite() =>
             {
                 cost(&Primitive::Select) + self.fused_cost(&usual.steps)
             }
@@ -80,6 +82,15 @@ impl Checks {
         };
         steps.iter().map(of_step).sum()
     }
+}
+
+/// The cost of a block on the slow path, which computes both arms of each branch.
+fn total_cost(block: &Block) -> f32 {
+    let of_step = |step: &Step| match step {
+        Step::Apply { primitive, .. } => cost(primitive),
+        _ => step.blocks().map(total_cost).sum(),
+    };
+    block.steps.iter().map(of_step).sum()
 }
 
 /// The cost of a step with all its arms computed. Infinite unless all of them are cheap.
