@@ -16,10 +16,12 @@ mod stats;
 mod sum;
 mod threads;
 mod triangular;
+mod windows;
 
 use ogive_core::op::Split;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View, contract};
+use ogive_core::{LongRowJob, SummaryGradients};
 
 use attempt::attempt;
 pub use glm::PreparedGlm;
@@ -142,6 +144,50 @@ impl Backend for Cpu {
             Ok(())
         })
         .or_empty(outputs.iter_mut().chain(d_beta))?;
+        Ok(true)
+    }
+
+    fn has_long_rows(&self) -> bool {
+        true
+    }
+
+    fn long_rows(
+        &self,
+        job: &LongRowJob<'_, Host>,
+        outputs: &mut [Array],
+        gradients: &mut SummaryGradients<Host>,
+    ) -> Result<()> {
+        attempt(|| {
+            contract::long_rows(job, outputs, gradients)?;
+            with_float!(job.program.dtype(), F => glm::long_rows::<F>(self, job, outputs, gradients));
+            Ok(())
+        })
+        .or_empty(
+            outputs
+                .iter_mut()
+                .chain(&mut gradients.each)
+                .chain(&mut gradients.total)
+                .chain(&mut gradients.outer),
+        )
+    }
+
+    fn gather(&self, table: &View<'_>, positions: &View<'_>, windows: &mut Array) -> Result<bool> {
+        attempt(|| {
+            contract::gather(table, positions, windows)?;
+            with_float!(table.dtype(), F => windows::gather::<F>(self, table, positions, windows));
+            Ok(())
+        })
+        .or_empty([windows])?;
+        Ok(true)
+    }
+
+    fn scatter_add(&self, windows: &View<'_>, positions: &View<'_>, table: &mut Array) -> Result<bool> {
+        attempt(|| {
+            contract::scatter_add(windows, positions, table)?;
+            with_float!(windows.dtype(), F => windows::scatter_add::<F>(self, windows, positions, table));
+            Ok(())
+        })
+        .or_empty([table])?;
         Ok(true)
     }
 

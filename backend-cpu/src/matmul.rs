@@ -94,3 +94,20 @@ pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, b: &View<'_>, product: &mu
         write(tile, &mut Vec::new(), totals);
     }
 }
+
+/// The dot product of each line of `a` with each of `b`, on this thread. Lines are `pitch` apart, and `depth` long.
+pub(crate) fn dots<F: Scalar>([a, b]: [&[F]; 2], pitch: usize, depth: usize, product: &mut [F]) {
+    let (height, width) = (a.len() / pitch, b.len() / pitch);
+    assert!(depth <= pitch && product.len() == height * width, "a product does not fit its lines");
+    // SAFETY: the lengths were just checked.
+    #[rustfmt::skip]
+    unsafe {
+        gemm::gemm(
+            height, width, depth,
+            product.as_mut_ptr(), 1, width as isize, false,
+            a.as_ptr(), 1, pitch as isize,
+            b.as_ptr(), pitch as isize, 1,
+            F::zeroed(), F::from_f64(1.0), false, false, false, gemm::Parallelism::None,
+        );
+    };
+}

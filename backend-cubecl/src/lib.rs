@@ -18,6 +18,7 @@ mod self_test;
 mod solve;
 mod stats;
 mod sum;
+mod windows;
 
 use std::{fmt, sync::Arc};
 
@@ -180,6 +181,26 @@ impl Backend for Gpu {
     ) -> Result<bool> {
         contract::rows(job, outputs, d_beta.as_deref())?;
         glm::fused(self, job, outputs, d_beta.as_deref())
+    }
+
+    fn gather(
+        &self,
+        table: &View<'_, Buffer>,
+        positions: &View<'_, Buffer>,
+        windows: &mut Array<Buffer>,
+    ) -> Result<bool> {
+        contract::gather(table, positions, windows)?;
+        windows::gather(self, table, positions, windows).map(|()| true)
+    }
+
+    fn scatter_add(
+        &self,
+        windows: &View<'_, Buffer>,
+        positions: &View<'_, Buffer>,
+        table: &mut Array<Buffer>,
+    ) -> Result<bool> {
+        contract::scatter_add(windows, positions, table)?;
+        windows::scatter_add(self, windows, positions, table).map(|()| true)
     }
 
     fn matmul(&self, a: &View<'_, Buffer>, b: &View<'_, Buffer>, product: &mut Array<Buffer>) -> Result<()> {

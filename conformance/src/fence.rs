@@ -5,6 +5,7 @@ use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
     Array, Backend, DType, Error, ErrorKind, GlmJob, Layout, Memory, Program, Result, RowJob, Typed, View,
 };
+use ogive_core::{LongRowJob, SummaryGradients};
 
 /// Elements past the end of each output: more than the widest vector or workgroup.
 const MARGIN: usize = 1031;
@@ -131,6 +132,36 @@ impl<M: Memory> Backend for Fence<'_, M> {
     ) -> Result<bool> {
         let ran = self.backend.rows(job, outputs, d_beta.as_deref_mut())?;
         self.inspect("rows", outputs.iter().chain(d_beta.as_deref()).filter(|_| ran)).map(|()| ran)
+    }
+
+    fn has_long_rows(&self) -> bool {
+        self.backend.has_long_rows()
+    }
+
+    fn long_rows(
+        &self,
+        job: &LongRowJob<'_, M>,
+        outputs: &mut [Array<M>],
+        gradients: &mut SummaryGradients<M>,
+    ) -> Result<()> {
+        self.backend.long_rows(job, outputs, gradients)?;
+        let gradients = [&gradients.each, &gradients.total, &gradients.outer].into_iter().flatten();
+        self.inspect("long_rows", outputs.iter().chain(gradients))
+    }
+
+    fn gather(&self, table: &View<'_, M>, positions: &View<'_, M>, windows: &mut Array<M>) -> Result<bool> {
+        let ran = self.backend.gather(table, positions, windows)?;
+        self.inspect("gather", ran.then_some(&*windows)).map(|()| ran)
+    }
+
+    fn scatter_add(
+        &self,
+        windows: &View<'_, M>,
+        positions: &View<'_, M>,
+        table: &mut Array<M>,
+    ) -> Result<bool> {
+        let ran = self.backend.scatter_add(windows, positions, table)?;
+        self.inspect("scatter_add", ran.then_some(&*table)).map(|()| ran)
     }
 
     fn matmul(&self, a: &View<'_, M>, b: &View<'_, M>, product: &mut Array<M>) -> Result<()> {

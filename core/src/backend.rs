@@ -91,6 +91,52 @@ pub trait Backend: Send + Sync {
         Ok(false)
     }
 
+    /// Whether there is a `long_rows` kernel. Such a backend must also compile long programs quickly.
+    #[doc(hidden)]
+    fn has_long_rows(&self) -> bool {
+        false
+    }
+
+    /// `glm` with a [`Summary`] of each long row in place of the product. The program gives a slope if any gradient
+    /// is asked for.
+    #[doc(hidden)]
+    fn long_rows(
+        &self,
+        job: &LongRowJob<'_, Self::Memory>,
+        outputs: &mut [Array<Self::Memory>],
+        gradients: &mut SummaryGradients<Self::Memory>,
+    ) -> Result<()> {
+        let _ = (job, outputs, gradients);
+        fail!(Unsupported, "the {} backend has no kernel for long rows", self.name())
+    }
+
+    /// Copies from each row of `table`, `[.., J]`, the W elements that end at its position into `windows`, `[.., W]`.
+    ///
+    /// A window holds 0 where it reaches past an end of the row, and one that would miss the row ends at position 0.
+    /// `positions`, `[..]`, has any type, and the others are both f32 or both f64. A backend may return false, as for `rows`.
+    #[doc(hidden)]
+    fn gather(
+        &self,
+        table: &View<'_, Self::Memory>,
+        positions: &View<'_, Self::Memory>,
+        windows: &mut Array<Self::Memory>,
+    ) -> Result<bool> {
+        let _ = (table, positions, windows);
+        Ok(false)
+    }
+
+    /// The backward pass of `gather`. `table` is summed over the leading axes on which its length is 1, as in `map`.
+    #[doc(hidden)]
+    fn scatter_add(
+        &self,
+        windows: &View<'_, Self::Memory>,
+        positions: &View<'_, Self::Memory>,
+        table: &mut Array<Self::Memory>,
+    ) -> Result<bool> {
+        let _ = (windows, positions, table);
+        Ok(false)
+    }
+
     /// Multiplies `a`, of shape `[.., M, K]`, by `b`, of shape `[.., K, N]`, into `[.., M, N]`.
     ///
     /// All three have the same leading axes, and are all f32 or all f64. Long sums are as accurate as `map`'s.
@@ -225,4 +271,43 @@ pub enum Split {
     OnHost,
     /// The kernel splits each count as it loads it. See [`Program::split_inputs`](crate::Program::split_inputs).
     OnLoad,
+}
+
+/// The inputs of [`Backend::long_rows`].
+#[doc(hidden)]
+pub struct LongRowJob<'a, M: Memory> {
+    pub program: &'static Program,
+    pub summary: Summary<'a, M>,
+    /// The program's inputs after the first, at least one, each of shape `[N]` and of any type.
+    pub inputs: Vec<View<'a, M>>,
+}
+
+/// One number for each of N rows of length L. Its arrays may have any type.
+#[doc(hidden)]
+#[expect(clippy::large_enum_variant, reason = "a call makes one")]
+pub enum Summary<'a, M: Memory> {
+    /// The log odds against the class `y`, `[N]`: the logsumexp of the other logits, less its own.
+    ///
+    /// The logits are the sum of the `terms`, each `[N, L]`. The odds are NaN unless the first term is finite, no logit
+    /// is infinity, and `y` is a class.
+    LogOdds { y: View<'a, M>, terms: Vec<View<'a, M>> },
+    /// `|z|^2 / 2` for `z = lower^-1 (y - mu)`, or NaN unless `z` is finite. `y` and `mu` are `[N, L]`, and `lower` is `[L, L]`.
+    HalfSquaredDistance { y: View<'a, M>, mu: View<'a, M>, lower: View<'a, M> },
+}
+
+/// With `g` the slope times a [`Summary`]'s gradient in the logits or in `y`, which is 0 wherever the slope is.
+#[doc(hidden)]
+pub struct SummaryGradients<M> {
+    /// `g` of each row, `[N, L]`.
+    pub each: Option<Array<M>>,
+    /// The sum of `g`, `[1, L]`.
+    pub total: Option<Array<M>>,
+    /// For a distance, the sum of `g z'`, `[L, L]`, with any numbers above its diagonal.
+    pub outer: Option<Array<M>>,
+}
+
+impl<M> SummaryGradients<M> {
+    pub fn is_wanted(&self) -> bool {
+        self.each.is_some() || self.total.is_some() || self.outer.is_some()
+    }
 }

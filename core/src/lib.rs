@@ -26,6 +26,8 @@ pub use array::{Array, DType, Dims, Element, Host, Layout, Memory, Typed, View, 
 #[doc(hidden)]
 pub use array::{broadcast_shapes, resolve_axes};
 pub use backend::{Backend, GlmJob, RowJob};
+#[doc(hidden)]
+pub use backend::{LongRowJob, Summary, SummaryGradients};
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use interner::Interner;

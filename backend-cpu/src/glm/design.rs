@@ -5,10 +5,18 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase};
 use ogive_core::{Real, Typed, View};
 
+use super::blocks::{BlockProgram, Plan, Predictors, Scratch};
 use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar, Vector};
+use crate::machine::block_len;
 use crate::simd::{fetch, with_simd};
+use crate::sum::Sum;
 
+/// The bytes of `x` in a block, which the second-level cache must hold beside the next block.
+const BLOCK_BYTES: usize = 160 << 10;
+/// The most rows and the most blocks in a task: enough to outweigh waking a thread.
+const TASK_ROWS: usize = 4096;
+const TASK_BLOCKS: usize = 24;
 /// Up to this many columns, a row is too short for SIMD, and a column-major copy that is used often is faster.
 pub(super) const NARROW: usize = 32;
 /// Rows that are multiplied together, so that they share each load of beta or of the gradient.
@@ -28,7 +36,7 @@ pub(super) struct Design<'a, F> {
 }
 
 /// Some rows, as lines of consecutive elements that are `step` apart.
-pub(super) struct Block<'a, F> {
+struct Block<'a, F> {
     values: &'a [F],
     step: usize,
     /// Whether a line is a row and not a column.
@@ -47,24 +55,12 @@ impl<'a, F: Scalar> Design<'a, F> {
         Self { values: &[], offset: 0, strides: [0; 2], rows, columns: 0, beta: &[], predictors: 0 }
     }
 
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    pub fn columns(&self) -> usize {
-        self.columns
-    }
-
-    pub fn predictors(&self) -> usize {
-        self.predictors
-    }
-
-    pub fn beta(&self, predictor: usize) -> &[F] {
+    fn beta(&self, predictor: usize) -> &[F] {
         &self.beta[predictor * self.columns..][..self.columns]
     }
 
     /// Borrows the rows if their order suits SIMD, and otherwise makes a column-major `copy` of them.
-    pub fn block<'b>(&'b self, rows: Range<usize>, copy: &'b mut Vec<F>) -> Block<'b, F> {
+    fn lines<'b>(&'b self, rows: Range<usize>, copy: &'b mut Vec<F>) -> Block<'b, F> {
         let ([down, across], columns) = (self.strides, self.columns);
         let at = |row: usize, column: usize| {
             self.offset.wrapping_add_signed(row as isize * down + column as isize * across)
@@ -98,6 +94,35 @@ impl<'a, F: Scalar> Design<'a, F> {
     }
 }
 
+/// The sums are the gradient in one column of beta after another.
+impl<F: Scalar> Predictors<F> for Design<'_, F> {
+    fn plan(&self) -> Plan {
+        let Self { rows, predictors, columns, .. } = *self;
+        let block_len = (BLOCK_BYTES / size_of::<F>() / columns.max(1) / 32 * 32).clamp(32, block_len::<F>());
+        let blocks = (TASK_ROWS / block_len).min(TASK_BLOCKS);
+        Plan { rows, predictors, block_len, blocks, sums: columns * predictors }
+    }
+
+    fn block(
+        &self,
+        set: InstructionSet,
+        mut program: BlockProgram<'_, F>,
+        scratch: &mut Scratch<F>,
+        sums: &mut [Sum],
+    ) {
+        let [share, copy, ..] = &mut scratch.values;
+        let block = self.lines(program.rows.clone(), copy);
+        (0..self.predictors).for_each(|index| block.times(set, self.beta(index), program.predictor(index)));
+        program.run();
+        share.resize(self.columns, F::zeroed());
+        for (index, slopes) in (0..self.predictors).filter_map(|index| Some((index, program.slopes(index)?)))
+        {
+            block.transposed_times(set, slopes, share);
+            sums[index * self.columns..].iter_mut().zip(&*share).for_each(|(sum, &term)| sum.add(term));
+        }
+    }
+}
+
 /// A short row fills narrow vectors better.
 fn for_rows_of<F>(row: &[F], instruction_set: InstructionSet) -> InstructionSet {
     if size_of_val(row) < 256 { instruction_set.narrowed() } else { instruction_set }
@@ -105,7 +130,7 @@ fn for_rows_of<F>(row: &[F], instruction_set: InstructionSet) -> InstructionSet 
 
 impl<F: Scalar> Block<'_, F> {
     /// Sets `product` to the block times beta.
-    pub fn times(&self, instruction_set: InstructionSet, beta: &[F], product: &mut [F]) {
+    fn times(&self, instruction_set: InstructionSet, beta: &[F], product: &mut [F]) {
         if self.by_rows {
             self.dots(for_rows_of(beta, instruction_set), beta, product);
         } else {
@@ -114,7 +139,7 @@ impl<F: Scalar> Block<'_, F> {
     }
 
     /// Sets `product` to the transposed block times `slopes`.
-    pub fn transposed_times(&self, instruction_set: InstructionSet, slopes: &[F], product: &mut [F]) {
+    fn transposed_times(&self, instruction_set: InstructionSet, slopes: &[F], product: &mut [F]) {
         if self.by_rows {
             self.combination(for_rows_of(product, instruction_set), slopes, product);
         } else {
@@ -125,7 +150,7 @@ impl<F: Scalar> Block<'_, F> {
             let at =
                 |row: usize| if self.by_rows { row * self.step + column } else { column * self.step + row };
             let unmasked = slopes.iter().enumerate().filter(|&(_, &slope)| slope != F::zeroed());
-            let mut sum = crate::sum::Sum::default();
+            let mut sum = Sum::default();
             unmasked.for_each(|(row, &slope)| sum.add(slope * self.values[at(row)]));
             *to = F::from_f64(sum.total());
         }

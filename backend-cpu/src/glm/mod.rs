@@ -1,24 +1,25 @@
 //! The GLM and row patterns: a block of rows goes from `x beta` to its share of `x' slope` while it is in the cache.
+//! A long row's summary takes the place of that product.
 
+mod blocks;
 mod design;
+mod distance;
+mod odds;
 mod prepared;
 
-use ogive_core::{Array, Host, Layout, RowJob, Typed, View};
+use ogive_core::{Array, Host, Layout, LongRowJob, Program, RowJob, Summary, SummaryGradients, Typed, View};
 
+use blocks::{Predictors, Rows, Worker};
 use design::Design;
+use distance::Distance;
+use odds::LogOdds;
 pub use prepared::PreparedGlm;
 
-use crate::access::{Sink, load, store};
+use crate::access::{Sink, load};
 use crate::lanes::Scalar;
-use crate::machine::{Evaluator, Role, block_len};
+use crate::machine::Role;
 use crate::sum::Sum;
 use crate::{Cpu, map};
-
-/// The bytes of `x` in a block, which the second-level cache must hold beside the next block.
-const BLOCK_BYTES: usize = 160 << 10;
-/// The most rows and the most blocks in a task: enough to outweigh waking a thread.
-const TASK_ROWS: usize = 4096;
-const TASK_BLOCKS: usize = 24;
 
 pub(crate) fn run<F: Scalar>(
     cpu: &Cpu,
@@ -26,19 +27,55 @@ pub(crate) fn run<F: Scalar>(
     outputs: &mut [Array],
     d_beta: Option<&mut Array>,
 ) {
-    let height = job.inputs[0].shape()[0];
-    let inputs: Vec<_> = job.inputs.iter().flat_map(columns).collect();
-    let roles: Vec<_> = inputs.iter().map(map::role).collect();
     let mut beta = Vec::new();
-    let design = job.design.as_ref().map_or(Design::none(height), |[x, matrix]| {
+    let design = job.design.as_ref().map_or(Design::none(job.inputs[0].shape()[0]), |[x, matrix]| {
         beta.resize(matrix.layout().len(), F::zeroed());
         load(&matrix.with(Layout::transposed), 0, &mut beta);
         Design::new(x, &beta, matrix.shape()[1])
     });
+    let inputs: Vec<_> = job.inputs.iter().flat_map(columns).collect();
+    let gradient = pass(cpu, job.program, &design, &inputs, outputs, d_beta.is_some());
+    let predictors = design.plan().predictors;
+    fill::<F>(d_beta, |index| gradient[index % predictors * (beta.len() / predictors) + index / predictors]);
+}
+
+pub(crate) fn long_rows<F: Scalar>(
+    cpu: &Cpu,
+    job: &LongRowJob<'_, Host>,
+    outputs: &mut [Array],
+    gradients: &mut SummaryGradients<Host>,
+) {
+    let (has_slopes, SummaryGradients { each, total, outer }) = (gradients.is_wanted(), gradients);
+    let each = each.as_mut().map(Sink::<F>::new);
+    let mut run =
+        |summary: &dyn Predictors<F>| pass(cpu, job.program, summary, &job.inputs, outputs, has_slopes);
+    let sums = match &job.summary {
+        Summary::LogOdds { y, terms } => run(&LogOdds::new(y, terms, each, total.is_some())),
+        Summary::HalfSquaredDistance { y, mu, lower } => {
+            run(&Distance::new(y, mu, lower, each, outer.is_some()))
+        }
+    };
+    fill::<F>(total.as_mut(), |index| sums[index]);
+    // The lower triangle follows the total, a row after another.
+    let len = outer.as_ref().map_or(1, |outer| outer.shape()[0]);
+    let place = |row: usize, column: usize| len + row * (row + 1) / 2 + column.min(row);
+    fill::<F>(outer.as_mut(), |index| sums[place(index / len, index % len)]);
+}
+
+/// Fills the outputs, and returns the sums of the gradients.
+fn pass<F: Scalar>(
+    cpu: &Cpu,
+    program: &Program,
+    predictors: &dyn Predictors<F>,
+    inputs: &[View<'_>],
+    outputs: &mut [Array],
+    has_slopes: bool,
+) -> Vec<Sum> {
+    let (plan, roles) = (predictors.plan(), Vec::from_iter(inputs.iter().map(map::role)));
     let whole = inputs.iter().map(|input| !input.dtype().is_float());
     let mut worker =
-        Worker::<F>::new(cpu, job.program, design.predictors(), &roles, whole, map::table_len(height));
-    worker.evaluator.set_uniform(&map::uniform_values(&inputs, &roles));
+        Worker::<F>::new(cpu, program, plan.predictors, &roles, whole, map::table_len(plan.rows));
+    worker.evaluator.set_uniform(&map::uniform_values(inputs, &roles));
     let varying = inputs.iter().zip(&roles).filter(|&(_, &role)| role == Role::Varying);
     let inputs: Vec<_> = varying.map(|(input, _)| input.clone()).collect();
 
@@ -49,125 +86,25 @@ pub(crate) fn run<F: Scalar>(
             summed.push((output, stored.len()));
             stored.resize(stored.len() + width, None);
         } else {
-            assert!(output.shape()[0] == height && design.rows() == height, "an output has a wrong length");
             let sink = Sink::new(output);
-            stored.extend(
-                (0..width).map(|at| Some((sink.clone(), Layout::new(&[height], &[width as isize], at)))),
-            );
+            let column = |at| Some((sink.clone(), Layout::new(&[plan.rows], &[width as isize], at)));
+            stored.extend((0..width).map(column));
         }
     }
-    let predictors = design.predictors();
-    let rows = Rows { design, inputs: &inputs, stored: &stored, slope: d_beta.is_some() };
-    let mut sums = Vec::new();
-    let (totals, gradient) = rows.run(cpu, &mut worker, &mut sums).split_at(stored.len());
+    let (rows, mut sums) = (Rows { inputs: &inputs, stored: &stored, has_slopes }, Vec::new());
+    let (totals, gradients) = rows.run(cpu, predictors, &mut worker, &mut sums).split_at(stored.len());
     for (output, first) in summed {
-        output
-            .values_mut()
-            .iter_mut()
-            .zip(&totals[first..])
-            .for_each(|(to, sum)| *to = F::from_f64(sum.total()));
+        fill::<F>(Some(output), |index| totals[first + index]);
     }
-    for (index, to) in d_beta.into_iter().flat_map(Array::values_mut).enumerate() {
-        *to = F::from_f64(gradient[index % predictors * rows.design.columns() + index / predictors].total());
+    gradients.to_vec()
+}
+
+fn fill<F: Scalar>(array: Option<&mut Array>, sum: impl Fn(usize) -> Sum) {
+    for (index, to) in array.into_iter().flat_map(Array::values_mut).enumerate() {
+        *to = F::from_f64(sum(index).total());
     }
 }
 
 fn columns<'a>(matrix: &View<'a>) -> impl Iterator<Item = View<'a>> {
     (0..matrix.shape()[1]).map(|at| matrix.with(|layout| layout.narrowed(1, at..at + 1).with_axes(&[0])))
-}
-
-/// What one thread works with.
-#[derive(Clone)]
-struct Worker<F> {
-    evaluator: Evaluator<F>,
-    /// A block's share of the gradient, and room to rearrange the block.
-    scratch: [Vec<F>; 2],
-}
-
-impl<F: Scalar> Worker<F> {
-    /// `roles` and `whole` describe the program's inputs after the products.
-    fn new(
-        cpu: &Cpu,
-        program: &ogive_core::Program,
-        products: usize,
-        roles: &[Role],
-        whole: impl Iterator<Item = bool>,
-        table_len: usize,
-    ) -> Self {
-        let roles = [&vec![Role::Varying; products], roles].concat();
-        let whole = std::iter::repeat_n(false, products).chain(whole);
-        Self { evaluator: map::evaluator(cpu, program, roles, whole, table_len), scratch: Default::default() }
-    }
-}
-
-/// One pass over all rows.
-struct Rows<'a, F> {
-    design: Design<'a, F>,
-    /// The program's varying inputs after the products.
-    inputs: &'a [View<'a>],
-    /// For each output but the slopes, where it is stored if it is not summed.
-    stored: &'a [Option<(Sink<'a, F>, Layout)>],
-    slope: bool,
-}
-
-impl<F: Scalar> Rows<'_, F> {
-    fn block_len(&self) -> usize {
-        (BLOCK_BYTES / size_of::<F>() / self.design.columns().max(1) / 32 * 32).clamp(32, block_len::<F>())
-    }
-
-    /// Returns a sum for each output, then the gradient in each column of beta.
-    fn run<'s>(&self, cpu: &Cpu, worker: &mut Worker<F>, sums: &'s mut Vec<Sum>) -> &'s [Sum] {
-        let (task_len, width) = (
-            (TASK_ROWS / self.block_len()).min(TASK_BLOCKS) * self.block_len(),
-            self.stored.len() + self.design.columns() * self.design.predictors(),
-        );
-        sums.clear();
-        sums.resize(self.design.rows().div_ceil(task_len).max(1) * width, Sum::default());
-        cpu.threads.for_each_with(
-            sums.chunks_exact_mut(width).enumerate(),
-            worker,
-            |worker, (task, sums)| {
-                let end = self.design.rows().min((task + 1) * task_len);
-                for start in (task * task_len..end).step_by(self.block_len()) {
-                    self.block(cpu, worker, start..end.min(start + self.block_len()), sums);
-                }
-            },
-        );
-        let (totals, others) = sums.split_at_mut(width);
-        for task in others.chunks_exact(width) {
-            totals.iter_mut().zip(task).for_each(|(total, &sum)| total.merge(sum));
-        }
-        totals
-    }
-
-    fn block(&self, cpu: &Cpu, worker: &mut Worker<F>, rows: std::ops::Range<usize>, sums: &mut [Sum]) {
-        let (Worker { evaluator, scratch: [share, copy] }, len) = (worker, rows.len());
-        let (block, products) = (self.design.block(rows.clone(), copy), self.design.predictors());
-        for index in 0..products {
-            block.times(
-                cpu.instruction_set,
-                self.design.beta(index),
-                &mut evaluator.machine.input(index)[..len],
-            );
-        }
-        for (index, input) in self.inputs.iter().enumerate() {
-            load::<F>(input, rows.start, &mut evaluator.machine.input(products + index)[..len]);
-        }
-        evaluator.run(len);
-        let (totals, gradient) = sums.split_at_mut(self.stored.len());
-        for (index, (stored, total)) in self.stored.iter().zip(totals).enumerate() {
-            let values = &evaluator.machine.output::<F>(index)[..len];
-            match stored {
-                // SAFETY: no other task has these rows.
-                Some((sink, layout)) => unsafe { store(values, sink, layout, rows.start) },
-                None => total.add_all(values),
-            }
-        }
-        share.resize(self.design.columns(), F::zeroed());
-        for index in (0..products).filter(|_| self.slope) {
-            let slopes = &evaluator.machine.output(self.stored.len() + index)[..len];
-            block.transposed_times(cpu.instruction_set, slopes, share);
-            gradient[index * share.len()..].iter_mut().zip(&*share).for_each(|(sum, &term)| sum.add(term));
-        }
-    }
 }

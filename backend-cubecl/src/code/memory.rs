@@ -1,5 +1,6 @@
 //! Buffers and shared memory, as a kernel sees them. Nothing checks an index.
 
+use ogive_core::real::select;
 use ogive_core::{DType, Num};
 
 use super::float::{Float, Origin, Recorded};
@@ -51,6 +52,13 @@ impl Slice {
             record::with(|recording| recording.integers.insert(number.id, element));
         }
         Num(Recorded::new(number, Origin::Opaque))
+    }
+
+    /// An element as an index below `end`, or 0 if it is none. It goes by way of the float type `dtype`.
+    pub fn load_index(self, index: Int, dtype: DType, end: Int) -> Int {
+        let (number, limit) = (self.load(index, dtype), Recorded::new(convert(end.0, dtype), Origin::Opaque));
+        let inside = select(number.ge(0.0) & number.lt(Num(limit)), number, 0.0);
+        Int(convert(inside.0.value, DType::U32)).min(end - 1)
     }
 
     pub fn store(self, index: impl Operand, number: Float) {

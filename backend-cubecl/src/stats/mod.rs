@@ -72,7 +72,7 @@ fn optional(gpu: &Gpu, handle: Option<&Handle>, dtype: DType) -> Result<BufferAr
     })
 }
 
-fn clear(gpu: &Gpu, array: &Array<Buffer>) {
+pub(crate) fn clear(gpu: &Gpu, array: &Array<Buffer>) {
     let (types, len) = (Types::stored(gpu, array.dtype()), array.len());
     let values = argument(array.memory().data(), types.element);
     launch!(gpu, write_zeros, len.div_ceil(UNITS), UNITS as u32, types, values, len);

@@ -42,6 +42,11 @@ impl Sum {
         select(self.low.abs().gt(0.0), self.high + self.low, self.high)
     }
 
+    /// The same sum, whose parts can be added plainly even if it is infinite.
+    pub fn tidied(self) -> Self {
+        Self { low: select(self.low.is_finite(), self.low, 0.0), ..self }
+    }
+
     /// From an array of pairs.
     pub fn load(pairs: Slice, index: Int, dtype: DType) -> Self {
         let first = index * 2;

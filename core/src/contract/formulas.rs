@@ -2,6 +2,7 @@
 
 use super::{COMPUTED, FLOATS, input, output, typed};
 use crate::{Array, Dims, GlmJob, Memory, Program, Result, RowJob, Typed, View, error::fail};
+use crate::{LongRowJob, Summary, SummaryGradients};
 
 /// See [`Backend::map`](crate::Backend::map).
 pub fn map<M: Memory>(program: &Program, inputs: &[View<'_, M>], outputs: &[Array<M>]) -> Result<()> {
@@ -45,6 +46,56 @@ pub fn rows<M: Memory>(job: &RowJob<'_, M>, outputs: &[Array<M>], d_beta: Option
         given = given.saturating_add(width);
     }
     arity(job.program, taken, given)
+}
+
+/// See [`Backend::long_rows`](crate::Backend::long_rows).
+pub fn long_rows<M: Memory>(
+    job: &LongRowJob<'_, M>,
+    outputs: &[Array<M>],
+    gradients: &SummaryGradients<M>,
+) -> Result<()> {
+    let [n, len] = match &job.summary {
+        Summary::LogOdds { .. } if gradients.outer.is_some() => fail!(Argument, "odds have no outer product"),
+        Summary::LogOdds { y, terms } => {
+            let shape = last_axes(first(terms)?)?;
+            terms.iter().try_for_each(|term| input(term, &shape))?;
+            input(y, &shape[..1]).map(|()| shape)?
+        }
+        Summary::HalfSquaredDistance { y, mu, lower } => {
+            let shape = last_axes(y)?;
+            [y, mu].into_iter().try_for_each(|array| input(array, &shape))?;
+            input(lower, &[shape[1]; 2]).map(|()| shape)?
+        }
+    };
+    first(&job.inputs)?;
+    arity(job.program, 1 + job.inputs.len(), outputs.len() + usize::from(gradients.is_wanted()))?;
+    job.inputs.iter().try_for_each(|array| input(array, &[n]))?;
+    for (gradient, height) in [(&gradients.each, n), (&gradients.total, 1), (&gradients.outer, len)] {
+        gradient.iter().try_for_each(|array| output(array, &[height, len]))?;
+    }
+    let gradients = [&gradients.each, &gradients.total, &gradients.outer].into_iter().flatten();
+    outputs.iter().chain(gradients).try_for_each(|array| typed(array, &[job.program.dtype()]))?;
+    outputs.iter().try_for_each(|array| sum(array, &[n]))
+}
+
+/// See [`Backend::gather`](crate::Backend::gather).
+pub fn gather<M: Memory>(table: &View<'_, M>, positions: &View<'_, M>, windows: &Array<M>) -> Result<()> {
+    input(positions, positions.shape())?;
+    input(table, &[positions.shape(), &last_axes::<1>(table)?].concat())?;
+    output(windows, &[positions.shape(), &last_axes::<1>(windows)?].concat())?;
+    alike(table, table, windows)
+}
+
+/// See [`Backend::scatter_add`](crate::Backend::scatter_add).
+pub fn scatter_add<M: Memory>(
+    windows: &View<'_, M>,
+    positions: &View<'_, M>,
+    table: &Array<M>,
+) -> Result<()> {
+    input(positions, positions.shape())?;
+    input(windows, &[positions.shape(), &last_axes::<1>(windows)?].concat())?;
+    sum(table, &[positions.shape(), &last_axes::<1>(table)?].concat())?;
+    alike(windows, windows, table)
 }
 
 /// See [`Backend::matmul`](crate::Backend::matmul).

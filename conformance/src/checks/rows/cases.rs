@@ -103,7 +103,7 @@ pub(super) const CASES: [Case; 5] = [
         args: &[(true, &[], grade), (true, &[], any), (true, &[Len], rising)],
         faults: &[
             ("y", 2, 4.0, "y[2] is 4, but must be at most the number of cut points"),
-            ("c", 4, -2.0, "c[1, 1] is -2, but must be above"),
+            ("c", 4, -2.0, "but must be below the cut point after it"),
         ],
     },
     Case {

@@ -1,6 +1,7 @@
 //! Ops with one term for each row, against plain formulas: broadcasting, weights, masks, sums and errors.
 
 mod cases;
+mod sharing;
 
 use ogive_core::op::ArgRole;
 use ogive_core::{DType, Memory};
@@ -25,13 +26,15 @@ struct Size {
 }
 
 /// Short rows are unrolled and long ones are not; these lie on both sides of each op's bound.
-const SIZES: [Size; 6] = [
+const SIZES: [Size; 8] = [
     Size { len: 3, columns: 2, repeats: 1, weighted: true },
     Size { len: 33, columns: 2, repeats: 1, weighted: true },
     Size { len: 1, columns: 1, repeats: 1, weighted: false },
     Size { len: 4, columns: 10, repeats: 1001, weighted: false },
     Size { len: 2, columns: 260, repeats: 23, weighted: true },
     Size { len: 8, columns: 37, repeats: 53, weighted: true },
+    Size { len: 25, columns: 3, repeats: 1601, weighted: true },
+    Size { len: 50, columns: 5, repeats: 131, weighted: false },
 ];
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
@@ -40,7 +43,8 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         let check = move |&dtype| {
             Check::new(case.op, "rows", dtype, move |context, record| {
                 sizes.iter().try_for_each(|&size| Trial::new(case, size, dtype).compare(context, record))?;
-                Trial::new(case, SIZES[0], dtype).break_rules(context)
+                sharing::compare(case, dtype, context, record)?;
+                SIZES[..2].iter().try_for_each(|&size| Trial::new(case, size, dtype).break_rules(context))
             })
         };
         settings.floats().iter().map(check)
@@ -182,7 +186,10 @@ impl Trial {
     fn break_rules<M: Memory>(&self, context: &Context<'_, M>) -> Result<(), Stop> {
         for &(name, element, value, message) in self.case.faults {
             let mut call = self.dirty().summed(&[]);
-            call.arg_mut(name).values[element] = value;
+            // In a longer row a class moves up with the last, and the positions in a message differ.
+            let (arg, longer) = (call.arg_mut(name), self.size.len - SIZES[0].len);
+            arg.values[element] = value + if arg.dtype.is_float() { 0.0 } else { longer as f64 };
+            let message = if longer == 0 { message } else { name };
             let found = call
                 .run(context.backend)
                 .err()

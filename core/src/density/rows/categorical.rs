@@ -47,6 +47,19 @@ pub fn baseline<R: Real>(level: Num<R>) -> Num<R> {
     level.max(-level.max_finite())
 }
 
+/// The term of a row whose log odds a backend has found.
+pub struct Outcome;
+
+impl Density<2> for Outcome {
+    const NAME: &'static str = "categorical_outcome";
+    const ARGS: [Arg; 2] = [Arg::parameter("the log odds", Domain::NOT_NAN), Y];
+
+    fn log_density<R: Real>([odds, _]: [Num<R>; 2]) -> Num<R> {
+        let [value, others] = outcome(odds.detach());
+        value.with_partials([odds], || [-others])
+    }
+}
+
 pub struct Term;
 
 impl Density<8> for Term {

@@ -1,8 +1,7 @@
 //! The formulas of the densities with one term for each row.
 //!
-//! Each is written as a sum along the row, of a `Term` that may also use totals of the row. Those totals count
-//! as constants, so a term states its own partials. The drivers in `op::rows` compute them, in passes
-//! of their own for a long row, and within one program for a short one.
+//! Each has a `Term`, of a few numbers that stand for the row or of one element beside totals of the row. The
+//! drivers in `op::rows` compute those, in passes of their own for a long row, and within one program for a short one.
 
 pub mod categorical;
 pub mod dirichlet;

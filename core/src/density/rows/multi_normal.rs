@@ -1,8 +1,14 @@
-//! The multivariate normal with the covariance `L L'`, through `z = L^-1 (y - mu)`.
+//! The multivariate normal with the covariance `L L'`. With `z = L^-1 (y - mu)` of length K, the term is
+//!
+//! ```text
+//! -|z|^2 / 2 - ln det L - K ln(2 pi) / 2
+//! ```
+//!
+//! Its gradient in `y` is `g = -L'^-1 z`, and that in `L` is the lower triangle of `-g z' - diag(1 / L)`.
 
 use super::derived;
 use crate::op::{Arg, Density, Domain, Function, Rule};
-use crate::real::{Num, Real, select};
+use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::HALF_LN_TAU;
 
 pub const Y: Arg = Arg::data("y", Domain::FINITE);
@@ -20,15 +26,15 @@ impl Function<2> for Residual {
     }
 }
 
-/// Summed along a row of `L`, its diagonal element, or NaN if `L` is no Cholesky factor.
-pub struct Diagonal;
+/// Summed over `L`, the logarithm of its determinant, or NaN if `L` is no Cholesky factor.
+pub struct LogDeterminant;
 
-impl Density<3> for Diagonal {
-    const NAME: &'static str = "diagonal";
+impl Density<3> for LogDeterminant {
+    const NAME: &'static str = "log_determinant";
     const ARGS: [Arg; 3] = [FACTOR, derived("row"), derived("column")];
 
     fn log_density<R: Real>([entry, row, column]: [Num<R>; 3]) -> Num<R> {
-        select(row.eq(column), entry, 0.0)
+        branch(row.eq(column), || entry.ln(), || entry.lit(0.0))
     }
 
     fn rules<R: Real>([entry, row, column]: [Num<R>; 3]) -> Vec<Rule<R>> {
@@ -39,57 +45,63 @@ impl Density<3> for Diagonal {
     }
 }
 
+/// `z^2 / 2`, or NaN unless `z` is finite.
+pub struct HalfSquare;
+
+impl Function<1> for HalfSquare {
+    const NAME: &'static str = "half_square";
+    const ARGS: [Arg; 1] = [derived("z")];
+
+    fn value<R: Real>([z]: [Num<R>; 1]) -> Num<R> {
+        select(z.is_finite(), 0.5 * z * z, f64::NAN)
+    }
+}
+
 pub struct Term;
 
-impl Density<2> for Term {
+impl Density<3> for Term {
     const NAME: &'static str = "multi_normal_cholesky";
-    const ARGS: [Arg; 2] = [
-        Arg::parameter("the standardised y", Domain::FINITE),
-        Arg::parameter("the diagonal of L", Domain::POSITIVE),
+    const ARGS: [Arg; 3] = [
+        Arg::parameter("the standardised y", Domain::ANY),
+        Arg::parameter("the log determinant of L", Domain::FINITE),
+        derived("length"),
     ];
 
-    fn log_density<R: Real>(args: [Num<R>; 2]) -> Num<R> {
-        Self::propto(args, [true; 2]) - HALF_LN_TAU
+    fn log_density<R: Real>(args: [Num<R>; 3]) -> Num<R> {
+        -args[2].mul_add(HALF_LN_TAU, args[1]) - args[0]
     }
 
-    fn propto<R: Real>([z, diagonal]: [Num<R>; 2], [_, in_factor]: [bool; 2]) -> Num<R> {
-        (-0.5 * z).mul_add(z, if in_factor { -diagonal.ln() } else { z.lit(0.0) })
+    fn propto<R: Real>([half_square, log_det, _]: [Num<R>; 3], [_, in_factor, _]: [bool; 3]) -> Num<R> {
+        if in_factor { -half_square - log_det } else { -half_square }
     }
-}
 
-/// The gradient in `y` (`sign` 1) or `mu` (-1), from `pull = L'^-1 d_z`. A masked row has `d_z = 0`.
-pub struct LocationSlope;
-
-impl Function<3> for LocationSlope {
-    const NAME: &'static str = "location_slope";
-    const ARGS: [Arg; 3] = [derived("pull"), derived("d_z"), derived("sign")];
-
-    fn value<R: Real>([pull, d_z, sign]: [Num<R>; 3]) -> Num<R> {
-        select(is_masked(pull, d_z), 0.0, sign * pull)
+    fn rules<R: Real>([half_square, ..]: [Num<R>; 3]) -> Vec<Rule<R>> {
+        vec![Rule::new(0, "finite", !half_square.is_nan())]
     }
 }
 
-/// One row's share of the gradient in an element of `L`.
+/// `a b`, but 0 in a masked row, where the term's `slope` is 0 and the factors may hold anything.
+pub struct MaskedProduct;
+
+impl Function<3> for MaskedProduct {
+    const NAME: &'static str = "masked_product";
+    const ARGS: [Arg; 3] = [derived("slope"), derived("a"), derived("b")];
+
+    fn value<R: Real>([slope, a, b]: [Num<R>; 3]) -> Num<R> {
+        select(slope.eq(0.0), 0.0, a * b)
+    }
+}
+
+/// The gradient in an element of `L`, from that element of the sum of `g z'` and the slope in `ln det L`.
 pub struct FactorSlope;
 
-impl Function<6> for FactorSlope {
+impl Function<5> for FactorSlope {
     const NAME: &'static str = "factor_slope";
-    const ARGS: [Arg; 6] = [
-        derived("pull"),
-        derived("d_z"),
-        derived("d_diagonal"),
-        derived("z"),
-        derived("row"),
-        derived("column"),
-    ];
+    const ARGS: [Arg; 5] =
+        [derived("outer"), derived("d_log_det"), FACTOR, derived("row"), derived("column")];
 
-    fn value<R: Real>([pull, d_z, d_diagonal, z, row, column]: [Num<R>; 6]) -> Num<R> {
-        let nothing = row.lt(column) | pull.eq(0.0) | is_masked(pull, d_z);
-        select(nothing, 0.0, -pull * z) + select(row.eq(column), d_diagonal, 0.0)
+    fn value<R: Real>([outer, d_log_det, entry, row, column]: [Num<R>; 5]) -> Num<R> {
+        let of_log_det = select(row.eq(column) & !d_log_det.eq(0.0), d_log_det / entry, 0.0);
+        select(row.lt(column), 0.0, of_log_det - outer)
     }
-}
-
-/// Solving for zeros gives NaN only with a bad `L`, which in a row that counts would have made `d_z` NaN too.
-fn is_masked<R: Real>(pull: Num<R>, d_z: Num<R>) -> crate::real::Mask<R> {
-    pull.is_nan() & d_z.eq(0.0)
 }

@@ -4,11 +4,11 @@
 //! P(y) = expit(eta - c[y - 1]) expit(c[y] - eta) (1 - exp(c[y - 1] - c[y]))
 //! ```
 //!
-//! so its logarithm is a sum over the cut points in which at most two take part, and nothing cancels.
+//! so only those two cut points take part, and nothing cancels in the logarithm.
 
 use super::derived;
 use crate::op::{Arg, Density, Domain, Rule};
-use crate::real::{Num, Real, branch, select};
+use crate::real::{Num, Real, select};
 use crate::special::{expit, log1m_exp, log1p_exp};
 
 pub const Y: Arg = Arg::data("y", Domain::COUNT);
@@ -16,39 +16,57 @@ pub const ETA: Arg = Arg::parameter("eta", Domain::FINITE);
 pub const CUTS: Arg = Arg::parameter("c", Domain::FINITE);
 pub const OFFSET: Arg = Arg::offset(Domain::NOT_NAN);
 
-/// The log chance of not passing a cut point that `eta` is `beyond` by so much, and minus its slope.
-pub fn side<R: Real>(beyond: Num<R>) -> [Num<R>; 2] {
-    [-log1p_exp(beyond), expit(beyond)]
+/// `ln(1 - exp(-gap))` for the `gap` between a class's two cut points, and its slope.
+pub fn gap_term<R: Real>(gap: Num<R>) -> [Num<R>; 2] {
+    [log1m_exp(-gap), 1.0 / gap.exp_m1()]
 }
 
-/// The term of the `gap` between a class's two cut points, and its slope.
-pub fn width<R: Real>(gap: Num<R>) -> [Num<R>; 2] {
-    [log1m_exp(-gap), 1.0 / gap.exp_m1()]
+/// `ln P(y)`, then its partials in `eta`, `lower` and `upper`. An end class lacks one cut point, and its [`gap_term`] is 0.
+pub fn class_term<R: Real>(
+    [y, eta, lower, upper, cuts]: [Num<R>; 5],
+    [of_gap, d_gap]: [Num<R>; 2],
+) -> [Num<R>; 4] {
+    let side = |is_missing, beyond| [-log1p_exp(beyond), expit(beyond)].map(|x| select(is_missing, 0.0, x));
+    let ([of_lower, up], [of_upper, down]) = (side(y.eq(0.0), lower - eta), side(y.eq(cuts), eta - upper));
+    [of_lower + of_upper + of_gap, up - down, -(up + d_gap), down + d_gap]
+}
+
+/// [`gap_term`] of the class `y`.
+pub fn own_gap_term<R: Real>([y, _, lower, upper, cuts]: [Num<R>; 5]) -> [Num<R>; 2] {
+    let is_inner = y.gt(0.0) & y.lt(cuts);
+    gap_term(select(is_inner, upper - lower, 1.0)).map(|x| select(is_inner, x, 0.0))
 }
 
 pub struct Term;
 
-impl Density<8> for Term {
+impl Density<6> for Term {
     const NAME: &'static str = "ordered_logistic";
-    const ARGS: [Arg; 8] =
-        [Y, ETA, CUTS, derived("gap below"), derived("gap above"), derived("index"), derived("cuts"), OFFSET];
+    const ARGS: [Arg; 6] = [Y, ETA, CUTS, CUTS, derived("cuts"), OFFSET];
 
-    fn log_density<R: Real>([y, eta, cut, below, above, index, cuts, offset]: [Num<R>; 8]) -> Num<R> {
-        let (upper, eta) = (y.eq(index), eta + offset);
-        let beside = || {
-            let (inner, sign) = (y.gt(0.0) & y.lt(cuts), select(upper, 1.0, -1.0));
-            let [side, pull] = side(sign * (eta - cut));
-            let [width, push] = width(select(upper, below, above));
-            (select(inner & upper, width, 0.0) + side)
-                .with_partials([eta, cut], || [-sign * pull, sign * (pull + select(inner, push, 0.0))])
-        };
-        branch(upper | y.eq(index + 1.0), beside, || y.lit(0.0))
+    fn log_density<R: Real>([y, eta, lower, upper, cuts, offset]: [Num<R>; 6]) -> Num<R> {
+        let eta = eta + offset;
+        let args = [y, eta, lower, upper, cuts].map(Num::detach);
+        let [value, partials @ ..] = class_term(args, own_gap_term(args));
+        value.with_partials([eta, lower, upper], || partials)
     }
 
-    fn rules<R: Real>([y, _, _, below, _, index, cuts, _]: [Num<R>; 8]) -> Vec<Rule<R>> {
-        vec![
-            Rule::new(0, "at most the number of cut points", y.le(cuts)),
-            Rule::new(2, "above the cut point before it", below.gt(0.0) | index.eq(0.0)),
-        ]
+    fn rules<R: Real>([y, _, _, _, cuts, _]: [Num<R>; 6]) -> Vec<Rule<R>> {
+        vec![Rule::new(0, "at most the number of cut points", y.le(cuts))]
+    }
+}
+
+/// 0 for a cut point and the next, or NaN unless they rise.
+pub struct Rising;
+
+impl Density<2> for Rising {
+    const NAME: &'static str = "rising";
+    const ARGS: [Arg; 2] = [CUTS, CUTS];
+
+    fn log_density<R: Real>([cut, _]: [Num<R>; 2]) -> Num<R> {
+        cut.lit(0.0)
+    }
+
+    fn rules<R: Real>([cut, next]: [Num<R>; 2]) -> Vec<Rule<R>> {
+        vec![Rule::new(0, "below the cut point after it", cut.lt(next))]
     }
 }

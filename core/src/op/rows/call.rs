@@ -3,9 +3,10 @@
 use super::Family;
 use crate::op::call::given;
 use crate::op::formula::Formula;
+use crate::op::linear::Linear;
 use crate::op::pointwise::Pass;
 use crate::op::{ArgSet, Op, Options, Outputs, Plan, arrays, diagnose};
-use crate::{Array, Backend, DType, Dims, Memory, Result, Typed, View};
+use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View};
 
 /// A call that has been planned.
 pub(super) struct Call<'a, M: Memory> {
@@ -18,7 +19,12 @@ pub(super) struct Call<'a, M: Memory> {
     pub dtype: DType,
     /// Of a row.
     pub len: usize,
+    /// Whether an argument holds only the part of its row that each term takes.
+    pub is_gathered: bool,
 }
+
+/// Runs a call unrolled, or gives `None` if it does not fit or meets a bad value.
+pub(super) type Fused<M> = fn(&Call<'_, M>) -> Result<Option<Outputs<M>>>;
 
 /// An argument of a row's terms, and the op's arguments that it depends on.
 pub(super) type Input<'a, M> = (Option<View<'a, M>>, &'a [usize]);
@@ -36,6 +42,16 @@ impl<'a, M: Memory> Call<'a, M> {
 
     pub fn required(&self, index: usize) -> View<'a, M> {
         self.arg(index).expect("required arguments were checked")
+    }
+
+    /// The number of terms.
+    pub fn rows(&self) -> usize {
+        self.plan.terms.iter().product()
+    }
+
+    /// Whether the backend can summarise the rows, and they are at least this long.
+    pub fn can_summarise(&self, shortest: usize) -> bool {
+        self.backend.has_long_rows() && self.rows() > 0 && self.len >= shortest
     }
 
     pub fn weights(&self) -> Option<View<'a, M>> {
@@ -69,15 +85,42 @@ impl<'a, M: Memory> Call<'a, M> {
         arrays::apply(self.backend, op, inputs, self.dtype, shape)
     }
 
-    /// Sums `term` along the rows. The gradients are those in the inputs, then in the weights.
-    ///
-    /// If a checked call meets a bad value, the op's arguments are checked first, and then `explain` is run.
-    pub fn sum(
+    /// The product `x beta`, for a GLM.
+    pub fn linear(&self) -> Result<Option<Linear<'a, M>>> {
+        let new = |[x, beta]: [usize; 2]| {
+            Linear::new(self.backend, &self.required(x), &self.required(beta), self.dtype)
+        };
+        self.family.design().map(new).transpose()
+    }
+
+    /// The wanted gradients in `x` and `beta`, from the `slope` in their product.
+    pub fn design_gradients(
         &self,
-        term: &Op,
-        inputs: &[Input<'_, M>],
-        explain: impl FnOnce() -> Result<()>,
-    ) -> Result<Outputs<M>> {
+        linear: &Linear<'_, M>,
+        slope: Option<Array<M>>,
+    ) -> Result<[Option<Array<M>>; 2]> {
+        let Some((slope, design)) = slope.zip(self.family.design()) else { return Ok([None, None]) };
+        linear.gradients(slope, design.map(|index| self.wants(index)), self.masks())
+    }
+
+    /// An array with its `leading` axes broadcast to the terms as one axis, and the rest as another, if strides can do that.
+    pub fn as_matrix<'b>(&self, array: &View<'b, M>, leading: usize) -> Option<View<'b, M>> {
+        let (layout, axes) = (array.layout(), Vec::from_iter(0..array.shape().len()));
+        let joined = |layout: Layout| {
+            let mut layouts = [layout];
+            Layout::coalesce(&mut layouts);
+            (layouts[0].shape().len() == 1).then(|| (layouts[0].shape()[0], layouts[0].strides()[0]))
+        };
+        let (rows, down) = joined(layout.with_axes(&axes[..leading]).broadcast_to(&self.plan.terms))?;
+        let (width, across) = joined(layout.with_axes(&axes[leading..]))?;
+        Some(array.with(|_| Layout::new(&[rows, width], &[down, across], layout.offset())))
+    }
+
+    /// The inputs of a term with the weights after them, and the call's options in those terms.
+    pub fn term_arguments<'b>(&self, inputs: &[Input<'b, M>]) -> (Vec<Option<View<'b, M>>>, Options)
+    where
+        'a: 'b,
+    {
         let weights = [self.family.args().len() - 1];
         let inputs = [inputs, &[(self.weights(), &weights[..])]].concat();
         let through = |set: ArgSet| {
@@ -91,11 +134,23 @@ impl<'a, M: Memory> Call<'a, M> {
             wanted: through(self.options.wanted),
             ..*self.options
         };
-        let args: Vec<_> = inputs.iter().map(|(view, _)| view.clone()).collect();
+        (inputs.iter().map(|(view, _)| view.clone()).collect(), options)
+    }
+
+    /// Sums `term` along the rows. The gradients are those in the inputs, then in the weights.
+    ///
+    /// If a checked call meets a bad value, the op's arguments are checked first, and then `explain` is run.
+    pub fn sum(
+        &self,
+        term: &Op,
+        inputs: &[Input<'_, M>],
+        explain: impl FnOnce() -> Result<()>,
+    ) -> Result<Outputs<M>> {
+        let (args, options) = self.term_arguments(inputs);
         let pass = Pass::new(term.formula(), &args, self.upstream.is_some(), &options)?;
-        let (outputs, suspect) =
+        let (outputs, found_nan) =
             pass.map(term.formula(), self.backend, &args, self.upstream.map(lifted).as_ref())?;
-        if suspect {
+        if found_nan {
             self.check_domains()?;
             explain()?;
             let is_lifted = |&i: &usize| {
@@ -109,6 +164,16 @@ impl<'a, M: Memory> Call<'a, M> {
             )?;
         }
         Ok(outputs)
+    }
+
+    /// Fails on a broken rule of a `density` of one argument, which has so many `row_axes`, where its rows have weight.
+    pub fn check_rules(&self, density: &Op, inputs: &[View<'_, M>], row_axes: usize) -> Result<()> {
+        let weights =
+            self.weights().map(|weights| (1..row_axes).fold(weights, |weights, _| lifted(&weights)));
+        let counted = diagnose::counted(self.backend, weights, inputs[0].shape())?;
+        let args: Vec<_> =
+            inputs.iter().cloned().map(Some).chain([counted.as_ref().map(Array::view)]).collect();
+        diagnose::check(density.formula(), self.backend, &args)
     }
 
     fn check_domains(&self) -> Result<()> {

@@ -1,17 +1,49 @@
-//! `categorical_logit_glm_lpmf`, in steps and unrolled.
+//! `categorical_logit_glm_lpmf`, summarised, in steps and unrolled.
 
-use super::call::{Call, with_rows_of};
-use super::unrolled::{Row, Unrolled, sum};
-use crate::density::rows::categorical::{Chosen, Rival, Term, baseline, outcome};
-use crate::op::linear::Linear;
+use super::call::{Call, Fused, with_rows_of};
+use super::row::{Row, Unrolled, sum};
+use super::summary;
+use crate::density::rows::categorical::{Chosen, Outcome, Rival, Term, baseline, outcome};
 use crate::op::{Density, Function, Op, Outputs};
 use crate::real::select;
 use crate::stats::{Kind, Statistic};
-use crate::{Memory, Result};
+use crate::{Memory, Result, Summary, Typed};
 
-pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
-    let linear = Linear::new(call.backend, &call.required(1), &call.required(3), call.dtype)?;
-    let (product, indices, zero) = (linear.product()?, call.indices()?, call.number(0.0)?);
+/// From so many classes on, a summary is faster than an unrolled row.
+const SUMMARISED: usize = 7;
+
+pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outputs<M>> {
+    if let Some(outputs) = summarised(call)? {
+        return Ok(outputs);
+    }
+    fused(call)?.map_or_else(|| steps(call), Ok)
+}
+
+fn summarised<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
+    if !call.can_summarise(SUMMARISED) || call.required(1).shape()[0] != call.rows() {
+        return Ok(None);
+    }
+    let linear = &call.linear()?.expect("a GLM has a design");
+    let product = linear.product()?;
+    let terms = [Some(product.view()), call.arg(2), call.arg(4)].into_iter().flatten();
+    let terms = terms.map(|term| summary::as_rows(call, &term)).collect::<Option<_>>();
+    let Some((y, terms)) = summary::as_vector(call, &call.required(0)).zip(terms) else { return Ok(None) };
+    let (odds, mut slopes) = (Summary::LogOdds { y, terms }, summary::gradients_for(call, &[1, 2, 3, 4])?);
+    let inputs = [(None, &[1, 2, 3, 4][..]), (call.arg(0), &[0])];
+    let Some(mut outputs) = summary::run(call, Op::density::<Outcome, _>(), odds, &inputs, &mut slopes)?
+    else {
+        return Ok(None);
+    };
+    let (d_alpha, d_offset) = (summary::gradient(call, &slopes, 2)?, summary::gradient(call, &slopes, 4)?);
+    let [d_x, d_beta] = call.design_gradients(linear, slopes.each)?;
+    outputs.gradients.splice(..2, [None, d_x, d_alpha, d_beta, d_offset]);
+    Ok(Some(outputs))
+}
+
+fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
+    let linear = &call.linear()?.expect("a GLM has a design");
+    let product = &linear.product()?;
+    let (indices, zero) = (call.indices()?, call.number(0.0)?);
     let logits = [
         call.required(0),
         indices.view(),
@@ -30,17 +62,14 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     let own = [(call.arg(0), &[0][..]), (Some(product.view()), &[1, 3]), (call.arg(2), &[2])];
     let inputs = [&own[..], &derived, &[(call.arg(4), &[4])]].concat();
     let mut outputs = call.sum(Op::density::<Term, _>(), &inputs, || Ok(()))?;
-    let factors = outputs.gradients[1]
-        .take()
-        .map(|slope| linear.gradients(slope, [1, 3].map(|i| call.wants(i)), call.masks()));
-    let [d_x, d_beta] = factors.transpose()?.unwrap_or_default();
+    let [d_x, d_beta] = call.design_gradients(linear, outputs.gradients[1].take())?;
     outputs.gradients[1] = d_x;
     outputs.gradients.splice(3..7, [d_beta]);
     Ok(outputs)
 }
 
-pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
-    let (y, classes) = (row.at(0, 0), 0..row.len());
+pub(super) fn unrolled(row: &Row) -> Unrolled {
+    let (y, classes) = (row.at(0, 0), 0..row.len);
     let logits: Vec<_> =
         classes.clone().map(|i| [y, y.lit(i as f64), row.at(1, i), row.at(2, i), row.at(4, i)]).collect();
     let chosen = sum(logits.iter().copied().map(Chosen::value));
@@ -54,7 +83,7 @@ pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
     let scale = -others / total.max(1.0);
     let slopes: Vec<_> = classes.map(|i| select(y.eq(i as f64), others, scale * share(i))).collect();
     let rules = logits.iter().enumerate().flat_map(|(class, &[y, index, product, alpha, offset])| {
-        let rules = Term::rules([y, product, alpha, index, y.lit(row.len() as f64), chosen, best, offset]);
+        let rules = Term::rules([y, product, alpha, index, y.lit(row.len as f64), chosen, best, offset]);
         // Those on `y` are the same for every class.
         rules.into_iter().filter(move |rule| class == 0 || rule.arg != 0)
     });

@@ -1,7 +1,7 @@
 //! `dirichlet_lpdf`, in steps and unrolled.
 
 use super::call::{Call, with_rows_of};
-use super::unrolled::{Row, Unrolled, sum};
+use super::row::{Row, Unrolled, sum};
 use crate::density::rows::dirichlet::Term;
 use crate::op::{Op, Outputs, arrays};
 use crate::{DType, Memory, Result, Typed, View};
@@ -21,9 +21,9 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     Ok(outputs)
 }
 
-pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
+pub(super) fn unrolled(row: &Row) -> Unrolled {
     let (y, alpha, mut rules) = (row.along(0), row.along(1), Vec::new());
-    let (mass, concentration, slack) = (sum(y.clone()), sum(alpha.clone()), y[0].lit(slack(row.dtype(0))));
+    let (mass, concentration, slack) = (sum(y.clone()), sum(alpha.clone()), y[0].lit(slack(row.dtypes[0])));
     let term =
         |(y, alpha)| row.term::<Term, _>([y, alpha, mass, concentration, slack], [&[0], &[1]], &mut rules);
     let terms: Vec<_> = y.into_iter().zip(alpha).map(term).collect();

@@ -5,13 +5,15 @@ use super::{Call, Family};
 use crate::op::Outputs;
 use crate::op::call::{given, required};
 use crate::op::linear::Linear;
-use crate::{Array, Layout, Memory, Result, RowJob, Typed, View};
+use crate::{Array, Memory, Result, RowJob, Typed, View};
 
-/// The longest row to unroll. Past it a program outgrows the registers, and takes a GPU long to compile.
-fn longest(family: Family) -> usize {
-    match family {
+/// The longest row to unroll. Past it the other ways are as fast, and a program takes a GPU long to compile.
+fn longest<M: Memory>(call: &Call<'_, M>) -> usize {
+    match call.family {
+        Family::Dirichlet if call.backend.has_long_rows() => 32,
         Family::Dirichlet | Family::MultiNormal => 8,
-        Family::Ordered | Family::OrderedGlm | Family::CategoricalGlm => 32,
+        Family::Ordered | Family::OrderedGlm => 24,
+        Family::CategoricalGlm => 32,
     }
 }
 
@@ -19,9 +21,7 @@ fn longest(family: Family) -> usize {
 pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
     let Some(Shapes { variant, inputs, outputs }) = Shapes::of(call) else { return Ok(None) };
     let (backend, design) = (call.backend, call.family.design());
-    let linear =
-        design.map(|[x, beta]| Linear::new(backend, &call.required(x), &call.required(beta), call.dtype));
-    let linear = linear.transpose()?;
+    let linear = call.linear()?;
     let job = RowJob { program: variant.program(), design: linear.as_ref().map(Linear::matrices), inputs };
     let allocate = |shape: &[usize]| backend.allocate(call.dtype, shape);
     let mut arrays = outputs.iter().map(|shape| allocate(shape)).collect::<Result<Vec<_>>>()?;
@@ -56,9 +56,9 @@ struct Shapes<'a, M: Memory> {
 impl<'a, M: Memory> Shapes<'a, M> {
     fn of(call: &Call<'a, M>) -> Option<Self> {
         let Call { family, options, len, dtype, .. } = *call;
-        let (terms, size) = (&call.plan.terms, |shape: &[usize]| shape.iter().product::<usize>());
-        let rows = size(terms);
-        if rows == 0 || len > longest(family) {
+        let (rows, size) = (call.rows(), |shape: &[usize]| shape.iter().product::<usize>());
+        // A short row that could not be unrolled will do no better gathered.
+        if rows == 0 || (len > longest(call)) != call.is_gathered {
             return None;
         }
         let mut outputs = Vec::from_iter((!options.skip_value).then(|| [size(&call.plan.shape), 1]));
@@ -79,14 +79,14 @@ impl<'a, M: Memory> Shapes<'a, M> {
                 }
                 (dtype, size(&required(call.args, beta?).shape()[1..]))
             } else {
-                inputs.push(as_matrix(arg, terms, leading)?);
+                inputs.push(call.as_matrix(arg, leading)?);
                 (arg.dtype(), size(&arg.shape()[leading..]))
             };
             args[index] = Some((dtype, width));
             outputs.extend(call.wants(index).then_some([height, width]));
         }
         if let Some(upstream) = call.upstream {
-            inputs.push(as_matrix(upstream, terms, upstream.shape().len())?);
+            inputs.push(call.as_matrix(upstream, upstream.shape().len())?);
         }
         let slopes = beta.is_some_and(|beta| call.wants(beta));
         let wanted = options.wanted.iter().filter(|&index| Some(index) != beta).collect();
@@ -95,17 +95,4 @@ impl<'a, M: Memory> Shapes<'a, M> {
         let fits = outputs.iter().all(|&[height, _]| height == 1 || height == rows);
         (fits && (slopes || !outputs.is_empty())).then_some(Self { variant, inputs, outputs })
     }
-}
-
-/// An array with its `leading` axes broadcast to `terms` as one axis, and the rest as another, if strides can do that.
-fn as_matrix<'a, M: Memory>(array: &View<'a, M>, terms: &[usize], leading: usize) -> Option<View<'a, M>> {
-    let (layout, axes) = (array.layout(), Vec::from_iter(0..array.shape().len()));
-    let joined = |layout: Layout| {
-        let mut layouts = [layout];
-        Layout::coalesce(&mut layouts);
-        (layouts[0].shape().len() == 1).then(|| (layouts[0].shape()[0], layouts[0].strides()[0]))
-    };
-    let (rows, down) = joined(layout.with_axes(&axes[..leading]).broadcast_to(terms))?;
-    let (width, across) = joined(layout.with_axes(&axes[leading..]))?;
-    Some(array.with(|_| Layout::new(&[rows, width], &[down, across], layout.offset())))
 }

@@ -1,6 +1,7 @@
 //! Densities with one term for each row.
 //!
-//! A short row is unrolled into one program. A longer one takes a few steps that find its totals, then one sum.
+//! A short row is unrolled into one program. A longer one is first cut down to the few numbers that its term needs:
+//! by a lookup, by a backend's kernel that summarises it, or in steps of the other patterns.
 
 mod call;
 mod categorical;
@@ -8,7 +9,10 @@ mod dirichlet;
 mod fused;
 mod multi_normal;
 mod ordered;
+mod row;
+mod summary;
 mod unrolled;
+mod windows;
 
 use super::call::{common_type, given, required};
 use super::linear::{self, BETA_ARG, X_ARG};
@@ -196,14 +200,22 @@ impl Family {
         options: &Options,
     ) -> Result<Outputs<M>> {
         let (plan, len) = (self.plan(args, options)?, self.row_len(args)?);
-        let call = Call { family: self, backend, args, upstream, options, dtype: plan.dtype, plan, len };
-        let outputs = match (fused::run(&call)?, self) {
-            (Some(outputs), _) => Ok(outputs),
-            (None, Self::Dirichlet) => dirichlet::run(&call),
-            (None, Self::MultiNormal) => multi_normal::run(&call),
-            (None, Self::Ordered) => ordered::run(&call),
-            (None, Self::OrderedGlm) => ordered::run_glm(&call),
-            (None, Self::CategoricalGlm) => categorical::run(&call),
+        let call = Call {
+            family: self,
+            backend,
+            args,
+            upstream,
+            options,
+            dtype: plan.dtype,
+            plan,
+            len,
+            is_gathered: false,
+        };
+        let outputs = match self {
+            Self::Dirichlet => fused::run(&call)?.map_or_else(|| dirichlet::run(&call), Ok),
+            Self::MultiNormal => multi_normal::run(&call, fused::run),
+            Self::Ordered | Self::OrderedGlm => ordered::run(&call, fused::run),
+            Self::CategoricalGlm => categorical::run(&call, fused::run),
         }?;
         let shaped = |(index, gradient): (usize, Option<Array<M>>)| {
             Some(gradient.filter(|_| options.wanted.contains(index))?.reshaped(required(args, index).shape()))

@@ -1,14 +1,88 @@
-//! `multi_normal_cholesky_lpdf`, in steps and unrolled.
+//! `multi_normal_cholesky_lpdf`, summarised, in steps and unrolled. `g` is the gradient in `y` of each term.
 
-use super::call::{Call, lifted};
-use super::unrolled::{Row, Unrolled, sum};
-use crate::density::rows::multi_normal::{Diagonal, FactorSlope, LocationSlope, Residual, Term};
+use super::call::{Call, Fused, Input, lifted, with_rows_of};
+use super::row::{Row, Unrolled, sum};
+use super::summary;
+use crate::density::rows::multi_normal::{
+    FactorSlope, HalfSquare, LogDeterminant, MaskedProduct, Residual, Term,
+};
 use crate::op::arrays::{self, Cast};
 use crate::op::formula::X;
-use crate::op::{Density, Op, Outputs, diagnose};
-use crate::{Array, Memory, Result, Typed, View};
+use crate::op::{Density, Function, Op, Outputs};
+use crate::{Array, Layout, Memory, Result, Summary, Typed, View};
 
-pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
+/// From this length on, a summary is faster than an unrolled row.
+const SUMMARISED: usize = 5;
+/// From so many rows for each `L` on, the sum of `g z'` is a matrix product.
+const PRODUCT_DEPTH: usize = 8;
+
+/// The gradients in `y` and `mu`, and the sum of `g z'` in the shape of `L`.
+type Gradients<M> = [Option<Array<M>>; 3];
+
+pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outputs<M>> {
+    if !can_summarise(call)
+        && let Some(outputs) = fused(call)?
+    {
+        return Ok(outputs);
+    }
+    let (factor, indices, len) = (call.required(2), call.indices()?, call.number(call.len as f64)?);
+    let entries = [factor.clone(), lifted(&indices.view()), indices.view()];
+    let each_factor = with_rows_of(&factor.shape()[..factor.shape().len() - 1], 1);
+    let summed = [&each_factor[..], &[1]].concat();
+    let log_det =
+        call.apply(Op::density::<LogDeterminant, _>(), entries.clone(), &summed)?.reshaped(&each_factor);
+
+    let inputs = [(None, &[0, 1, 2][..]), (Some(log_det.view()), &[2]), (Some(len.view()), &[])];
+    let (Outputs { value, gradients }, [d_y, d_mu, outer]) = match summarised(call, &inputs)? {
+        Some(results) => results,
+        None => steps(call, &inputs, || call.check_rules(Op::density::<LogDeterminant, _>(), &entries, 2))?,
+    };
+    let [_, d_log_det, _, d_weights] = gradients.try_into().ok().expect("three inputs and the weights");
+    let d_factor = outer.zip(d_log_det).map(|(outer, d_log_det)| {
+        let ([entry, row, column], outer) = (entries.clone(), outer.reshaped(factor.shape()));
+        let inputs = [outer.view(), lifted(&d_log_det.view()), entry, row, column];
+        call.apply(Op::function::<FactorSlope, _>(), inputs, factor.shape())
+    });
+    Ok(Outputs { value, gradients: vec![d_y, d_mu, d_factor.transpose()?, d_weights] })
+}
+
+fn can_summarise<M: Memory>(call: &Call<'_, M>) -> bool {
+    call.can_summarise(SUMMARISED) && call.required(2).layout().len() == call.len * call.len
+}
+
+fn summarised<'a, M: Memory>(
+    call: &Call<'a, M>,
+    inputs: &[Input<'a, M>],
+) -> Result<Option<(Outputs<M>, Gradients<M>)>> {
+    let (factor, square) = (call.required(2), [call.len; 2]);
+    if !can_summarise(call) {
+        return Ok(None);
+    }
+    let [Some(y), Some(mu)] = [0, 1].map(|index| summary::as_rows(call, &call.required(index))) else {
+        return Ok(None);
+    };
+    let rank = factor.shape().len();
+    let lower = factor.with(|layout| layout.with_axes(&[rank - 2, rank - 1]));
+    let mut g = summary::gradients_for(call, &[0, 1])?;
+    g.outer = call.wants(2).then(|| call.backend.allocate(call.dtype, &square)).transpose()?;
+    let distance = Summary::HalfSquaredDistance { y, mu, lower };
+    let Some(outputs) = summary::run(call, Op::density::<Term, _>(), distance, inputs, &mut g)? else {
+        return Ok(None);
+    };
+    let (one, minus_one) = (call.number(1.0)?, call.number(-1.0)?);
+    let negated = |terms| masked(call, [one.view(), terms, minus_one.view()], call.required(1).shape());
+    let d_mu = summary::gradient_terms(call, &g, 1).map(negated).transpose()?;
+    let is_whole = |each: &mut Array<M>| call.wants(0) && each.len() == call.required(0).layout().len();
+    let d_y =
+        g.each.take_if(is_whole).map_or_else(|| summary::gradient(call, &g, 0), |each| Ok(Some(each)))?;
+    Ok(Some((outputs, [d_y, d_mu, g.outer])))
+}
+
+fn steps<M: Memory>(
+    call: &Call<'_, M>,
+    inputs: &[Input<'_, M>; 3],
+    explain: impl FnOnce() -> Result<()>,
+) -> Result<(Outputs<M>, Gradients<M>)> {
     let (y, mu, factor) = (call.required(0), call.required(1), call.required(2));
     let shape = [&call.plan.terms[..], &[call.len]].concat();
     let lower = Cast::new(call.backend, factor.clone(), call.dtype)?;
@@ -21,72 +95,77 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
         call.backend.solve_triangular(&lower, transposed, &b.view(), &mut solution).map(|()| solution)
     };
     let z = solve(false, &call.apply(Op::function::<Residual, _>(), [y.clone(), mu.clone()], &shape)?)?;
+    let half_square = call.apply(Op::function::<HalfSquare, _>(), [z.view()], &with_rows_of(&shape, 1))?;
+    let inputs = [(Some(half_square.view()), inputs[0].1), inputs[1].clone(), inputs[2].clone()];
+    let mut outputs = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
+    let Some(slope) = outputs.gradients[0].take() else { return Ok((outputs, [None, None, None])) };
 
-    let indices = call.indices()?;
-    let (row, column) = (lifted(&indices.view()), indices.view());
-    let (entries, of_diagonal) =
-        ([factor.clone(), row.clone(), column.clone()], &factor.shape()[..factor.shape().len() - 1]);
-    let diagonal = call
-        .apply(Op::density::<Diagonal, _>(), entries.clone(), &[of_diagonal, &[1]].concat())?
-        .reshaped(of_diagonal);
-    let explain = || {
-        let counted =
-            diagnose::counted(call.backend, call.weights().map(|weights| lifted(&weights)), factor.shape())?;
-        let weights = counted.as_ref().map(Array::view);
-        diagnose::check(
-            Op::density::<Diagonal, _>().formula(),
-            call.backend,
-            &[&entries.map(Some)[..], &[weights]].concat(),
-        )
-    };
-    let inputs = [(Some(z.view()), &[0, 1, 2][..]), (Some(diagonal.view().broadcast_to(&shape)), &[2])];
-    let Outputs { value, gradients } = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
-    let [d_z, d_diagonal, d_weights] = gradients.try_into().ok().expect("two inputs and the weights");
-
-    let mut gradients = vec![None, None, None, d_weights];
-    let Some(d_z) = d_z else { return Ok(Outputs { value, gradients }) };
-    let pull = solve(true, &d_z)?;
-    for (index, arg, sign) in
-        [(0, &y, 1.0), (1, &mu, -1.0)].into_iter().filter(|&(index, ..)| call.wants(index))
-    {
-        let sign = call.number(sign)?;
-        let inputs = [pull.view(), d_z.view(), sign.view()];
-        gradients[index] = Some(call.apply(Op::function::<LocationSlope, _>(), inputs, arg.shape())?);
-    }
-    if let Some(d_diagonal) = d_diagonal {
-        let [pull, d_z, d_diagonal] = [&pull, &d_z, &d_diagonal].map(|array| lifted(&array.view()));
-        let across: View<'_, M> = z.view().with(|layout| layout.with_new_axis(shape.len() - 1));
-        let inputs = [pull, d_z, d_diagonal, across, row, column];
-        gradients[2] = Some(call.apply(Op::function::<FactorSlope, _>(), inputs, factor.shape())?);
-    }
-    Ok(Outputs { value, gradients })
+    let g = solve(true, &masked(call, [slope.view(), z.view(), slope.view()], &shape)?)?;
+    let signed =
+        |sign: f64, shape: &[usize]| masked(call, [slope.view(), g.view(), call.number(sign)?.view()], shape);
+    let d_y = call.wants(0).then(|| signed(1.0, y.shape())).transpose()?;
+    let d_mu = call.wants(1).then(|| signed(-1.0, mu.shape())).transpose()?;
+    let outer = call.wants(2).then(|| sum_of_outer_products(call, &slope, [g, z])).transpose()?;
+    Ok((outputs, [d_y, d_mu, outer]))
 }
 
-pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
-    let (len, zero) = (row.len(), row.at(0, 0).lit(0.0));
+/// The sum of `g z'` over the rows that share each `L`.
+fn sum_of_outer_products<M: Memory>(
+    call: &Call<'_, M>,
+    slope: &Array<M>,
+    mut factors: [Array<M>; 2],
+) -> Result<Array<M>> {
+    let (terms, factor, len) = (&call.plan.terms, call.required(2), call.len);
+    let owners = Layout::contiguous(&factor.shape()[..factor.shape().len() - 2]).broadcast_to(terms);
+    let mut layouts = [owners, Layout::contiguous(terms)];
+    Layout::coalesce(&mut layouts);
+    let (lengths, is_shared) = (layouts[0].shape(), |axis: usize| layouts[0].strides()[axis] == 0);
+    let deepest = (0..lengths.len()).filter(|&axis| is_shared(axis)).max_by_key(|&axis| lengths[axis]);
+    let Some(depth) = deepest.filter(|&axis| lengths[axis] >= PRODUCT_DEPTH) else {
+        let across = factors[1].view().with(|layout| layout.with_new_axis(terms.len()));
+        return masked(call, [lifted(&slope.view()), lifted(&factors[0].view()), across], factor.shape());
+    };
+    if call.masks() {
+        let one = call.number(1.0)?;
+        for array in &mut factors {
+            *array = masked(call, [slope.view(), array.view(), one.view()], array.shape())?;
+        }
+    }
+    let batch = (0..lengths.len()).filter(|&axis| axis != depth);
+    let axes: Vec<_> = batch.clone().chain([depth, lengths.len()]).collect();
+    let rows = Layout::contiguous(&[lengths, &[len]].concat()).with_axes(&axes);
+    let shape = batch.map(|axis| if is_shared(axis) { 1 } else { lengths[axis] }).chain([len; 2]);
+    let (g, z) = (factors[0].view().with(|_| rows.transposed()), factors[1].view().with(|_| rows.clone()));
+    arrays::product_summed_to(call.backend, &g, &z, &shape.collect::<Vec<_>>())
+}
+
+fn masked<M: Memory>(call: &Call<'_, M>, inputs: [View<'_, M>; 3], shape: &[usize]) -> Result<Array<M>> {
+    call.apply(Op::function::<MaskedProduct, _>(), inputs, shape)
+}
+
+pub(super) fn unrolled(row: &Row) -> Unrolled {
+    let (len, like) = (row.len, row.at(0, 0));
     let factor = |i: usize, j: usize| row.at(2, i * len + j);
+    let entry = |i: usize, j: usize| [factor(i, j), like.lit(i as f64), like.lit(j as f64)];
     let entries = || (0..len).flat_map(|i| (0..len).map(move |j| (i, j)));
-    let mut rules: Vec<_> = entries()
-        .flat_map(|(i, j)| Diagonal::rules([factor(i, j), zero.lit(i as f64), zero.lit(j as f64)]))
-        .collect();
+    let mut rules: Vec<_> = entries().flat_map(|(i, j)| LogDeterminant::rules(entry(i, j))).collect();
+    let log_det = sum((0..len).map(|i| LogDeterminant::log_density(entry(i, i))));
 
     let mut z: Vec<X> = Vec::new();
     for i in 0..len {
         let residual = row.at(0, i) - row.at(1, i);
         z.push((0..i).fold(residual, |rest, j| (-factor(i, j)).mul_add(z[j], rest)) / factor(i, i));
     }
-    let terms: Vec<_> =
-        (0..len).map(|i| row.term::<Term, _>([z[i], factor(i, i)], [&[0, 1, 2], &[2]], &mut rules)).collect();
-    let mut pull = vec![zero; len];
+    let inputs = [sum(z.iter().map(|&z| HalfSquare::value([z]))), log_det, like.lit(len as f64)];
+    let [value, slope, d_log_det] = row.term::<Term, _>(inputs, [&[0, 1, 2], &[2]], &mut rules);
+    let mut g = z.clone();
     for j in (0..len).rev() {
-        pull[j] =
-            (j + 1..len).fold(terms[j][1], |rest, i| (-factor(i, j)).mul_add(pull[i], rest)) / factor(j, j);
+        g[j] = (j + 1..len).fold(slope * z[j], |rest, i| (-factor(i, j)).mul_add(g[i], rest)) / factor(j, j);
     }
-    let d_factor = entries().map(|(i, j)| match i.cmp(&j) {
-        std::cmp::Ordering::Less => zero,
-        std::cmp::Ordering::Equal => (-pull[i]).mul_add(z[j], terms[i][2]),
-        std::cmp::Ordering::Greater => -pull[i] * z[j],
+    let d_factor = entries().map(|(i, j)| {
+        let [entry, row, column] = entry(i, j);
+        FactorSlope::value([g[i] * z[j], d_log_det, entry, row, column])
     });
-    let partials = vec![pull.clone(), pull.iter().map(|&pull| -pull).collect(), d_factor.collect()];
-    Unrolled { value: sum(terms.iter().map(|term| term[0])), partials, rules }
+    let partials = vec![g.clone(), g.iter().map(|&g| -g).collect(), d_factor.collect()];
+    Unrolled { value, partials, rules }
 }

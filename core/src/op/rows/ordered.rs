@@ -1,99 +1,133 @@
-//! `ordered_logistic_lpmf` and its GLM, in steps and unrolled.
+//! `ordered_logistic_lpmf` and its GLM. A term takes two cut points, so a long row is cut down to those.
 
-use super::call::{Call, Input, lifted};
-use super::unrolled::{Row, Unrolled};
-use crate::density::rows::ordered::{Term, side, width};
-use crate::op::arrays::{self, Cast};
+use super::call::{Call, Fused, lifted, with_rows_of};
+use super::row::{Row, Unrolled};
+use super::windows;
+use crate::density::rows::ordered::{Rising, Term, class_term, gap_term, own_gap_term};
+use crate::op::call::required;
 use crate::op::formula::X;
 use crate::op::linear::Linear;
-use crate::op::{Density, Op, Outputs};
-use crate::real::select;
-use crate::{Layout, Memory, Result, Typed};
+use crate::op::{Arg, Density, Function, Op, Outputs};
+use crate::real::{Num, Real, select};
+use crate::{Memory, Result, Typed, View};
 
-pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
-    let mut outputs = terms(call, (call.arg(1), &[1]), 2, (None, &[]))?;
-    outputs.gradients.drain(3..8);
+pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outputs<M>> {
+    if let Some(outputs) = fused(call)? {
+        return Ok(outputs);
+    }
+    let cuts = if call.family.design().is_some() { 3 } else { 2 };
+    let (y, c) = (required(call.args, 0), call.required(cuts));
+    let neighbours = [0, 1].map(|first| along_row(&c, first..first + call.len - 1));
+    let fault = call.apply(Op::density::<Rising, _>(), neighbours.clone(), &with_rows_of(c.shape(), 1))?;
+    // Cut points that do not rise all become NaN, so that every term on them is.
+    let table = call.apply(Op::function::<Add, _>(), [c.clone(), fault.view()], c.shape())?;
+    let pairs = windows::gather(call, &table.view(), y, 2)?;
+
+    let mut args = call.args.to_vec();
+    args[cuts] = Some(pairs.view());
+    let gathered = Call { args: &args, plan: call.plan.clone(), is_gathered: true, ..*call };
+    let mut outputs = match fused(&gathered)? {
+        Some(outputs) => outputs,
+        None => {
+            terms(call, cuts, &pairs.view(), || call.check_rules(Op::density::<Rising, _>(), &neighbours, 1))?
+        }
+    };
+    if let Some(d_pairs) = outputs.gradients[cuts].take() {
+        let d_pairs = d_pairs.reshaped(pairs.shape());
+        outputs.gradients[cuts] = Some(windows::scatter_add(call, &d_pairs.view(), y, c.shape())?);
+    }
     Ok(outputs)
 }
 
-pub(super) fn run_glm<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
-    let linear = Linear::new(call.backend, &call.required(1), &call.required(2), call.dtype)?;
-    let eta = linear.product()?;
-    let mut outputs = terms(call, (Some(lifted(&eta.view())), &[1, 2]), 3, (call.arg(4), &[4]))?;
-    outputs.gradients.drain(3..7);
-    let factors = outputs.gradients[1]
-        .take()
-        .map(|slope| linear.gradients(slope, [1, 2].map(|i| call.wants(i)), call.masks()));
-    outputs.gradients.splice(1..2, factors.transpose()?.unwrap_or_default());
-    Ok(outputs)
-}
-
+/// The outputs, with the gradient in the `pairs` at the argument `cuts`.
 fn terms<M: Memory>(
     call: &Call<'_, M>,
-    eta: Input<'_, M>,
     cuts: usize,
-    offset: Input<'_, M>,
+    pairs: &View<'_, M>,
+    explain: impl FnOnce() -> Result<()>,
 ) -> Result<Outputs<M>> {
-    let (c, len) = (call.required(cuts), call.len);
-    let matrix =
-        Cast::new(call.backend, c.with(|layout| layout.with_new_axis(layout.shape().len() - 1)), call.dtype)?;
-    // The gaps to the neighbours are products with a bidiagonal matrix, whose columns are windows on one vector.
-    let steps = (0..=2 * len).map(|index| {
-        if index == len {
-            1.0
-        } else if index == len - 1 {
-            -1.0
-        } else {
-            0.0
-        }
-    });
-    let steps = arrays::numbers(call.backend, call.dtype, steps)?;
-    let gaps = |start: usize| {
-        let differences = steps.view().with(|_| Layout::new(&[len, len], &[1, -1], start));
-        arrays::product(call.backend, &matrix.view(), &differences).map(|gaps| gaps.reshaped(c.shape()))
+    let linear = call.linear()?;
+    let product = linear.as_ref().map(Linear::product).transpose()?;
+    let (eta, offset) = match &product {
+        Some(product) => ((Some(lifted(&product.view())), &[1, 2][..]), (call.arg(4), &[4][..])),
+        None => ((call.arg(1), &[1][..]), (None, &[][..])),
     };
-    let derived = [gaps(len)?, gaps(len - 1)?, call.indices()?, call.number(len as f64)?];
-    let derived = derived.each_ref().map(|array| (Some(array.view()), &[][..]));
-    let cuts = [cuts];
-    let inputs =
-        [&[(call.arg(0), &[0][..]), eta, (Some(c.clone()), &cuts)], &derived[..], &[offset]].concat();
-    call.sum(Op::density::<Term, _>(), &inputs, || Ok(()))
+    let (count, cuts) = (call.number(call.len as f64)?, [cuts]);
+    let [lower, upper] = [0..1, 1..2].map(|side| (Some(along_row(pairs, side)), &cuts[..]));
+    let inputs = [(call.arg(0), &[0][..]), eta, lower, upper, (Some(count.view()), &[]), offset];
+    let Outputs { value, gradients } = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
+    let [_, d_eta, d_lower, d_upper, _, d_offset, d_weights] =
+        gradients.try_into().ok().expect("six inputs and the weights");
+
+    let d_pairs = d_lower.zip(d_upper).map(|(lower, upper)| {
+        let sides = crate::setup::numbers(call.backend, call.dtype, [0.0, 1.0].into_iter())?;
+        call.apply(Op::function::<Either, _>(), [sides.view(), lower.view(), upper.view()], pairs.shape())
+    });
+    let d_pairs = d_pairs.transpose()?;
+    let Some(linear) = linear else {
+        return Ok(Outputs { value, gradients: vec![None, d_eta, d_pairs, d_weights] });
+    };
+    let [d_x, d_beta] = call.design_gradients(&linear, d_eta)?;
+    Ok(Outputs { value, gradients: vec![None, d_x, d_beta, d_pairs, d_offset, d_weights] })
 }
 
-pub(super) fn unrolled(row: &Row<'_>) -> Unrolled {
-    between(row.at(0, 0), row.at(1, 0), &row.along(2))
+fn along_row<'a, M: Memory>(view: &View<'a, M>, range: std::ops::Range<usize>) -> View<'a, M> {
+    view.with(|layout| layout.narrowed(layout.shape().len() - 1, range))
 }
 
-pub(super) fn unrolled_glm(row: &Row<'_>) -> Unrolled {
-    let mut term = between(row.at(0, 0), row.at(1, 0) + row.at(4, 0), &row.along(3));
+struct Add;
+
+impl Function<2> for Add {
+    const NAME: &'static str = "add";
+    const ARGS: [Arg; 2] = [Arg::real("a"), Arg::real("b")];
+
+    fn value<R: Real>([a, b]: [Num<R>; 2]) -> Num<R> {
+        a + b
+    }
+}
+
+struct Either;
+
+impl Function<3> for Either {
+    const NAME: &'static str = "either";
+    const ARGS: [Arg; 3] = [Arg::real("side"), Arg::real("lower"), Arg::real("upper")];
+
+    fn value<R: Real>([side, lower, upper]: [Num<R>; 3]) -> Num<R> {
+        select(side.eq(0.0), lower, upper)
+    }
+}
+
+pub(super) fn unrolled(row: &Row) -> Unrolled {
+    between(row.at(0, 0), row.at(1, 0), &row.args[2], row.len)
+}
+
+pub(super) fn unrolled_glm(row: &Row) -> Unrolled {
+    let mut term = between(row.at(0, 0), row.at(1, 0) + row.at(4, 0), &row.args[3], row.len);
     term.partials.insert(2, Vec::new());
     term.partials.push(term.partials[1].clone());
     term
 }
 
-/// Picks the two cut points around `y`. The terms of the gaps come first, as rows usually share them.
-fn between(y: X, eta: X, cuts: &[X]) -> Unrolled {
-    let (len, zero, is) = (cuts.len(), y.lit(0.0), |class: usize| y.eq(class as f64));
-    let gap = |class: usize| if class == 0 { zero } else { cuts[class] - cuts[class - 1] };
-    let (mut around, mut inner) = ([zero; 2], [zero; 2]);
+/// `cuts` are all `len` cut points, or the two around `y` if they are fewer.
+fn between(y: X, eta: X, cuts: &[X], len: usize) -> Unrolled {
+    let (zero, count, is) = (y.lit(0.0), y.lit(len as f64), |class: usize| y.eq(class as f64));
+    let mut rules = Term::rules([y, eta, zero, zero, count, zero]);
+    if cuts.len() < len {
+        let args = [y, eta, cuts[0], cuts[1], count];
+        let [value, d_eta, d_lower, d_upper] = class_term(args, own_gap_term(args));
+        return Unrolled { value, partials: vec![Vec::new(), vec![d_eta], vec![d_lower, d_upper]], rules };
+    }
+    // Every gap's term is found before one is picked, as rows usually share them.
+    let ([mut lower, mut upper], mut of_gap) = ([zero; 2], [zero; 2]);
     for (index, &cut) in cuts.iter().enumerate() {
-        around = [select(is(index + 1), cut, around[0]), select(is(index), cut, around[1])];
+        (lower, upper) = (select(is(index + 1), cut, lower), select(is(index), cut, upper));
         if index > 0 {
-            let own = width(gap(index));
-            inner = [0, 1].map(|part| select(is(index), own[part], inner[part]));
+            let own = gap_term(cut - cuts[index - 1]);
+            of_gap = [0, 1].map(|part| select(is(index), own[part], of_gap[part]));
+            rules.extend(Rising::rules([cuts[index - 1], cut]));
         }
     }
-    // Each end class lacks one side.
-    let [[below, up], [above, down]] = [(0, around[0] - eta), (len, eta - around[1])]
-        .map(|(end, beyond)| side(beyond).map(|part| select(is(end), 0.0, part)));
-    let [width, push] = inner;
-    let d_cut = |index| select(is(index), down + push, select(is(index + 1), -(up + push), 0.0));
-    let rules = |index: usize| {
-        Term::rules([y, eta, cuts[index], gap(index), zero, y.lit(index as f64), y.lit(len as f64), zero])
-    };
-    Unrolled {
-        value: below + above + width,
-        partials: vec![Vec::new(), vec![up - down], (0..len).map(d_cut).collect()],
-        rules: (0..len).flat_map(rules).collect(),
-    }
+    let [value, d_eta, d_lower, d_upper] = class_term([y, eta, lower, upper, count], of_gap);
+    let d_cut = |index| select(is(index), d_upper, select(is(index + 1), d_lower, 0.0));
+    Unrolled { value, partials: vec![Vec::new(), vec![d_eta], (0..len).map(d_cut).collect()], rules }
 }

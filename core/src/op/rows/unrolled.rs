@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
+use super::row::{Row, Unrolled, sum};
 use super::{Family, categorical, dirichlet, multi_normal, ordered};
-use crate::op::formula::{X, log_density, scaled, weight_partial};
+use crate::op::ArgSet;
+use crate::op::formula::{X, scaled, weight_partial};
 use crate::op::programs::Programs;
-use crate::op::{ArgSet, Density, Rule};
 use crate::program::Traced;
 use crate::real::{Mask, select};
-use crate::{DType, Num, Program};
+use crate::{DType, Program};
 
 /// Everything that changes the program. It is one for [`Backend::rows`](crate::Backend::rows), whose inputs are
 /// the given arguments but the design, then any upstream gradient.
@@ -25,68 +26,6 @@ pub(super) struct Variant {
     pub values: usize,
     pub wanted: ArgSet,
     pub slopes: bool,
-}
-
-/// The numbers of one row, for a family's formula.
-pub(super) struct Row<'a> {
-    variant: &'a Variant,
-    args: Vec<Vec<X>>,
-    /// The parameters, if terms may be dropped.
-    propto: Option<ArgSet>,
-}
-
-/// What a family makes of a [`Row`].
-pub(super) struct Unrolled {
-    pub value: X,
-    /// For each argument up to the last that has a gradient, the partials along the row.
-    pub partials: Vec<Vec<X>>,
-    /// What must hold beside the arguments' domains.
-    pub rules: Vec<Rule<Traced>>,
-}
-
-impl Row<'_> {
-    pub fn len(&self) -> usize {
-        self.variant.len
-    }
-
-    /// An argument's number at a position. An argument with one number has it everywhere.
-    pub fn at(&self, arg: usize, position: usize) -> X {
-        self.args[arg][position % self.args[arg].len()]
-    }
-
-    /// An argument's numbers along the row.
-    pub fn along(&self, arg: usize) -> Vec<X> {
-        (0..self.len()).map(|position| self.at(arg, position)).collect()
-    }
-
-    pub fn dtype(&self, arg: usize) -> DType {
-        self.variant.args[arg].map_or(self.variant.dtype, |(dtype, _)| dtype)
-    }
-
-    /// One of the terms that long rows are summed from, with its partials in its first two inputs. Those depend on
-    /// the op's arguments in `sources`.
-    pub fn term<D: Density<N>, const N: usize>(
-        &self,
-        mut inputs: [X; N],
-        sources: [&[usize]; 2],
-        rules: &mut Vec<Rule<Traced>>,
-    ) -> [X; 3] {
-        let domains =
-            D::ARGS.iter().zip(inputs).map(|(arg, x)| Rule::new(0, "", arg.domain().holds(x, false)));
-        rules.extend(domains.chain(D::rules(inputs)));
-        let flags = |set: ArgSet| {
-            std::array::from_fn(|i| {
-                sources.get(i).is_some_and(|args| args.iter().any(|&arg| set.contains(arg)))
-            })
-        };
-        (0..2).for_each(|index| inputs[index].0 = inputs[index].0.tracked(index));
-        let value = log_density::<D, N>(inputs, self.propto.map(flags));
-        [value.detach(), Num(value.0.derivative(0)), Num(value.0.derivative(1))]
-    }
-}
-
-pub(super) fn sum(terms: impl IntoIterator<Item = X>) -> X {
-    terms.into_iter().reduce(|sum, term| sum + term).expect("a row is not empty")
 }
 
 impl Variant {
@@ -114,7 +53,8 @@ impl Variant {
         // No term is constant in its weight.
         let propto = self.propto.filter(|parameters| !parameters.contains(last));
 
-        let row = Row { variant: self, args, propto };
+        let dtypes = self.args.iter().map(|arg| arg.map_or(self.dtype, |(dtype, _)| dtype)).collect();
+        let row = Row { len: self.len, dtypes, args, propto };
         let Unrolled { value, partials, rules } = match self.family {
             Family::Dirichlet => dirichlet::unrolled(&row),
             Family::MultiNormal => multi_normal::unrolled(&row),
