@@ -43,7 +43,7 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         let check = move |&dtype| {
             Check::new(case.op, "rows", dtype, move |context, record| {
                 sizes.iter().try_for_each(|&size| Trial::new(case, size, dtype).compare(context, record))?;
-                sharing::compare(case, dtype, context, record)?;
+                sharing::compare(case, dtype, settings.quick, context, record)?;
                 SIZES[..2].iter().try_for_each(|&size| Trial::new(case, size, dtype).break_rules(context))
             })
         };

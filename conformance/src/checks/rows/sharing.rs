@@ -17,11 +17,12 @@ const LEADING: [&[usize]; 4] = [&TERMS, &[], &[TERMS[0], 1], &[TERMS[1]]];
 pub(super) fn compare<M: Memory>(
     case: &Case,
     dtype: DType,
+    quick: bool,
     context: &Context<'_, M>,
     record: &mut Record,
 ) -> Result<(), Stop> {
     let (op, random) = (named(case.op), &mut Random::new());
-    for turn in 0..2 * LEADING.len() {
+    for turn in (0..2 * LEADING.len()).step_by(if quick { 5 } else { 1 }) {
         let (mut shared, mut copied) = (Call::new(op), Call::new(op));
         for (index, &(_, axes, element)) in case.args.iter().enumerate() {
             let arg = op.args()[index];
