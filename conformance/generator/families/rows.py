@@ -1,4 +1,4 @@
-"""Densities with one term for each row. A point of a GLM is a whole call, on one row of `x`."""
+"""Densities with one term for each row. A point is a whole call, on one row."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -91,6 +91,7 @@ def tables() -> Iterator[Table]:
         [
             Region("everyday", lambda d: gaussian(d, 1.0, 1, 3)),
             Region("any scale, far out", lambda d: gaussian(d, d.spread(1e-12, 1e12), 100, 2)),
+            Region("long, any scale", lambda d: gaussian(d, d.spread(1e-12, 1e12), 3, 6)),
         ],
     )
     yield Table(
@@ -101,6 +102,7 @@ def tables() -> Iterator[Table]:
             Region("close cuts", lambda d: classes(d, 4, (d.by_type(1e-12, 1e-5), 1e-2), 3)),
             Region("wild eta", lambda d: classes(d, d.by_type(1000, 120), (0.2, 50), 2)),
             Region("one cut", lambda d: classes(d, 30, (1, 1), 1)),
+            Region("many cuts", lambda d: classes(d, 40, (d.by_type(1e-12, 1e-4), 5), 25)),
         ],
     )
     yield Table(
@@ -119,5 +121,6 @@ def tables() -> Iterator[Table]:
             Region("everyday", lambda d: choices(d, 2, 3, 2)),
             Region("nearly certain", lambda d: choices(d, 1, 3, 1, d.spread(5, d.by_type(600, 70)))),
             Region("wild logits", lambda d: choices(d, d.by_type(1000, 120), 3, 1)),
+            Region("many, nearly certain", lambda d: choices(d, 3, 9, 1, d.spread(0.1, d.by_type(600, 70)))),
         ],
     )

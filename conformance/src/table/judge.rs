@@ -3,7 +3,7 @@
 use ogive_core::op::{ArgSet, Options};
 use ogive_core::{Array, Backend, DType, Memory, Op, Typed};
 
-use super::{Expected, Kind, Region, Table, stacks};
+use super::{Expected, Kind, Region, Table};
 use crate::error::{Truth, limits};
 use crate::{Budget, Measure, Record, Stop};
 
@@ -63,9 +63,11 @@ impl Table {
 
     /// The arguments of the calls that cover some regions with the same shapes, in the order of the op's.
     fn calls(&self, op: &Op, regions: &[Region]) -> Result<Vec<Vec<Option<Array>>>, Stop> {
+        // A row op takes other ways where its rows share an argument, so each of its points is a call.
+        let stacks = op.kind() != ogive_core::op::Kind::Rows;
         let call = |points: &[(&Region, usize)]| {
             let mut arrays: Vec<_> = op.args().iter().map(|_| None).collect();
-            let stacked = stacks(op).then_some(points.len());
+            let stacked = stacks.then_some(points.len());
             for (index, name) in self.args.iter().enumerate() {
                 let shape = [stacked.as_slice(), &regions[0].shapes[index]].concat();
                 let numbers =
@@ -79,7 +81,7 @@ impl Table {
         };
         let points = regions.iter().flat_map(|region| (0..region.points).map(move |point| (region, point)));
         let points = Vec::from_iter(points);
-        points.chunks(if stacks(op) { points.len() } else { 1 }).map(call).collect()
+        points.chunks(if stacks { points.len() } else { 1 }).map(call).collect()
     }
 
     fn measure(&self, region: &Region, output: usize, results: &[&[f64]], budget: Budget) -> Measure {

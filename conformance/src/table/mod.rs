@@ -7,7 +7,6 @@ mod sample;
 use std::collections::HashMap;
 
 use include_dir::{Dir, include_dir};
-use ogive_core::op::ArgRole;
 use ogive_core::{Backend, DType, Interner, Memory, Op};
 use serde::Deserialize;
 
@@ -32,11 +31,6 @@ fn corners(op: &Op) -> impl Iterator<Item = &'static [u8]> {
     let files =
         folders.filter_map(|folder| folder.get_file(folder.path().join(format!("{}.npz", op.name()))));
     files.map(|file| file.contents())
-}
-
-/// Whether the points of a table can share a call, along a new first axis. A GLM's call has only one `beta`.
-fn stacks(op: &Op) -> bool {
-    op.position_of(ArgRole::Coefficients).is_none()
 }
 
 /// Holds `op` to a file from the generator, in place of its built-in table.

@@ -1,15 +1,16 @@
 //! Everyday inputs for any op but a GLM.
 
+use ogive_core::op::ArgRole;
 use ogive_core::{Array, DType, Element, Op, with_element};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-use super::{Table, stacks};
+use super::Table;
 
 /// The required arguments of `op` at `len` points, drawn from its table's everyday region. Counts are i32.
 ///
 /// A GLM gives `None`.
 pub fn everyday(op: &Op, dtype: DType, len: usize) -> Option<Vec<Array>> {
-    let table = Table::of(op, dtype).ok().filter(|_| stacks(op))?;
+    let table = Table::of(op, dtype).ok().filter(|_| op.position_of(ArgRole::Coefficients).is_none())?;
     let (region, mut random) = (table.everyday(), StdRng::seed_from_u64(0));
     let points: Vec<_> = (0..len).map(|_| random.random_range(0..region.points)).collect();
     let array = |((arg, shape), column): ((&ogive_core::op::Arg, &Vec<usize>), &Vec<f64>)| {
