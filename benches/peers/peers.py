@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -38,9 +39,13 @@ def likelihoods(m: Any) -> dict[str, Callable[..., Any]]:
         logit = eta - m.log(phi)
         return ways(y, y + phi - 1) + y * logit - (y + phi) * m.softplus(logit)
 
-    def ordered(y: Any, x: Any, beta: Any, c: Any) -> Any:
-        cuts, eta = m.concatenate([c[:1] - 1e3, c, c[-1:] + 1e3]), x @ beta
+    def ordered(y: Any, eta: Any, c: Any) -> Any:
+        cuts = m.concatenate([c[:1] - 1e3, c, c[-1:] + 1e3])
         return m.log(m.sigmoid(eta - cuts[m.index(y)]) - m.sigmoid(eta - cuts[m.index(y) + 1]))
+
+    def multi_normal(y: Any, mu: Any, factor: Any) -> Any:
+        z = m.solve_lower(factor, (y - mu).T)
+        return -(z * z).sum(0) / 2 - m.log(factor.diagonal()).sum() - len(mu) * half_ln_tau
 
     def with_predictor(density: Callable[..., Any]) -> Callable[..., Any]:
         return lambda y, x, alpha, beta, *rest: density(y, alpha + x @ beta, *rest)
@@ -64,7 +69,9 @@ def likelihoods(m: Any) -> dict[str, Callable[..., Any]]:
         "categorical_logit_glm_lpmf": with_predictor(
             lambda y, eta: m.pick(m.log_softmax(eta, 1), m.index(y)[:, None], 1)
         ),
-        "ordered_logistic_glm_lpmf": ordered,
+        "ordered_logistic_lpmf": ordered,
+        "ordered_logistic_glm_lpmf": lambda y, x, beta, c: ordered(y, x @ beta, c),
+        "multi_normal_cholesky_lpdf": multi_normal,
     }
 
 
@@ -91,6 +98,7 @@ def with_jax(work: Workload, arrays: Arrays) -> Call:
             **{name: getattr(jax.nn, name) for name in ("softplus", "sigmoid", "log_softmax")},
             lgamma=special.gammaln,
             pick=jnp.take_along_axis,
+            solve_lower=partial(jax.scipy.linalg.solve_triangular, lower=True),
             index=lambda y: y.astype(np.int32),
         )
         terms, wanted = likelihoods(m)[work.op], [list(arrays).index(name) for name in parameters(arrays)]
@@ -112,6 +120,7 @@ def with_torch(work: Workload, arrays: Arrays) -> Call:
             **{name: getattr(torch, name) for name in names},
             softplus=torch.nn.functional.softplus,
             pick=torch.take_along_dim,
+            solve_lower=partial(torch.linalg.solve_triangular, upper=False),
             index=torch.Tensor.long,
         )
         terms = likelihoods(m)[work.op]

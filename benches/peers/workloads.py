@@ -41,7 +41,8 @@ def workloads(dtype: type) -> Iterator[Workload]:
 
     def observed(family: str, arrays: Arrays, eta: Any = None) -> Arrays:
         """The arrays, after an outcome drawn from the family."""
-        p = arrays | {"eta": arrays.get("eta", eta)}
+        eta = arrays.get("eta", eta)
+        p = arrays | {"eta": eta}
         y = {
             "normal": lambda: rng.normal(p["mu"], p["sigma"]),
             "student_t": lambda: p["mu"] + p["sigma"] * rng.standard_t(p["nu"]),
@@ -62,9 +63,8 @@ def workloads(dtype: type) -> Iterator[Workload]:
     def density(op: str, draw: Callable[[], Arrays], size: str = "2M") -> Workload:
         return Workload(op, size, lambda: observed(op[:-5], draw()))
 
-    def glm(op: str, rows: int, columns: int, size: str, **others: Any) -> Workload:
+    def glm(op: str, rows: int, columns: int, size: str, classes: tuple[int, ...] = (), **others: Any) -> Workload:
         def draw() -> Arrays:
-            classes = (5,) if op.startswith("categorical") else ()
             x, beta = normal(rows, columns), normal(columns, *classes) / dtype(2 * np.sqrt(columns))
             trials = {"n": rng.integers(1, 60, rows, np.int32)} if op.startswith("binomial") else {}
             alpha: Arrays = {} if "c" in others else {"alpha": np.ones(classes, dtype)}
@@ -74,6 +74,18 @@ def workloads(dtype: type) -> Iterator[Workload]:
             return observed(op[:-9], arrays, x @ beta + len(alpha))
 
         return Workload(op, size, draw)
+
+    def ordered(rows: int, cuts: int, size: str) -> Workload:
+        c: Any = np.linspace(-4, 4, cuts, dtype=dtype)
+        return density("ordered_logistic_lpmf", lambda: {"eta": normal(rows), "c": c}, size)
+
+    def multi_normal(rows: int, length: int, size: str) -> Workload:
+        def draw() -> Arrays:
+            factor = np.diag(wide(0.5, 2, length)) + np.tril(normal(length, length), -1) / dtype(length)
+            mu = normal(length)
+            return {"y": mu + normal(rows, length) @ factor.T, "mu": mu, "L": factor}
+
+        return Workload("multi_normal_cholesky_lpdf", size, draw)
 
     yield Workload("lgamma", "2M", lambda: {"x": wide(0.02, 500)})
     yield Workload("digamma", "2M", lambda: {"x": wide(0.02, 500)})
@@ -100,15 +112,19 @@ def workloads(dtype: type) -> Iterator[Workload]:
 
     for rows, columns, size in (1000, 10, "1k x 10"), (1_000_000, 10, "1M x 10"), (200_000, 200, "200k x 200"):
         yield glm("neg_binomial_2_log_glm_lpmf", rows, columns, size, phi=3)
-    for op in (
-        "poisson_log_glm_lpmf",
-        "bernoulli_logit_glm_lpmf",
-        "binomial_logit_glm_lpmf",
-        "categorical_logit_glm_lpmf",
-    ):
+    for op in "poisson_log_glm_lpmf", "bernoulli_logit_glm_lpmf", "binomial_logit_glm_lpmf":
         yield glm(op, 1_000_000, 10, "1M x 10")
+    yield glm("poisson_log_glm_lpmf", 2000, 20, "2k x 20, 1k responses", (1000,))
+    yield glm("categorical_logit_glm_lpmf", 1_000_000, 10, "1M x 10, 5 classes", (5,))
+    yield glm("categorical_logit_glm_lpmf", 50_000, 20, "50k x 20, 40 classes", (40,))
+    yield glm("categorical_logit_glm_lpmf", 4000, 128, "4k x 128, 1k classes", (1000,))
+    yield glm("normal_id_glm_lpdf", 2000, 3000, "2k x 3k", sigma=1.5)
     yield glm("normal_id_glm_lpdf", 1_000_000, 10, "1M x 10", sigma=1.5)
     yield glm("ordered_logistic_glm_lpmf", 1_000_000, 10, "1M x 10", c=[-1.5, -0.5, 0.5, 1.5])
+    yield ordered(200_000, 40, "200k, 40 cut points")
+    yield ordered(50_000, 1000, "50k, 1k cut points")
+    yield multi_normal(200_000, 12, "200k x 12")
+    yield multi_normal(5000, 200, "5k x 200")
 
     yield Workload("sum", "20M", lambda: {"x": normal(20_000_000)})
     yield Workload("sum", "20k x 1k, axis 0", lambda: {"x": normal(20_000, 1000)}, 0)
