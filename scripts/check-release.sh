@@ -79,8 +79,9 @@ properties() {
 }
 
 # The stable toolchain ships the runtime, and RUSTC_BOOTSTRAP unlocks the flag. Naming the target keeps it off build scripts.
+# Leaks are not errors: compiled programs last as long as the process, so the JIT's tests leak theirs on purpose.
 sanitizer() {
-  RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address CARGO_TARGET_DIR=$work/sanitizer \
+  ASAN_OPTIONS=detect_leaks=0 RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address CARGO_TARGET_DIR=$work/sanitizer \
     cargo test --locked --package ogive-cpu --tests --target "$(rustc --print host-tuple)"
 }
 
