@@ -55,44 +55,51 @@ impl Transfer<'_> {
     /// # Safety
     /// As for `write` if `STORE`, and otherwise as for `read`.
     unsafe fn run<const STORE: bool>(&self, work: DType, packed: *mut [u8], staging: &mut Staging) {
-        let (width, size, work_size) = (self.range.len(), self.dtype.size(), work.size());
+        let (width, size) = (self.range.len(), self.dtype.size());
         let (count, same) = (self.lines.len() * width, is_same(self.dtype, work));
-        assert!(
-            packed.len() == count * work_size
-                && packed.addr().is_multiple_of(work_size.min(align_of::<u64>()))
-        );
+        assert!(packed.len() == count * work.size());
+        assert!(packed.addr().is_multiple_of(work.size().min(align_of::<u64>())));
         let packed = packed.cast::<u8>();
-        // Converts between `len` consecutive values of the array's type and as many of the type `work`.
-        let exchange = |own: *mut u8, packed: *mut u8, len: usize| {
+        // Converts between `len` consecutive values of the array's type and as many of the type `other`.
+        let exchange = |own: *mut u8, other: DType, packed: *mut u8, len: usize| {
             // SAFETY: each call below passes that many values on both sides, and the side that is read is initialised.
             unsafe {
                 if STORE {
-                    convert(work, slice::from_raw_parts(packed, len * work_size), self.dtype, own);
+                    convert(other, slice::from_raw_parts(packed, len * other.size()), self.dtype, own);
                 } else {
-                    convert(self.dtype, slice::from_raw_parts(own, len * size), work, packed);
+                    convert(self.dtype, slice::from_raw_parts(own, len * size), other, packed);
                 }
             }
         };
-        let shortest = if same || STORE { COPIED_RUN } else { CONVERTED_RUN };
-        if self.walk.step() == 1 && self.walk.run.min(width) >= shortest.min(count) {
-            return self.walk.runs(self.range.clone(), |offset, piece| {
+        let has_runs =
+            |shortest: usize| self.walk.step() == 1 && self.walk.run.min(width) >= shortest.min(count);
+        let by_runs = |other: DType, packed: *mut u8| {
+            let (other_size, copies) = (other.size(), is_same(self.dtype, other));
+            self.walk.runs(self.range.clone(), |offset, piece| {
                 for (index, line) in self.lines.iter().enumerate() {
                     let own = self.array.wrapping_add(line.wrapping_add(offset) * size);
-                    exchange(
-                        own,
-                        packed.wrapping_add((index * width + piece.start) * work_size),
-                        piece.len(),
-                    );
+                    let packed = packed.wrapping_add((index * width + piece.start) * other_size);
+                    if copies {
+                        let (from, to) = if STORE { (packed, own) } else { (own, packed) };
+                        // SAFETY: the run lies in the block on both sides.
+                        unsafe { ptr::copy_nonoverlapping(from, to, piece.len() * size) };
+                    } else {
+                        exchange(own, other, packed, piece.len());
+                    }
                 }
             });
+        };
+        if has_runs(if same || STORE { COPIED_RUN } else { CONVERTED_RUN }) {
+            return by_runs(work, packed);
         }
         let raw = if same { packed } else { bytes(&mut staging.raw, count * size).as_mut_ptr() };
         if STORE && !same {
-            exchange(raw, packed, count);
+            exchange(raw, work, packed, count);
         }
         // SAFETY: `raw` is aligned and holds the block, and the rest is passed on to the caller.
         unsafe {
             match size {
+                _ if has_runs(COPIED_RUN) => by_runs(self.dtype, raw),
                 1 => self.copy::<u8, STORE>(raw.cast(), &mut staging.offsets),
                 2 => self.copy::<u16, STORE>(raw.cast(), &mut staging.offsets),
                 4 => self.copy::<u32, STORE>(raw.cast(), &mut staging.offsets),
@@ -100,7 +107,7 @@ impl Transfer<'_> {
             }
         }
         if !STORE && !same {
-            exchange(raw, packed, count);
+            exchange(raw, work, packed, count);
         }
     }
 

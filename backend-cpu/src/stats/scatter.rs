@@ -5,7 +5,7 @@ use ogive_core::stats::kernel::ScatterJob;
 use ogive_core::{Array, DType, Element, Host, Layout, Result, Typed, contract};
 
 use super::pieces;
-use crate::access::{Atomics, Buffers, Grid, Output, Source, Tiling};
+use crate::access::{Atomics, Block, Buffers, Grid, Output, Source, Tile, Tiling};
 use crate::{Cpu, threads::Threads};
 
 pub(crate) fn scatter(cpu: &Cpu, job: &ScatterJob<'_, Host>, output: &mut Array) -> Result<()> {
@@ -39,18 +39,32 @@ fn add<T: Element>(threads: &Threads, job: &ScatterJob<'_, Host>, grid: &Grid, s
     threads.for_each(0..tiling.groups() * parts, <[Buffers; 2]>::default, |[first, second], task| {
         let spans = if job.distinct { task % parts..task % parts + 1 } else { 0..tiling.spans() };
         for block in tiling.blocks(task / parts, spans) {
-            let terms = values.tile::<f64>(DType::F64, &block, first);
-            let columns = positions.tile::<i64>(DType::I64, &block, second);
-            for line in 0..terms.lines.len() {
-                for (lane, (&term, &column)) in terms.line(line).iter().zip(columns.line(line)).enumerate() {
-                    let row = block.rows.start + if block.across { lane } else { line };
-                    if (column as usize) < grid.columns.len {
-                        sums.update(grid.position(row, column as usize), |sum| {
-                            T::from_f64(sum.to_f64() + term)
-                        });
-                    }
-                }
-            }
+            let tiles = (values.tile(DType::F64, &block, first), positions.tile(DType::I64, &block, second));
+            add_block(grid, &block, tiles, &sums);
         }
     });
+}
+
+fn add_block<T: Element>(
+    grid: &Grid,
+    block: &Block,
+    (terms, columns): (Tile<'_, f64>, Tile<'_, i64>),
+    sums: &Atomics<'_, T>,
+) {
+    let row_start = |index: usize| grid.position(block.rows.start + index, 0);
+    let add = |start: usize, (&term, &column): (&f64, &i64)| {
+        if (column as usize) < grid.columns.len {
+            let at = start.wrapping_add(grid.columns.offset(column as usize));
+            sums.update(at, |sum| T::from_f64(sum.to_f64() + term));
+        }
+    };
+    for line in 0..terms.lines.len() {
+        let pairs = terms.line(line).iter().zip(columns.line(line));
+        if block.across {
+            pairs.enumerate().for_each(|(lane, pair)| add(row_start(lane), pair));
+        } else {
+            let start = row_start(line);
+            pairs.for_each(|pair| add(start, pair));
+        }
+    }
 }
