@@ -1,4 +1,4 @@
-//! The suite on every backend that is present, and on faults that it must catch.
+//! The suite on the GPU that is present, and on faults that it must catch.
 
 mod backends;
 mod coverage;
