@@ -33,7 +33,7 @@ const SIZES: [Size; 8] = [
     Size { len: 4, columns: 10, repeats: 1001, weighted: false },
     Size { len: 2, columns: 260, repeats: 23, weighted: true },
     Size { len: 8, columns: 37, repeats: 53, weighted: true },
-    Size { len: 25, columns: 3, repeats: 1601, weighted: true },
+    Size { len: 25, columns: 7, repeats: 1601, weighted: true },
     Size { len: 50, columns: 5, repeats: 131, weighted: false },
 ];
 

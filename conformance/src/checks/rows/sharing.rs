@@ -45,7 +45,17 @@ pub(super) fn compare<M: Memory>(
             copied.args[index] = Some(Numbers::new(dtype, &full, |i| values[i]));
             shared.args[index] = Some(numbers.ordered(Order::ALL[(index + turn) % Order::ALL.len()]));
         }
+        // The first term is masked, so its own copies may hold anything.
         let weights = Numbers::new(dtype, &TERMS, |i| (i % 3) as f64);
+        for arg in copied
+            .args
+            .iter_mut()
+            .flatten()
+            .filter(|arg| arg.dtype.is_float() && arg.shape.starts_with(&TERMS))
+        {
+            let len = arg.values.len() / TERMS[0] / TERMS[1];
+            arg.values[..len].fill(f64::NAN);
+        }
         let sum: &[isize] = if turn % 3 == 0 { &[1] } else { &[] };
         let [shared, copied] =
             [shared, copied].map(|call| call.with("weights", weights.clone()).summed(sum).wanting_all());

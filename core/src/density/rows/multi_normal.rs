@@ -98,7 +98,7 @@ pub struct FactorSlope;
 impl Function<5> for FactorSlope {
     const NAME: &'static str = "factor_slope";
     const ARGS: [Arg; 5] =
-        [derived("outer"), derived("d_log_det"), FACTOR, derived("row"), derived("column")];
+        [derived("outer"), derived("d_log_det"), derived("entry"), derived("row"), derived("column")];
 
     fn value<R: Real>([outer, d_log_det, entry, row, column]: [Num<R>; 5]) -> Num<R> {
         let of_log_det = select(row.eq(column) & !d_log_det.eq(0.0), d_log_det / entry, 0.0);

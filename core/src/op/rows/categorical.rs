@@ -9,8 +9,10 @@ use crate::real::select;
 use crate::stats::{Kind, Statistic};
 use crate::{Memory, Result, Summary, Typed};
 
-/// From so many classes on, a summary is faster than an unrolled row.
-const SUMMARISED: usize = 7;
+/// From so many classes on, a summary is faster than an unrolled row, whose products cost more.
+fn shortest_summarised(columns: usize) -> usize {
+    (160 / columns.max(1)).clamp(7, 33)
+}
 
 pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outputs<M>> {
     if let Some(outputs) = summarised(call)? {
@@ -20,7 +22,8 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outp
 }
 
 fn summarised<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
-    if !call.can_summarise(SUMMARISED) || call.required(1).shape()[0] != call.rows() {
+    let x = call.required(1);
+    if !call.can_summarise(shortest_summarised(x.shape()[1])) || x.shape()[0] != call.rows() {
         return Ok(None);
     }
     let linear = &call.linear()?.expect("a GLM has a design");
