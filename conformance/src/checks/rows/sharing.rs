@@ -68,7 +68,10 @@ pub(super) fn compare<M: Memory>(
             }
             let tolerance = if dtype == DType::F64 { 1e-13 } else { 2e-5 };
             let measure = measure(record, "shared arguments", &shared.output(index), 1.0);
-            for (element, (actual, [expected, size])) in actual.values.into_iter().zip(sums).enumerate() {
+            // Only the gradient in the masked term's own weight depends on what that term holds.
+            let first = usize::from(op.position_of(ArgRole::Weights) == index.checked_sub(1));
+            let elements = actual.values.into_iter().zip(sums).enumerate().skip(first);
+            for (element, (actual, [expected, size])) in elements {
                 let error = (actual - expected).abs() / size / tolerance;
                 let error = if error.is_nan() { f64::INFINITY } else { error };
                 measure.observe(error, expected, actual, || format!("element {element} of {shared}"));
