@@ -44,6 +44,18 @@ pub trait Density<const N: usize>: 'static {
         let _ = args;
         Vec::new()
     }
+
+    /// The mean of the outcome, whatever `y` is, if the family states it.
+    fn mean<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
+    }
+
+    /// The variance of the outcome, whatever `y` is, if the family states it.
+    fn variance<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
+    }
 }
 
 /// A density with a cumulative distribution function. It gains the ops `_cdf`, `_lcdf`, `_lccdf` and `_linterval`.
@@ -97,6 +109,24 @@ pub trait Glm<const N: usize>: Density<N> {
     const PREDICTOR: usize;
     /// The op's name before `_glm`.
     const GLM_NAME: &'static str = Self::NAME;
+    /// Whether maximum likelihood is least squares, so that a fit is exact and its tests are t tests.
+    #[doc(hidden)]
+    const LEAST_SQUARES: bool = false;
+
+    /// The predictor at which the family has this [`mean`](Density::mean), given the other arguments.
+    ///
+    /// It is infinite at an end of the mean's range. The density must be right there, since the deviance compares
+    /// it with the density whose mean is `y`.
+    fn link<R: Real>(args: [Num<R>; N], mean: Num<R>) -> Option<Num<R>> {
+        let _ = (args, mean);
+        None
+    }
+
+    /// The exponential family's scale parameter, such as `sigma^2` for the normal. The deviance is this times twice
+    /// the log-likelihood ratio.
+    fn scale<R: Real>(args: [Num<R>; N]) -> Num<R> {
+        args[0].lit(1.0)
+    }
 }
 
 /// A condition that a density's arguments must meet.

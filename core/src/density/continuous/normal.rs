@@ -19,6 +19,14 @@ impl Density<3> for Normal {
     fn propto<R: Real>(args: [Num<R>; 3], [_, _, in_sigma]: [bool; 3]) -> Num<R> {
         location_scale::log_density(args, in_sigma, 0.0, kernel)
     }
+
+    fn mean<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn variance<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(sigma * sigma)
+    }
 }
 
 impl Cdf<3> for Normal {
@@ -36,6 +44,15 @@ impl InverseCdf<3> for Normal {
 impl Glm<3> for Normal {
     const PREDICTOR: usize = 1;
     const GLM_NAME: &'static str = "normal_id";
+    const LEAST_SQUARES: bool = true;
+
+    fn link<R: Real>(_: [Num<R>; 3], mean: Num<R>) -> Option<Num<R>> {
+        Some(mean)
+    }
+
+    fn scale<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Num<R> {
+        sigma * sigma
+    }
 }
 
 /// `-z^2 / 2` and its slope.

@@ -2,6 +2,7 @@ use super::shared::Chance;
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real};
 use crate::special::Tails;
+use crate::special::saddle::ln_ratio;
 
 /// One trial, with the log odds `eta` of a 1.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +15,15 @@ impl Density<2> for BernoulliLogit {
     fn log_density<R: Real>([y, eta]: [Num<R>; 2]) -> Num<R> {
         Chance::Logit(eta).ln(y.eq(1.0))
     }
+
+    fn mean<R: Real>([_, eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(Chance::Logit(eta).shares()[0])
+    }
+
+    fn variance<R: Real>([_, eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        let [p, q] = Chance::Logit(eta).shares();
+        Some(p * q)
+    }
 }
 
 impl Cdf<2> for BernoulliLogit {
@@ -24,4 +34,8 @@ impl Cdf<2> for BernoulliLogit {
 
 impl Glm<2> for BernoulliLogit {
     const PREDICTOR: usize = 1;
+
+    fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
+        Some(ln_ratio(mean, 1.0 - mean))
+    }
 }

@@ -1,7 +1,8 @@
 use super::shared::{Chance, tails, trials};
 use crate::op::{Arg, Cdf, Density, Domain, Glm, Rule};
-use crate::real::{Num, Real};
+use crate::real::{Num, Real, select};
 use crate::special::Tails;
+use crate::special::saddle::ln_ratio;
 
 /// The successes in `n` trials, each with the log odds `eta`.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +27,15 @@ impl Density<3> for BinomialLogit {
     fn rules<R: Real>([y, n, _]: [Num<R>; 3]) -> Vec<Rule<R>> {
         trials::rules(y, n)
     }
+
+    fn mean<R: Real>([_, n, eta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(n * Chance::Logit(eta).shares()[0])
+    }
+
+    fn variance<R: Real>([_, n, eta]: [Num<R>; 3]) -> Option<Num<R>> {
+        let [p, q] = Chance::Logit(eta).shares();
+        Some(n * p * q)
+    }
 }
 
 impl Cdf<3> for BinomialLogit {
@@ -40,4 +50,8 @@ impl Cdf<3> for BinomialLogit {
 
 impl Glm<3> for BinomialLogit {
     const PREDICTOR: usize = 2;
+
+    fn link<R: Real>([_, n, _]: [Num<R>; 3], mean: Num<R>) -> Option<Num<R>> {
+        Some(select(n.eq(0.0), 0.0, ln_ratio(mean, n.count_sub(mean))))
+    }
 }

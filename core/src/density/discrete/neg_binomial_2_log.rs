@@ -29,6 +29,15 @@ impl Density<3> for NegBinomial2Log {
         }
         branch(phi.is_finite(), || at_fixed_shape(args, in_eta), || PoissonLog::propto([y, eta], [true; 2]))
     }
+
+    fn mean<R: Real>([_, eta, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(eta.exp())
+    }
+
+    fn variance<R: Real>([_, eta, phi]: [Num<R>; 3]) -> Option<Num<R>> {
+        let mu = eta.exp();
+        Some(mu * (1.0 + select(phi.is_finite(), mu / phi, 0.0)))
+    }
 }
 
 /// The terms with the mean, for a finite `phi`. That of `y eta` is kept only if `in_eta`.
@@ -54,4 +63,8 @@ impl Cdf<3> for NegBinomial2Log {
 
 impl Glm<3> for NegBinomial2Log {
     const PREDICTOR: usize = 1;
+
+    fn link<R: Real>(_: [Num<R>; 3], mean: Num<R>) -> Option<Num<R>> {
+        Some(mean.ln())
+    }
 }

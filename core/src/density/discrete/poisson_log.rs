@@ -26,6 +26,14 @@ impl Density<2> for PoissonLog {
         let mean = eta.exp();
         branch(mean.is_finite(), || times(y, eta) - mean, || -mean)
     }
+
+    fn mean<R: Real>([_, eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(eta.exp())
+    }
+
+    fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Self::mean(args)
+    }
 }
 
 impl Cdf<2> for PoissonLog {
@@ -40,4 +48,8 @@ impl Cdf<2> for PoissonLog {
 
 impl Glm<2> for PoissonLog {
     const PREDICTOR: usize = 1;
+
+    fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
+        Some(mean.ln())
+    }
 }

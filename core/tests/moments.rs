@@ -1,0 +1,80 @@
+//! The means, variances and links that the families of GLMs state, against their densities.
+
+use ogive_core::Num;
+use ogive_core::density::*;
+use ogive_core::op::{Density, Glm};
+
+fn assert_close(found: f64, expected: f64, what: &str) {
+    assert!((found - expected).abs() <= 1e-12 * expected.abs(), "{what}: {found}, not {expected}");
+}
+
+/// `nodes` are outcomes with their weights in a sum or a quadrature.
+fn check<D: Glm<N>, const N: usize>(args: [f64; N], nodes: impl Iterator<Item = [f64; 2]>) {
+    let args = args.map(Num);
+    let mass = |[y, weight]: [f64; 2]| {
+        let mut args = args;
+        args[0] = Num(y);
+        [y, weight * D::log_density(args).0.exp()]
+    };
+    let masses: Vec<_> = nodes.map(mass).collect();
+    let mean: f64 = masses.iter().map(|[y, mass]| y * mass).sum();
+    let variance = masses.iter().map(|[y, mass]| (y - mean).powi(2) * mass).sum();
+    assert_close(D::mean(args).unwrap().0, mean, D::NAME);
+    assert_close(D::variance(args).unwrap().0, variance, D::NAME);
+    assert_close(D::link(args, Num(mean)).unwrap().0, args[D::PREDICTOR].0, D::NAME);
+}
+
+fn counts(highest: u32) -> impl Iterator<Item = [f64; 2]> {
+    (0..=highest).map(|y| [y.into(), 1.0])
+}
+
+/// The trapezoid rule, which converges geometrically for a smooth density on the whole line.
+fn line() -> impl Iterator<Item = [f64; 2]> {
+    (-640..=640).map(|i| [f64::from(i) / 16.0, 1.0 / 16.0])
+}
+
+/// The log density of `y` where the mean is `y`.
+fn saturated<D: Glm<N>, const N: usize>(args: [f64; N]) -> f64 {
+    let mut args = args.map(Num);
+    args[D::PREDICTOR] = D::link(args, args[0]).unwrap();
+    D::log_density(args).0
+}
+
+#[test]
+fn moments_and_links_agree_with_the_density() {
+    for eta in [-2.5, 0.75] {
+        check::<Normal, _>([f64::NAN, eta, 1.5], line());
+        check::<BernoulliLogit, _>([f64::NAN, eta], counts(1));
+        check::<BinomialLogit, _>([f64::NAN, 9.0, eta], counts(9));
+        check::<PoissonLog, _>([f64::NAN, eta], counts(99));
+        check::<NegBinomial2Log, _>([f64::NAN, eta, 1.5], counts(199));
+        check::<NegBinomial2Log, _>([f64::NAN, eta, f64::INFINITY], counts(99));
+    }
+}
+
+#[test]
+fn variances_do_not_cancel_where_success_is_almost_sure() {
+    let q = (-50_f64).exp();
+    assert_close(BernoulliLogit::variance([0.0, 50.0].map(Num)).unwrap().0, q, "logit");
+    assert_close(BinomialLogit::variance([0.0, 3.0, 50.0].map(Num)).unwrap().0, 3.0 * q, "binomial");
+}
+
+#[test]
+fn an_outcome_at_an_end_of_the_range_is_sure_under_its_own_mean() {
+    for y in [0.0, 1.0] {
+        assert_eq!(saturated::<BernoulliLogit, _>([y, 0.0]), 0.0);
+        assert_eq!(saturated::<BinomialLogit, _>([5.0 * y, 5.0, 0.0]), 0.0);
+    }
+    assert_eq!(saturated::<BinomialLogit, _>([0.0; 3]), 0.0);
+    assert_eq!(saturated::<PoissonLog, _>([0.0; 2]), 0.0);
+    assert_eq!(saturated::<NegBinomial2Log, _>([0.0, 0.0, 1.5]), 0.0);
+}
+
+#[test]
+fn the_scale_takes_the_dispersion_out_of_the_deviance() {
+    fn deviance<D: Glm<N>, const N: usize>(args: [f64; N]) -> f64 {
+        2.0 * D::scale(args.map(Num)).0 * (saturated::<D, N>(args) - D::log_density(args.map(Num)).0)
+    }
+    assert_close(deviance::<Normal, _>([4.0, 1.0, 2.5]), 9.0, "normal");
+    assert_close(deviance::<PoissonLog, _>([0.0, 0.0]), 2.0, "Poisson");
+}
