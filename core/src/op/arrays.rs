@@ -47,6 +47,27 @@ pub(super) fn convert<M: Memory>(
     apply(backend, Op::function::<Identity, _>(), [x.clone()], dtype, shape)
 }
 
+/// The sum of those that are there, which have one shape and type.
+pub(super) fn add<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    terms: [Option<Array<M>>; 2],
+) -> Result<Option<Array<M>>> {
+    struct Add;
+    impl Function<2> for Add {
+        const NAME: &'static str = "add";
+        const ARGS: [Arg; 2] = [Arg::real("a"), Arg::real("b")];
+        fn value<R: Real>([a, b]: [Num<R>; 2]) -> Num<R> {
+            a + b
+        }
+    }
+    match terms {
+        [Some(a), Some(b)] => {
+            apply(backend, Op::function::<Add, _>(), [a.view(), b.view()], a.dtype(), a.shape()).map(Some)
+        }
+        [a, b] => Ok(a.or(b)),
+    }
+}
+
 /// The value of a pointwise op in the float type `dtype`, summed down to a `shape` that broadcasts with the inputs'.
 pub(super) fn apply<M: Memory, const N: usize>(
     backend: &dyn Backend<Memory = M>,

@@ -1,5 +1,7 @@
 //! What goes into a call of an op, and what comes out.
 
+use std::collections::BTreeMap;
+
 use super::{Arg, ArgSet};
 use crate::{Array, DType, Dims, Host, Result, Typed, error::fail};
 
@@ -17,6 +19,8 @@ pub struct Options {
     pub skip_value: bool,
     /// Whether a value outside a density's domain is an error and not NaN. This waits for the device.
     pub checked: bool,
+    /// Whether to give each term's second derivatives in the wanted arguments. See [`Outputs::hessian`].
+    pub hessian: bool,
 }
 
 impl Options {
@@ -49,6 +53,12 @@ impl Options {
     pub fn checked(self) -> Self {
         Self { checked: true, ..self }
     }
+
+    /// Asks for each term's second derivatives in the wanted arguments.
+    #[must_use]
+    pub fn hessian(self) -> Self {
+        Self { hessian: true, ..self }
+    }
 }
 
 /// The types and shapes that a call will give.
@@ -71,6 +81,27 @@ pub struct Outputs<M = Host> {
     pub value: Option<Array<M>>,
     /// For each argument, if it was wanted, the gradient of the sum of the value times the upstream gradient.
     pub gradients: Vec<Option<Array<M>>>,
+    /// By pairs of positions in rising order.
+    pub(super) hessian: BTreeMap<[usize; 2], Array<M>>,
+}
+
+impl<M> Outputs<M> {
+    pub(super) fn new(value: Option<Array<M>>, gradients: Vec<Option<Array<M>>>) -> Self {
+        Self { value, gradients, hessian: BTreeMap::new() }
+    }
+
+    /// With [`Options::hessian`], the second derivative in the wanted arguments at `a` and `b`, in either order.
+    ///
+    /// It is that of each term times its weight and upstream gradient. It is never summed, so its shape is
+    /// [`Plan::terms`].
+    pub fn hessian(&self, a: usize, b: usize) -> Option<&Array<M>> {
+        self.hessian.get(&[a.min(b), a.max(b)])
+    }
+
+    /// Moves out what [`hessian`](Self::hessian) borrows.
+    pub fn take_hessian(&mut self, a: usize, b: usize) -> Option<Array<M>> {
+        self.hessian.remove(&[a.min(b), a.max(b)])
+    }
 }
 
 /// The arguments that were given, with their positions.

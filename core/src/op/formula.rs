@@ -1,6 +1,7 @@
 //! A formula with its type erased, and the programs that wrap it in checks, weights and gradients.
 
 use super::arg::with_outcome;
+use super::curvature::Curvature;
 use super::programs::Programs;
 use super::{Arg, ArgSet, Density, Function, Op, Rule};
 use crate::ir::DIGITS;
@@ -17,6 +18,8 @@ pub(super) struct Formula {
     pub args: Vec<Arg>,
     /// See [`Op::base_density`].
     pub base_density: Option<fn() -> &'static Op>,
+    /// Whether the derivatives of its gradients are its second derivatives.
+    pub has_curvature: bool,
     /// Given the arguments, and the parameters under `propto`.
     value: Value,
     /// `None` for a function, which has no checks.
@@ -36,8 +39,8 @@ pub(super) enum Weights {
     Power,
 }
 
-/// Everything that changes the program. Its inputs are the given arguments, then any upstream gradient, then the
-/// digits of any split counts.
+/// Everything that changes the program. Its inputs are the given arguments, then any upstream gradient, then any
+/// tangents, then the digits of any split counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Variant {
     pub dtype: DType,
@@ -67,10 +70,27 @@ impl SplitArgs {
 pub(super) enum Results {
     /// The value `values` times, the `wanted` gradients, then with `slope` the first argument's gradient.
     Numbers { values: usize, wanted: ArgSet, slope: bool },
+    /// The value `values` times, then derivatives in the `wanted` arguments.
+    Second { values: usize, wanted: ArgSet, curvature: Curvature },
     /// 1 where the rule at this position in [`Formula::rule_list`] is broken, else 0.
     Breaks(usize),
     /// 1 where the value is NaN, else 0.
     Undefined,
+}
+
+impl Results {
+    /// The arguments that the program takes a tangent for.
+    fn tangents(self) -> ArgSet {
+        if let Self::Second { curvature: Curvature::Along(moved), .. } = self { moved } else { ArgSet::NONE }
+    }
+}
+
+/// A program's inputs by what they are, with defaults for those that it lacks.
+pub(super) struct Inputs {
+    pub args: Vec<X>,
+    pub weight: X,
+    pub upstream: X,
+    pub tangents: Vec<X>,
 }
 
 pub(super) fn first<const N: usize>(args: &[X]) -> [X; N] {
@@ -98,6 +118,7 @@ impl Formula {
             name,
             args,
             base_density: None,
+            has_curvature: true,
             value,
             rules: None,
             weights: Weights::None,
@@ -127,6 +148,7 @@ impl Formula {
             name,
             args,
             base_density: None,
+            has_curvature: true,
             value,
             rules: Some(rules),
             weights: Weights::Factor,
@@ -140,6 +162,11 @@ impl Formula {
             self.args.pop();
         }
         Self { weights, ..self }
+    }
+
+    /// The same formula, with no second derivatives.
+    pub fn without_curvature(self) -> Self {
+        Self { has_curvature: false, ..self }
     }
 
     /// The same formula, known to be made from the density `D`.
@@ -160,10 +187,15 @@ impl Formula {
         self.rules.is_some()
     }
 
+    pub fn is_weight(&self, index: usize) -> bool {
+        self.weights != Weights::None && index == self.args.len() - 1
+    }
+
     pub fn program(&self, variant: Variant) -> &'static Program {
         self.programs.get(&variant, || {
             let digits = DIGITS.len() * variant.split.iter().count();
-            let inputs = variant.given.iter().count() + usize::from(variant.upstream) + digits;
+            let arrays = variant.given.iter().chain(variant.results.tangents().iter()).count();
+            let inputs = arrays + usize::from(variant.upstream) + digits;
             let loaded =
                 variant.given.iter().enumerate().filter(|&(_, arg)| variant.split.loaded.contains(arg));
             Program::trace(&self.name, variant.dtype, inputs, |inputs| self.trace(variant, inputs))
@@ -188,25 +220,49 @@ impl Formula {
         domains.chain(self.rules.iter().flat_map(|rules| rules(args))).collect()
     }
 
-    fn trace(&self, variant: Variant, inputs: &[X]) -> Vec<X> {
+    pub fn is_valid(&self, args: &[X], integers: ArgSet) -> Mask<Traced> {
+        let holds = self.all_rules(args, integers).into_iter().map(|rule| rule.holds);
+        holds.reduce(|a, b| a & b).expect("there is an argument")
+    }
+
+    pub fn inputs(&self, variant: Variant, inputs: &[X]) -> Inputs {
         let (like, mut rest) = (inputs[0], inputs.iter().copied());
         let mut next =
             |given: bool, default| if given { rest.next().expect("counted") } else { like.lit(default) };
         let mut args: Vec<_> =
             (0..self.args.len()).map(|i| next(variant.given.contains(i), self.args[i].default())).collect();
         let upstream = next(variant.upstream, 1.0);
+        let tangents = variant.results.tangents().iter().map(|_| next(true, 0.0)).collect();
         for index in variant.split.iter() {
             args[index].0 = args[index].0.with_digits(DIGITS.map(|_| next(true, 0.0).0));
         }
-        let rules = self.all_rules(&args, variant.integers);
         let last = args.len() - 1;
-        let is_weight = |index| self.weights != Weights::None && index == last;
-        let weight = if is_weight(last) { args[last] } else { like.lit(1.0) };
+        let weight = if self.is_weight(last) { args[last] } else { like.lit(1.0) };
+        Inputs { args, weight, upstream, tangents }
+    }
+
+    /// The value before weights multiply it, for arguments that pass all checks.
+    pub fn unweighted(&self, variant: Variant, args: &[X]) -> X {
+        let last = args.len() - 1;
+        let lacks_power = self.weights == Weights::Power && !variant.given.contains(last);
+        // No term is constant in its weight.
+        let propto = variant.propto.filter(|parameters| !(self.is_weight(last) && parameters.contains(last)));
+        (self.value)(if lacks_power { &args[..last] } else { args }, propto)
+    }
+
+    fn trace(&self, variant: Variant, inputs: &[X]) -> Vec<X> {
+        let Inputs { mut args, weight, upstream, .. } = self.inputs(variant, inputs);
+        let (like, is_weight) = (inputs[0], |index| self.is_weight(index));
         let masked = weight.eq(0.0);
 
         let (values, wanted, slope) = match variant.results {
             Results::Numbers { values, wanted, slope } => (values, wanted, slope),
-            Results::Breaks(rule) => return vec![select(masked | rules[rule].holds, 0.0, 1.0)],
+            Results::Second { values, wanted, curvature } => {
+                return self.trace_second(variant, inputs, (values, wanted, curvature));
+            }
+            Results::Breaks(rule) => {
+                return vec![select(masked | self.all_rules(&args, variant.integers)[rule].holds, 0.0, 1.0)];
+            }
             Results::Undefined => {
                 let results = Results::Numbers { values: 1, wanted: ArgSet::NONE, slope: false };
                 return vec![select(
@@ -216,16 +272,13 @@ impl Formula {
                 )];
             }
         };
+        let valid = self.is_valid(&args, variant.integers);
         let gradients: Vec<_> = wanted.iter().chain(slope.then_some(0)).collect();
         gradients.iter().for_each(|&index| args[index].0 = args[index].0.tracked(index));
         let is_power = self.weights == Weights::Power;
-        let valid = rules.iter().map(|rule| rule.holds).reduce(|a, b| a & b).expect("there is an argument");
 
         let compute = || {
-            let passed = if is_power && !variant.given.contains(last) { &args[..last] } else { &args };
-            // No term is constant in its weight.
-            let propto = variant.propto.filter(|parameters| !(is_weight(last) && parameters.contains(last)));
-            let value = (self.value)(passed, propto);
+            let value = self.unweighted(variant, &args);
             let partial = |&index: &usize| {
                 if is_weight(index) {
                     let partial = if is_power { Num(value.0.derivative(index)) } else { value.detach() };
@@ -251,7 +304,7 @@ impl Formula {
     }
 }
 
-fn zero_where(mask: Mask<Traced>, x: X) -> X {
+pub(super) fn zero_where(mask: Mask<Traced>, x: X) -> X {
     select(mask, 0.0, x)
 }
 

@@ -5,6 +5,7 @@ mod arrays;
 mod call;
 mod cdf;
 mod counts;
+mod curvature;
 mod diagnose;
 mod formula;
 mod glm;
@@ -191,7 +192,8 @@ impl Op {
     pub fn plan<T: Typed>(&self, args: &[Option<T>], options: &Options) -> Result<Plan> {
         let args: Vec<_> =
             args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
-        let plan = call::validate(&self.args, &args, options).and_then(|()| match &self.body {
+        let valid = self.check_hessian(options).and_then(|()| call::validate(&self.args, &args, options));
+        let plan = valid.and_then(|()| match &self.body {
             Body::Pointwise(formula) | Body::Product(formula, _) => pointwise::plan(formula, &args, options),
             Body::Glm(model) => model.plan(&args, options),
             Body::Rows(family) => family.plan(&args, options),

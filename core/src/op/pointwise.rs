@@ -2,6 +2,7 @@
 
 use super::call::{common_type, given, required};
 use super::counts::Digits;
+use super::curvature::{Curvature, pairs};
 use super::formula::{Formula, Results, SplitArgs, Variant};
 use super::{ArgSet, Options, Outputs, Plan};
 use crate::{Array, Backend, Dims, Memory, Result, Typed, View, broadcast_shapes, resolve_axes, setup};
@@ -25,6 +26,8 @@ pub(super) struct Pass {
     pub shapes: Vec<Dims>,
     /// For each argument, its shape if its gradient is wanted.
     gradients: Vec<Option<Dims>>,
+    /// The pairs of arguments whose second derivatives follow the gradients.
+    pairs: Vec<[usize; 2]>,
     has_value: bool,
     /// The output that holds the sum of all terms, which is NaN if any breaks a rule.
     nan_check: Option<usize>,
@@ -47,22 +50,37 @@ impl Pass {
             }
             shapes.len() - 1
         });
-        let results = Results::Numbers { values: shapes.len(), wanted: options.wanted, slope: false };
+        let (values, wanted) = (shapes.len(), options.wanted);
+        let (results, pairs) = if options.hessian {
+            (Results::Second { values, wanted, curvature: Curvature::Hessian }, pairs(wanted).collect())
+        } else {
+            (Results::Numbers { values, wanted, slope: false }, Vec::new())
+        };
         let shape_of =
             |index| options.wanted.contains(index).then(|| Dims::from(required(args, index).shape()));
         let gradients: Vec<_> = (0..formula.args.len()).map(shape_of).collect();
         shapes.extend(gradients.iter().flatten().map(|shape| [&total[shape.len()..], shape].concat().into()));
+        shapes.extend(pairs.iter().map(|_| plan.terms.clone()));
         let variant = Variant { upstream, propto: options.propto, ..variant(&plan, args, results) };
-        Ok(Self { plan, variant, shapes, gradients, has_value, nan_check })
+        Ok(Self { plan, variant, shapes, gradients, pairs, has_value, nan_check })
     }
 
-    /// The outputs, and whether a checked call should look for a broken rule.
-    pub fn map<M: Memory>(
+    /// The same pass, with the Hessian times a tangent in the `moved` arguments in place of the gradients.
+    pub fn along(mut self, moved: ArgSet) -> Self {
+        if let Results::Numbers { values, wanted, .. } = self.variant.results {
+            self.variant.results = Results::Second { values, wanted, curvature: Curvature::Along(moved) };
+        }
+        self
+    }
+
+    /// The outputs, and whether a checked call should look for a broken rule. The `factors` are any upstream gradient,
+    /// then any tangents.
+    pub fn map<'a, M: Memory>(
         &self,
         formula: &Formula,
         backend: &dyn Backend<Memory = M>,
-        args: &[Option<View<'_, M>>],
-        upstream: Option<&View<'_, M>>,
+        args: &'a [Option<View<'a, M>>],
+        factors: impl IntoIterator<Item = &'a View<'a, M>>,
     ) -> Result<(Outputs<M>, bool)> {
         let (terms, dtype) = (&self.plan.terms, self.plan.dtype);
         let empty = terms.contains(&0);
@@ -72,7 +90,7 @@ impl Pass {
         let mut outputs = self.shapes.iter().map(make).collect::<Result<Vec<_>>>()?;
         if !empty && !outputs.is_empty() {
             let digits = Digits::new(backend, &formula.args, args, self.variant.dtype)?;
-            let inputs = args.iter().flatten().chain(upstream).map(|arg| arg.broadcast_to(terms));
+            let inputs = args.iter().flatten().chain(factors).map(|arg| arg.broadcast_to(terms));
             let inputs: Vec<_> = inputs.chain(digits.views(terms)).collect();
             backend.map(formula.program(digits.of(self.variant)), &inputs, &mut outputs)?;
         }
@@ -89,6 +107,8 @@ impl Pass {
             Some(index) => backend.download(&arrays[index].view())?.view().get(0).is_nan(),
             None => false,
         };
+        let entries = arrays.split_off(arrays.len() - self.pairs.len());
+        let hessian = self.pairs.iter().copied().zip(entries).collect();
         let mut take =
             |shape: &Option<Dims>| shape.as_ref().and_then(|shape| Some(arrays.pop()?.reshaped(shape)));
         let mut gradients: Vec<_> = self.gradients.iter().rev().map(&mut take).collect();
@@ -98,7 +118,7 @@ impl Pass {
             .next()
             .filter(|_| self.has_value)
             .map(|value| value.reshaped(&self.plan.shape));
-        Ok((Outputs { value, gradients }, found_nan))
+        Ok((Outputs { value, gradients, hessian }, found_nan))
     }
 }
 

@@ -12,7 +12,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use evaluate::{Value, apply};
 pub use hoist::{Hoisted, hoist, hoist_costly};
-pub(crate) use trace::{Traced, derivative_of};
+pub(crate) use trace::{Traced, derivative_of, expand};
 
 use crate::{DType, Num, Real};
 

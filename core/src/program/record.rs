@@ -26,11 +26,12 @@ struct Scope {
 
 thread_local!(static RECORDING: RefCell<Recording> = RefCell::default());
 
+/// Any recording that is in progress is set aside meanwhile.
 pub(super) fn code(is_f64: bool, inputs: usize, formula: impl FnOnce(&[Operand]) -> Vec<Operand>) -> Code {
-    RECORDING.set(Recording { is_f64, ..Recording::default() });
+    let outer = RECORDING.replace(Recording { is_f64, ..Recording::default() });
     let inputs: Vec<_> = (0..inputs).map(|_| fresh()).collect();
     let (steps, results) = scope(|| formula(&inputs.iter().copied().map(Operand::Var).collect::<Vec<_>>()));
-    Code { inputs, body: Block { steps, results }, vars: RECORDING.take().vars as usize }
+    Code { inputs, body: Block { steps, results }, vars: RECORDING.replace(outer).vars as usize }
 }
 
 pub(super) fn is_f64() -> bool {

@@ -49,7 +49,8 @@ impl Op {
         struct Key;
         Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
             let ends = ["lower", "upper"].map(point::<D, N>);
-            Self::pointwise(Kind::Cdf, formula::<D, N>("linterval", &ends, interval::ln_probability::<D, N>))
+            let formula = formula::<D, N>("linterval", &ends, interval::ln_probability::<D, N>);
+            Self::pointwise(Kind::Cdf, formula.without_curvature())
         })
     }
 
@@ -59,7 +60,7 @@ impl Op {
             let value = |args: &[X]| support::inverse_cdf::<D, N>(first(args));
             let p = Arg::data("p", Domain::UNIT).with_role(ArgRole::Probability);
             let formula = formula::<D, N>("icdf", &[p], value);
-            Self::pointwise(Kind::InverseCdf, formula.with_weights(Weights::None))
+            Self::pointwise(Kind::InverseCdf, formula.with_weights(Weights::None).without_curvature())
         })
     }
 }

@@ -37,7 +37,7 @@ pub(in crate::op) fn product<M: Memory>(
     options: &Options,
 ) -> Result<Outputs<M>> {
     let forward = Options { wanted: ArgSet::NONE, skip_value: false, ..options.clone() };
-    let Outputs { value: total, mut gradients } = map::run(ln, backend, args, None, &forward)?;
+    let Outputs { value: total, mut gradients, .. } = map::run(ln, backend, args, None, &forward)?;
     let total = total.expect("not skipped");
     let apply = |op: &Op, args: &[Option<View<'_, M>>]| -> Result<Array<M>> {
         Ok(op.run(backend, args, None, &Options::default())?.value.expect("not skipped"))
@@ -52,5 +52,5 @@ pub(in crate::op) fn product<M: Memory>(
         let backward = Options { skip_value: true, checked: false, ..options.clone() };
         gradients = map::run(ln, backend, args, Some(&upstream), &backward)?.gradients;
     }
-    Ok(Outputs { value: (!options.skip_value).then_some(value), gradients })
+    Ok(Outputs::new((!options.skip_value).then_some(value), gradients))
 }

@@ -43,7 +43,7 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
             [gradients[x], _] = linear.gradients(slope, [true, false], call.masks())?;
         }
     }
-    Ok(Some(Outputs { value: arrays.into_iter().next().filter(|_| !call.options.skip_value), gradients }))
+    Ok(Some(Outputs::new(arrays.into_iter().next().filter(|_| !call.options.skip_value), gradients)))
 }
 
 /// A call in the terms of the row pattern.

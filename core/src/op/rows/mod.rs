@@ -221,6 +221,6 @@ impl Family {
             Some(gradient.filter(|_| options.wanted.contains(index))?.reshaped(required(args, index).shape()))
         };
         let value = outputs.value.map(|value| value.reshaped(&call.plan.shape));
-        Ok(Outputs { value, gradients: outputs.gradients.into_iter().enumerate().map(shaped).collect() })
+        Ok(Outputs::new(value, outputs.gradients.into_iter().enumerate().map(shaped).collect()))
     }
 }

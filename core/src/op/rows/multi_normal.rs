@@ -33,7 +33,7 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outp
         call.apply(Op::density::<LogDeterminant, _>(), entries.clone(), &summed)?.reshaped(&each_factor);
 
     let inputs = [(None, &[0, 1, 2][..]), (Some(log_det.view()), &[2]), (Some(len.view()), &[])];
-    let (Outputs { value, gradients }, [d_y, d_mu, outer]) = match summarised(call, &inputs)? {
+    let (Outputs { value, gradients, .. }, [d_y, d_mu, outer]) = match summarised(call, &inputs)? {
         Some(results) => results,
         None => steps(call, &inputs, || call.check_rules(Op::density::<LogDeterminant, _>(), &entries, 2))?,
     };
@@ -43,7 +43,7 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outp
         let inputs = [outer.view(), lifted(&d_log_det.view()), entry, row, column];
         call.apply(Op::function::<FactorSlope, _>(), inputs, factor.shape())
     });
-    Ok(Outputs { value, gradients: vec![d_y, d_mu, d_factor.transpose()?, d_weights] })
+    Ok(Outputs::new(value, vec![d_y, d_mu, d_factor.transpose()?, d_weights]))
 }
 
 fn can_summarise<M: Memory>(call: &Call<'_, M>) -> bool {

@@ -55,7 +55,7 @@ fn terms<M: Memory>(
     let (count, cuts) = (call.number(call.len as f64)?, [cuts]);
     let [lower, upper] = [0..1, 1..2].map(|side| (Some(along_row(pairs, side)), &cuts[..]));
     let inputs = [(call.arg(0), &[0][..]), eta, lower, upper, (Some(count.view()), &[]), offset];
-    let Outputs { value, gradients } = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
+    let Outputs { value, gradients, .. } = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
     let [_, d_eta, d_lower, d_upper, _, d_offset, d_weights] =
         gradients.try_into().ok().expect("six inputs and the weights");
 
@@ -65,10 +65,10 @@ fn terms<M: Memory>(
     });
     let d_pairs = d_pairs.transpose()?;
     let Some(linear) = linear else {
-        return Ok(Outputs { value, gradients: vec![None, d_eta, d_pairs, d_weights] });
+        return Ok(Outputs::new(value, vec![None, d_eta, d_pairs, d_weights]));
     };
     let [d_x, d_beta] = call.design_gradients(&linear, d_eta)?;
-    Ok(Outputs { value, gradients: vec![None, d_x, d_beta, d_pairs, d_offset, d_weights] })
+    Ok(Outputs::new(value, vec![None, d_x, d_beta, d_pairs, d_offset, d_weights]))
 }
 
 fn along_row<'a, M: Memory>(view: &View<'a, M>, range: std::ops::Range<usize>) -> View<'a, M> {

@@ -1,8 +1,11 @@
 //! The [`Real`] that records a formula and, in forward mode, its derivatives.
 
 mod count;
+mod second;
 
 use std::array::from_fn;
+
+pub(crate) use second::expand;
 
 use super::ir::{Block, Operand, Primitive, Step};
 use super::record::{self, emit, fresh, number, scope};

@@ -23,7 +23,7 @@ pub(crate) fn power<R: Real>(shape: Num<R>, x: Num<R>, ln: Num<R>) -> Num<R> {
 
 /// The slope of [`power`] in `x`.
 pub(crate) fn power_slope<R: Real>(shape: Num<R>, x: Num<R>) -> Num<R> {
-    select(shape.eq(1.0), 0.0, (shape - 1.0) / x.abs())
+    (shape - 1.0) / select(shape.eq(1.0) & x.eq(0.0), 1.0, x.abs())
 }
 
 /// The limit at 0 of the log of `x^(shape - 1)` times a factor, whose log is `ln_factor`.
