@@ -51,6 +51,8 @@ fn regression(op: &Op, dtype: DType, rows: usize, columns: usize) -> Vec<Array> 
         let are_cut_points = arg.role() == ArgRole::Parameter && has_rows(ArgRole::Parameter);
         let (shape, low, high) = match arg.role() {
             ArgRole::Outcome if arg.domain() == Domain::BINARY => (vec![rows], 0.0, 2.0),
+            ArgRole::Outcome if arg.domain() == Domain::OPEN_UNIT => (vec![rows], 0.01, 0.99),
+            ArgRole::Outcome if arg.domain() == Domain::POSITIVE => (vec![rows], 0.01, 10.0),
             ArgRole::Outcome if has_rows(ArgRole::Design) => (vec![rows], 0.0, 4.0),
             ArgRole::Outcome => (vec![rows], 0.0, 10.0),
             ArgRole::Data => (vec![rows], 10.0, 40.0),

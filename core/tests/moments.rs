@@ -33,6 +33,11 @@ fn line() -> impl Iterator<Item = [f64; 2]> {
     (-640..=640).map(|i| [f64::from(i) / 16.0, 1.0 / 16.0])
 }
 
+/// The same rule on the logit scale.
+fn unit_interval() -> impl Iterator<Item = [f64; 2]> {
+    line().map(|[t, step]| [1.0 / (1.0 + (-t).exp()), step / (2.0 + 2.0 * t.cosh())])
+}
+
 /// The log density of `y` where the mean is `y`.
 fn saturated<D: Glm<N>, const N: usize>(args: [f64; N]) -> f64 {
     let mut args = args.map(Num);
@@ -45,6 +50,10 @@ fn moments_and_links_agree_with_the_density() {
     for eta in [-2.5, 0.75] {
         check::<Normal, _>([f64::NAN, eta, 1.5], line());
         check::<BernoulliLogit, _>([f64::NAN, eta], counts(1));
+        check::<GammaLog, _>([f64::NAN, eta, 1.5], line().map(|[t, step]| [t.exp(), step * t.exp()]));
+        check::<BetaProportionLogit, _>([f64::NAN, eta, 20.0], unit_interval());
+        check::<BernoulliProbit, _>([f64::NAN, eta], counts(1));
+        check::<BernoulliCloglog, _>([f64::NAN, eta], counts(1));
         check::<BinomialLogit, _>([f64::NAN, 9.0, eta], counts(9));
         check::<PoissonLog, _>([f64::NAN, eta], counts(99));
         check::<NegBinomial2Log, _>([f64::NAN, eta, 1.5], counts(199));
@@ -57,12 +66,21 @@ fn variances_do_not_cancel_where_success_is_almost_sure() {
     let q = (-50_f64).exp();
     assert_close(BernoulliLogit::variance([0.0, 50.0].map(Num)).unwrap().0, q, "logit");
     assert_close(BinomialLogit::variance([0.0, 3.0, 50.0].map(Num)).unwrap().0, 3.0 * q, "binomial");
+    assert_close(BernoulliCloglog::variance([0.0, 50_f64.ln()].map(Num)).unwrap().0, q, "cloglog");
+    assert_close(
+        BernoulliProbit::variance([0.0, 10.0].map(Num)).unwrap().0,
+        7.619_853_024_160_526e-24,
+        "probit",
+    );
+    assert_close(BetaProportionLogit::variance([0.5, 50.0, 3.0].map(Num)).unwrap().0, q / 4.0, "beta");
 }
 
 #[test]
 fn an_outcome_at_an_end_of_the_range_is_sure_under_its_own_mean() {
     for y in [0.0, 1.0] {
         assert_eq!(saturated::<BernoulliLogit, _>([y, 0.0]), 0.0);
+        assert_eq!(saturated::<BernoulliProbit, _>([y, 0.0]), 0.0);
+        assert_eq!(saturated::<BernoulliCloglog, _>([y, 0.0]), 0.0);
         assert_eq!(saturated::<BinomialLogit, _>([5.0 * y, 5.0, 0.0]), 0.0);
     }
     assert_eq!(saturated::<BinomialLogit, _>([0.0; 3]), 0.0);
@@ -76,5 +94,6 @@ fn the_scale_takes_the_dispersion_out_of_the_deviance() {
         2.0 * D::scale(args.map(Num)).0 * (saturated::<D, N>(args) - D::log_density(args.map(Num)).0)
     }
     assert_close(deviance::<Normal, _>([4.0, 1.0, 2.5]), 9.0, "normal");
+    assert_close(deviance::<GammaLog, _>([3.0, 0.0, 2.5]), 2.0 * (2.0 - 3_f64.ln()), "gamma");
     assert_close(deviance::<PoissonLog, _>([0.0, 0.0]), 2.0, "Poisson");
 }

@@ -19,11 +19,13 @@ const LENGTHS: [usize; 2] = [3, 33];
 type Body<M> = fn(&Context<'_, M>, &str, DType, &mut Record) -> Result<(), Stop>;
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
-    let bodies: [(&str, Body<M>); 8] = [
+    let bodies: [(&str, Body<M>); 10] = [
         ("neg_binomial_2_log_glm_lpmf", exposure),
         ("categorical_logit_glm_lpmf", masks),
         ("poisson_log_glm_lpmf", exposure),
         ("bernoulli_logit_glm_lpmf", exposure),
+        ("bernoulli_probit_glm_lpmf", exposure),
+        ("bernoulli_cloglog_glm_lpmf", exposure),
         ("binomial_logit_glm_lpmf", exposure),
         ("ordered_logistic_glm_lpmf", end_classes),
         ("neg_binomial_2_lpmf", propto),

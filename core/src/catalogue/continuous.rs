@@ -19,6 +19,7 @@ pub(super) fn ops() -> Vec<&'static Op> {
         with_inverse::<Gumbel, _>(),
         with_inverse::<Exponential, _>(),
         with_inverse::<Gamma, _>(),
+        density::<GammaLog, _>(),
         with_inverse::<ChiSquare, _>(),
         with_inverse::<InvGamma, _>(),
         with_inverse::<InvChiSquare, _>(),
@@ -30,8 +31,9 @@ pub(super) fn ops() -> Vec<&'static Op> {
         with_inverse::<ParetoType2, _>(),
         with_inverse::<Beta, _>(),
         with_inverse::<BetaProportion, _>(),
+        density::<BetaProportionLogit, _>(),
         with_inverse::<Uniform, _>(),
-        vec![Op::glm::<Normal, _>()],
+        vec![Op::glm::<Normal, _>(), Op::glm::<GammaLog, _>(), Op::glm::<BetaProportionLogit, _>()],
     ]
     .concat()
 }

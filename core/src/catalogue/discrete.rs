@@ -8,6 +8,8 @@ pub(super) fn ops() -> Vec<&'static Op> {
     [
         with_cdf::<Bernoulli, _>(),
         with_cdf::<BernoulliLogit, _>(),
+        with_cdf::<BernoulliProbit, _>(),
+        with_cdf::<BernoulliCloglog, _>(),
         with_cdf::<Binomial, _>(),
         with_cdf::<BinomialLogit, _>(),
         density::<BetaBinomial, _>(),
@@ -19,6 +21,8 @@ pub(super) fn ops() -> Vec<&'static Op> {
         with_cdf::<ZeroInflatedNegBinomial2Log, _>(),
         vec![
             Op::glm::<BernoulliLogit, _>(),
+            Op::glm::<BernoulliProbit, _>(),
+            Op::glm::<BernoulliCloglog, _>(),
             Op::glm::<BinomialLogit, _>(),
             Op::glm::<PoissonLog, _>(),
             Op::glm::<NegBinomial2Log, _>(),

@@ -56,6 +56,13 @@ families! {
     #[doc(alias = "gamma_lpdf")]
     Gamma(alpha, beta);
 
+    /// The gamma distribution with mean `mu = exp(eta)` and variance `mu^2 / shape`.
+    #[doc(alias = "gamma_log_lpdf")]
+    GammaLog(eta, shape),
+    /// Gamma regression, with `eta = alpha + x beta`.
+    #[doc(alias = "gamma_log_glm_lpdf")]
+    glm([x], alpha, beta, shape);
+
     /// The inverse gamma distribution with shape `alpha` and scale `beta`.
     #[doc(alias("inv_gamma_lpdf", "invgamma", "InverseGamma"))]
     InvGamma(alpha, beta);
@@ -99,6 +106,13 @@ families! {
     /// The beta distribution with mean `mu`, whose shapes sum to `kappa`.
     #[doc(alias = "beta_proportion_lpdf")]
     BetaProportion(mu, kappa);
+
+    /// The beta distribution whose mean has the logit `eta`, and whose shapes sum to `kappa`.
+    #[doc(alias = "beta_proportion_logit_lpdf")]
+    BetaProportionLogit(eta, kappa),
+    /// Beta regression, with `eta = alpha + x beta`.
+    #[doc(alias = "beta_proportion_logit_glm_lpdf")]
+    glm([x], alpha, beta, kappa);
 
     /// The uniform distribution from `alpha` to `beta`.
     #[doc(alias = "uniform_lpdf")]

@@ -12,6 +12,20 @@ families! {
     #[doc(alias = "bernoulli_logit_glm_lpmf")]
     glm([x], alpha, beta);
 
+    /// One trial whose chance of a 1 is the standard normal cdf at `eta`.
+    #[doc(alias = "bernoulli_probit_lpmf")]
+    BernoulliProbit(eta),
+    /// Probit regression, with `eta = alpha + x beta`.
+    #[doc(alias = "bernoulli_probit_glm_lpmf")]
+    glm([x], alpha, beta);
+
+    /// One trial whose chance of a 1 is `1 - exp(-exp(eta))`.
+    #[doc(alias = "bernoulli_cloglog_lpmf")]
+    BernoulliCloglog(eta),
+    /// Complementary log-log regression, with `eta = alpha + x beta`.
+    #[doc(alias = "bernoulli_cloglog_glm_lpmf")]
+    glm([x], alpha, beta);
+
     /// The number of successes in `n` trials, each with probability `theta`.
     #[doc(alias("binomial_lpmf", "binom"))]
     Binomial(n, theta);

@@ -122,8 +122,8 @@ fn families(reached: &mut Reached) {
         Beta(2.5, 1.5) BetaProportion(0.2, 1.5) Uniform(0.2, 1.5)
     }
     check! { cdf at 0.7: ExpModNormal(0.2, 1.5, 2.5) }
-    check! { density at 0.7: SkewNormal(0.2, 1.5, 2.5) }
-    check! { cdf at 0.0: Bernoulli(0.2) BernoulliLogit(0.2) }
+    check! { density at 0.7: SkewNormal(0.2, 1.5, 2.5) GammaLog(0.2, 1.5) BetaProportionLogit(0.2, 1.5) }
+    check! { cdf at 0.0: Bernoulli(0.2) BernoulliLogit(0.2) BernoulliProbit(0.2) BernoulliCloglog(0.2) }
     check! { cdf at 3.0:
         Binomial(7.0, 0.2) BinomialLogit(7.0, 0.2) Poisson(2.5) PoissonLog(0.2) NegBinomial(2.5, 1.5)
         NegBinomial2(2.5, 1.5) NegBinomial2Log(0.2, 1.5) ZeroInflatedNegBinomial2Log(0.2, 1.5, -0.4)
@@ -133,17 +133,23 @@ fn families(reached: &mut Reached) {
 
 fn regressions(reached: &mut Reached) {
     macro_rules! check {
-        ($($name:ident = $Family:ident($($before:expr)?; $($after:expr)?))*) => {$(
+        (at $y:literal: $($name:ident = $Family:ident($($before:expr)?; $($after:expr)?))*) => {$(
             let (x, beta) = (Place::reference().tensor::<2>([[0.7]]), vector(-0.4));
-            let actual = dist::$Family::glm($($before,)? x, 0.2, beta $(, $after)?).log_prob(1);
+            let actual = dist::$Family::glm($($before,)? x, 0.2, beta $(, $after)?).log_prob($y);
             let (x, beta) = (number(0.7).reshaped(&[1, 1]), number(-0.4).reshaped(&[1]));
-            let args = [number(1.0), $(number($before),)? x, number(0.2), beta $(, number($after))?];
+            let args = [number($y), $(number($before),)? x, number(0.2), beta $(, number($after))?];
             reached.arrays(stringify!($name), &args, actual);
         )*};
     }
-    check! {
+    check! { at 0.7:
         normal_id_glm_lpdf = Normal(; 1.5)
+        gamma_log_glm_lpdf = GammaLog(; 1.5)
+        beta_proportion_logit_glm_lpdf = BetaProportionLogit(; 1.5)
+    }
+    check! { at 1.0:
         bernoulli_logit_glm_lpmf = BernoulliLogit(;)
+        bernoulli_probit_glm_lpmf = BernoulliProbit(;)
+        bernoulli_cloglog_glm_lpmf = BernoulliCloglog(;)
         binomial_logit_glm_lpmf = BinomialLogit(7.0;)
         poisson_log_glm_lpmf = PoissonLog(;)
         neg_binomial_2_log_glm_lpmf = NegBinomial2Log(; 1.5)

@@ -72,6 +72,6 @@ fn shapes<R: Real>([y, mu, kappa]: [Num<R>; 3]) -> [Num<R>; 3] {
 }
 
 /// Below this, a shape or what is in proportion to it may underflow.
-fn least_shape<R: Real>(like: Num<R>) -> f64 {
+pub(super) fn least_shape<R: Real>(like: Num<R>) -> f64 {
     like.min_positive() / like.epsilon()
 }

@@ -2,12 +2,14 @@
 
 mod beta;
 mod beta_proportion;
+mod beta_proportion_logit;
 mod cauchy;
 mod coefficients;
 mod double_exponential;
 mod exp_mod_normal;
 mod exponential;
 mod gamma;
+mod gamma_log;
 mod gumbel;
 mod inv_gamma;
 mod logistic;
@@ -23,11 +25,13 @@ mod weibull;
 
 pub use beta::Beta;
 pub use beta_proportion::BetaProportion;
+pub use beta_proportion_logit::BetaProportionLogit;
 pub use cauchy::Cauchy;
 pub use double_exponential::{DoubleExponential, SkewDoubleExponential};
 pub use exp_mod_normal::ExpModNormal;
 pub use exponential::Exponential;
 pub use gamma::{ChiSquare, Gamma};
+pub use gamma_log::GammaLog;
 pub use gumbel::Gumbel;
 pub use inv_gamma::{InvChiSquare, InvGamma, ScaledInvChiSquare};
 pub use logistic::Logistic;

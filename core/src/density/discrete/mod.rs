@@ -1,7 +1,9 @@
 //! Families of one count.
 
 mod bernoulli;
+mod bernoulli_cloglog;
 mod bernoulli_logit;
+mod bernoulli_probit;
 mod beta_binomial;
 mod binomial;
 mod binomial_logit;
@@ -10,11 +12,13 @@ mod neg_binomial_2;
 mod neg_binomial_2_log;
 mod poisson;
 mod poisson_log;
-mod shared;
+pub(super) mod shared;
 mod zero_inflated_neg_binomial_2_log;
 
 pub use bernoulli::Bernoulli;
+pub use bernoulli_cloglog::BernoulliCloglog;
 pub use bernoulli_logit::BernoulliLogit;
+pub use bernoulli_probit::BernoulliProbit;
 pub use beta_binomial::BetaBinomial;
 pub use binomial::Binomial;
 pub use binomial_logit::BinomialLogit;

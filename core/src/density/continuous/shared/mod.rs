@@ -1,7 +1,7 @@
 //! Pieces that several families are made of.
 
 pub(super) mod gamma;
-pub(super) mod hazard;
+pub(crate) mod hazard;
 pub(super) mod location_scale;
 
 use crate::real::{Mask, Num, Real, branch, select};

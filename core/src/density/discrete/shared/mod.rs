@@ -9,7 +9,7 @@ pub(super) mod peak;
 pub(super) mod tails;
 pub(super) mod trials;
 
-pub(super) use chance::Chance;
+pub(crate) use chance::Chance;
 pub(super) use mean::Mean;
 
 use crate::real::{Num, Real, select};

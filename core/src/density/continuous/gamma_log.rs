@@ -1,0 +1,52 @@
+use super::shared::{gamma, scaled_exp};
+use crate::op::{Arg, Density, Domain, Glm};
+use crate::real::{Num, Real, branch};
+use crate::special::Stirling;
+use crate::special::saddle::{Deviance, ln_product, ln_ratio};
+
+/// The gamma distribution with mean `mu = exp(eta)` and variance `mu^2 / shape`.
+#[derive(Clone, Copy, Debug)]
+pub struct GammaLog;
+
+impl Density<3> for GammaLog {
+    const NAME: &'static str = "gamma_log";
+    const ARGS: [Arg; 3] = [
+        Arg::data("y", Domain::POSITIVE),
+        Arg::parameter("eta", Domain::FINITE),
+        Arg::parameter("shape", Domain::POSITIVE),
+    ];
+
+    fn log_density<R: Real>(args @ [y, eta, shape]: [Num<R>; 3]) -> Num<R> {
+        let relative = scaled_exp(y, -eta);
+        let x = branch(relative.is_positive_normal(), || shape * relative, || scaled_exp(shape * y, -eta));
+        let ln_height = |_| ln_ratio(gamma::height(shape), y);
+        let [value, _] = gamma::log_density([y, shape, x], || ln_product(shape, y) - eta, ln_height);
+        value.with_partials(args, || {
+            // `ln(shape) - digamma(shape)` less a deviance that is free of the shape, so that no curvature cancels.
+            let deviance = Deviance::with_gap(y.lit(1.0), relative, relative - 1.0, || y.ln() - eta);
+            let d_shape = (0.5 / shape - Stirling::at(shape).slope) - deviance.value;
+            [(shape - 1.0) / y - scaled_exp(shape, -eta), x - shape, d_shape]
+        })
+    }
+
+    fn mean<R: Real>([_, eta, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(eta.exp())
+    }
+
+    fn variance<R: Real>([_, eta, shape]: [Num<R>; 3]) -> Option<Num<R>> {
+        let mu = eta.exp();
+        Some(mu * (mu / shape))
+    }
+}
+
+impl Glm<3> for GammaLog {
+    const PREDICTOR: usize = 1;
+
+    fn link<R: Real>(_: [Num<R>; 3], mean: Num<R>) -> Option<Num<R>> {
+        Some(mean.ln())
+    }
+
+    fn scale<R: Real>([_, _, shape]: [Num<R>; 3]) -> Num<R> {
+        1.0 / shape
+    }
+}

@@ -1,0 +1,39 @@
+use crate::op::{Arg, Cdf, Density, Domain, Glm};
+use crate::real::{Num, Real, select};
+use crate::special::{Tails, log_ndtr, ndtr, ndtri, normal_tails};
+
+/// One trial, whose chance of a 1 is the standard normal cdf at `eta`.
+#[derive(Clone, Copy, Debug)]
+pub struct BernoulliProbit;
+
+impl Density<2> for BernoulliProbit {
+    const NAME: &'static str = "bernoulli_probit";
+    const ARGS: [Arg; 2] = [Arg::data("y", Domain::BINARY), Arg::parameter("eta", Domain::NOT_NAN)];
+
+    fn log_density<R: Real>([y, eta]: [Num<R>; 2]) -> Num<R> {
+        log_ndtr(select(y.eq(1.0), eta, -eta))
+    }
+
+    fn mean<R: Real>([_, eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(ndtr(eta))
+    }
+
+    fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        let tails = Self::tails(args);
+        Some(tails.lower * tails.upper)
+    }
+}
+
+impl Cdf<2> for BernoulliProbit {
+    fn tails<R: Real>([_, eta]: [Num<R>; 2]) -> Tails<R> {
+        normal_tails(eta).swapped()
+    }
+}
+
+impl Glm<2> for BernoulliProbit {
+    const PREDICTOR: usize = 1;
+
+    fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
+        Some(ndtri(mean))
+    }
+}
