@@ -70,6 +70,52 @@ fn values_and_gradients_have_their_names_and_shapes() {
 }
 
 #[test]
+fn second_derivatives_have_their_names_and_shapes() {
+    let expected: [(_, &[u64], &[f64]); 9] = [
+        ("d2_y_y", &[2], &[0.0; 2]),
+        ("d2_y_alpha", &[2], &[2.0, 0.25]),
+        ("d2_y_beta", &[2], &[-1.0; 2]),
+        ("d2_alpha_alpha", &[2], &[-std::f64::consts::PI.powi(2) / 6.0; 2]),
+        ("d2_alpha_beta", &[2], &[0.5; 2]),
+        ("d2_beta_beta", &[2], &[-0.25; 2]),
+        ("hv_y", &[2], &[-3.0; 2]),
+        ("hv_alpha", &[], &[4.5]),
+        ("hv_beta", &[], &[-0.5]),
+    ];
+    let all = results("gamma_lpdf", "tangents", &["--pointwise", "--hessian", "--hessian-vector"]);
+    assert_eq!(all.len(), 4 + expected.len());
+    for (name, shape, values) in expected {
+        let is_close = all[name].1.iter().zip(values).all(|(a, b)| (a - b).abs() < 1e-13);
+        assert!(all[name].0 == shape && is_close, "{name}: {:?}", all[name]);
+    }
+    let some = results(OP, "plain", &["--hessian", "--wrt=phi"]);
+    assert_eq!(Vec::from_iter(some.keys()), ["d2_phi_phi", "d_phi", "value"]);
+    assert_eq!(some["d2_phi_phi"].0, [2, 3]);
+    assert_eq!(results("expit", "order", &["--hessian"])["d2_x_x"].1[1], 0.0);
+
+    // With every mean at 1, the Hessian is -[[2, 3], [3, 5]].
+    let glm = results("poisson_log_glm_lpmf", "design", &["--hessian-vector", "--repeat=1"]);
+    assert!(
+        (glm["hv_alpha"].1[0] - 4.0).abs() < 1e-14 && (glm["hv_beta"].1[0] - 7.0).abs() < 1e-14,
+        "{glm:?}"
+    );
+}
+
+#[test]
+fn second_derivatives_that_do_not_exist_are_refused() {
+    let cases = [
+        (OP, "plain", "--hessian-vector", "needs an array tangent_<arg>"),
+        ("poisson_log_glm_lpmf", "design", "--hessian", "no pointwise Hessian"),
+        ("gamma_cdf", "tangents", "--hessian-vector", "no second derivatives"),
+        ("max", "order", "--hessian", "max does not take --hessian"),
+    ];
+    for (op, name, flag, cause) in cases {
+        let (status, message) = refusal(op, &fixture(name), &[flag]);
+        assert!(status != Some(0) && message.contains(cause), "{op} {flag}: {status:?}, {message}");
+    }
+}
+
+#[test]
 fn statistics_take_their_options() {
     assert_eq!(results("quantile", "order", &["--axes=1"])["value"], (vec![2, 2], vec![-1.0, 0.5, 0.0, 2.0]));
     assert_eq!(results("topk", "order", &[])["indices"], (vec![2, 2], vec![2.0, 1.0, 0.0, 1.0]));

@@ -7,6 +7,7 @@ use burn::tensor::kind::{Basic, BridgeTensor};
 use ogive_core::op::{Function, Options};
 use ogive_core::{Element, Op, Result};
 
+use crate::{OrPanic, call};
 pub(crate) use sealed::Input;
 use sealed::{Form, Join, List, One, Plain};
 
@@ -140,7 +141,7 @@ impl<const D: usize> Form for Tensor<D> {
 
     fn apply<F: Function<N>, const N: usize>(inputs: Vec<Input>) -> Result<Self> {
         let args = inputs.into_iter().map(Some).collect();
-        crate::call::evaluate(Op::function::<F, N>(), args, Options::default(), false).map(Self::from_bridge)
+        call::evaluate(Op::function::<F, N>(), args, Options::default(), false).map(Self::from_bridge)
     }
 }
 
@@ -192,7 +193,7 @@ pub trait Apply<const N: usize>: Function<N> + Sized {
     /// Where [`try_apply`](Self::try_apply) fails.
     #[track_caller]
     fn apply<A: Arguments>(arguments: A) -> A::Output {
-        crate::OrPanic::or_panic(Self::try_apply(arguments))
+        Self::try_apply(arguments).or_panic()
     }
 
     /// Fails on shapes that do not broadcast, on mixed float types or devices, and on a type that the device lacks.
@@ -200,9 +201,64 @@ pub trait Apply<const N: usize>: Function<N> + Sized {
         const { assert!(A::COUNT == N, "the function has another number of arguments") };
         A::Form::apply::<Self, N>(arguments.inputs())
     }
+
+    /// Each element's second derivatives in the named arguments, as a symmetric matrix of tensors of the function's
+    /// shape. No gradient flows back through them.
+    ///
+    /// # Panics
+    /// Where [`try_hessian`](Self::try_hessian) fails.
+    #[track_caller]
+    fn hessian<const D: usize, const K: usize>(
+        arguments: impl Operands<D>,
+        names: [&str; K],
+    ) -> [[Tensor<D>; K]; K] {
+        Self::try_hessian(arguments, names).or_panic()
+    }
+
+    /// The Hessian of the sum of the function in the named arguments, times a vector. No gradient flows back through it.
+    ///
+    /// That vector is given as a tangent for each of them, of the argument's shape, or of one element for a plain
+    /// number. The result has the same order and shapes.
+    ///
+    /// # Panics
+    /// Where [`try_hessian_vector`](Self::try_hessian_vector) fails.
+    #[track_caller]
+    fn hessian_vector<const D: usize, const K: usize>(
+        arguments: impl Operands<D>,
+        tangents: [(&str, &Tensor<D>); K],
+    ) -> [Tensor<D>; K] {
+        Self::try_hessian_vector(arguments, tangents).or_panic()
+    }
+
+    /// Fails as [`try_apply`](Self::try_apply) does, if no argument is a tensor, and on a name that is unknown or repeated.
+    fn try_hessian<const D: usize, const K: usize>(
+        arguments: impl Operands<D>,
+        names: [&str; K],
+    ) -> Result<[[Tensor<D>; K]; K]> {
+        call::hessian(Op::function::<Self, N>(), counted::<N, _>(arguments), Options::default(), names)
+    }
+
+    /// Fails as [`try_hessian`](Self::try_hessian) does, and on a tangent of the wrong shape.
+    fn try_hessian_vector<const D: usize, const K: usize>(
+        arguments: impl Operands<D>,
+        tangents: [(&str, &Tensor<D>); K],
+    ) -> Result<[Tensor<D>; K]> {
+        call::hessian_vector(
+            Op::function::<Self, N>(),
+            counted::<N, _>(arguments),
+            Options::default(),
+            tangents,
+        )
+    }
 }
 
 impl<F: Function<N>, const N: usize> Apply<N> for F {}
+
+/// The arguments of a function that takes `N`.
+fn counted<const N: usize, A: List>(arguments: A) -> Vec<Option<Input>> {
+    const { assert!(A::COUNT == N, "the function has another number of arguments") };
+    arguments.inputs().into_iter().map(Some).collect()
+}
 
 /// An operand with its Rust type erased.
 pub(crate) fn input(operand: impl One) -> Input {

@@ -7,6 +7,9 @@
 //! # Panics
 //! On shapes that do not broadcast, mixed float types or devices, and a type that the device lacks.
 //! [`Apply::try_apply`] on a function's type in [`formula::special`](crate::formula::special) returns these as errors.
+//!
+//! # Second derivatives
+//! They come from [`Apply::hessian`] and [`Apply::hessian_vector`] on that type.
 
 use ogive_core::special as formula;
 

@@ -1,6 +1,6 @@
 //! Evaluates special functions, densities, cdfs and GLMs.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Plan};
 use ogive_core::real::Float;
 use ogive_core::{Array, Backend, DType, Dims, Element, Memory, Op, Typed, View, resolve_axes, with_element};
@@ -12,28 +12,41 @@ use crate::backends::Opened;
 type Arrays<'a, M = ogive_core::Host> = [Option<View<'a, M>>];
 
 pub fn run(op: &'static Op, args: &Args, timer: &mut Timer) -> Result<Results> {
-    args.allow(if op.kind().is_summed() { &["axes", "keepdims", "pointwise", "propto"] } else { &[] })?;
+    let takes = ["hessian", "hessian-vector", "axes", "keepdims", "pointwise", "propto"];
+    args.allow(if op.kind().is_summed() { &takes } else { &takes[..2] })?;
     let names: Vec<_> = op.args().iter().map(|arg| arg.name()).collect();
-    let inputs = args.read(&names, |index| !op.args()[index].is_optional())?;
-    let views: Vec<_> = names.iter().map(|name| inputs.get(name)).collect();
-    let options = options(op, args, &views)?;
-    let plan = op.plan(&views, &options)?;
+    let tangents: Vec<_> =
+        names.iter().filter(|_| args.hessian_vector).map(|name| format!("tangent_{name}")).collect();
+    let all: Vec<_> = names.iter().copied().chain(tangents.iter().map(String::as_str)).collect();
+    let inputs = args.read(&all, |index| op.args().get(index).is_some_and(|arg| !arg.is_optional()))?;
+    let given: Vec<_> = all.iter().map(|name| inputs.get(name)).collect();
+    let (views, tangents) = given.split_at(names.len());
+    ensure!(
+        !args.hessian_vector || tangents.iter().any(Option::is_some),
+        "{}: --hessian-vector needs an array tangent_<arg> in {}",
+        args.op,
+        args.input.display()
+    );
+    let options = options(op, args, views)?;
+    let plan = op.plan(views, &options)?;
 
     let mut arrays = match args.backend.open(args.device)? {
-        Opened::Cpu(cpu) if args.repeat.is_some() && can_prepare(op, &views, &options, &plan) => {
+        Opened::Cpu(cpu)
+            if args.repeat.is_some() && tangents.is_empty() && can_prepare(op, views, &options, &plan) =>
+        {
             match plan.dtype {
-                DType::F32 => prepared::<f32>(op, &cpu, &views, &options, timer)?,
-                _ => prepared::<f64>(op, &cpu, &views, &options, timer)?,
+                DType::F32 => prepared::<f32>(op, &cpu, views, &options, timer)?,
+                _ => prepared::<f64>(op, &cpu, views, &options, timer)?,
             }
         }
-        Opened::Cpu(cpu) => compute(op, &cpu, &views, &options, timer)?,
+        Opened::Cpu(cpu) => compute(op, &cpu, &given, &options, timer)?,
         Opened::Gpu(gpu) => {
             let upload = |view: &Option<View<'_>>| {
                 view.as_ref().map(|view| upload(&gpu, view, plan.dtype.computed_in())).transpose()
             };
-            let resident = views.iter().map(upload).collect::<ogive_core::Result<Vec<_>>>()?;
-            let views: Vec<_> = resident.iter().map(|array| array.as_ref().map(Array::view)).collect();
-            compute(op, &gpu, &views, &options, timer)?
+            let resident = given.iter().map(upload).collect::<ogive_core::Result<Vec<_>>>()?;
+            let given: Vec<_> = resident.iter().map(|array| array.as_ref().map(Array::view)).collect();
+            compute(op, &gpu, &given, &options, timer)?
                 .iter()
                 .map(|array| gpu.download(&array.view()))
                 .collect::<Result<_, _>>()?
@@ -51,10 +64,17 @@ pub fn run(op: &'static Op, args: &Args, timer: &mut Timer) -> Result<Results> {
         (0..plan.shape.len()).filter(|axis| !summed.as_ref().is_some_and(|summed| summed.contains(axis)));
     let shape: Dims = kept.map(|axis| plan.shape[axis]).collect();
     let value = arrays.next().map(|value| ("value".to_owned(), value.reshaped(&shape)));
-    Ok(value
-        .into_iter()
-        .chain(options.wanted.iter().map(|index| format!("d_{}", names[index])).zip(arrays))
-        .collect())
+    let each =
+        |prefix| options.wanted.iter().map(move |index| format!("{prefix}_{}", op.args()[index].name()));
+    let second = pairs(&options).map(|(a, b)| format!("d2_{}_{}", names[a], names[b]));
+    let derivatives = each("d").chain(second).chain(each("hv").filter(|_| args.hessian_vector));
+    Ok(value.into_iter().chain(derivatives.zip(arrays)).collect())
+}
+
+/// The upper triangle of the Hessian, if that is asked for.
+fn pairs(options: &Options) -> impl Iterator<Item = (usize, usize)> {
+    let wanted = if options.hessian { options.wanted } else { ArgSet::NONE };
+    wanted.iter().flat_map(move |a| wanted.iter().filter(move |&b| a <= b).map(move |b| (a, b)))
 }
 
 fn options(op: &Op, args: &Args, views: &Arrays<'_>) -> Result<Options> {
@@ -68,10 +88,14 @@ fn options(op: &Op, args: &Args, views: &Arrays<'_>) -> Result<Options> {
     let usual = |&index: &usize| {
         let arg = op.args()[index];
         let excluded = matches!(arg.role(), ArgRole::Weights | ArgRole::Design);
-        args.grad && views[index].is_some() && !arg.is_discrete() && !excluded
+        (args.grad || args.hessian || args.hessian_vector)
+            && views[index].is_some()
+            && !arg.is_discrete()
+            && !excluded
     };
     let wanted = args.wrt.as_deref().map_or_else(|| Ok((0..views.len()).filter(usual).collect()), named)?;
     let mut options = Options::default().checked().wanted(wanted);
+    options.hessian = args.hessian;
     if op.kind().is_summed() && !args.pointwise {
         options = options.sum(args.axes.as_deref().unwrap_or_default());
     }
@@ -96,19 +120,31 @@ fn upload<M: Memory>(
     })
 }
 
-/// The value, then the wanted gradients.
+/// The value, the wanted gradients, any Hessian, and any product. Any tangents follow the arguments in `given`.
 fn compute<M: Memory>(
     op: &Op,
     backend: &dyn Backend<Memory = M>,
-    views: &Arrays<'_, M>,
+    given: &Arrays<'_, M>,
     options: &Options,
     timer: &mut Timer,
 ) -> Result<Vec<Array<M>>> {
-    let outputs = timer.run(|| {
+    let (views, tangents) = given.split_at(op.args().len());
+    let (mut outputs, products) = timer.run(|| {
         let outputs = op.run(backend, views, None, options)?;
-        backend.synchronize().map(|()| outputs)
+        let products = match tangents {
+            [] => Vec::new(),
+            _ => op.hessian_vector(backend, views, tangents, None, options)?,
+        };
+        backend.synchronize().map(|()| (outputs, products))
     })?;
-    Ok(outputs.value.into_iter().chain(outputs.gradients.into_iter().flatten()).collect())
+    let hessian: Vec<_> = pairs(options).map(|(a, b)| outputs.take_hessian(a, b)).collect();
+    Ok([outputs.value]
+        .into_iter()
+        .chain(outputs.gradients)
+        .chain(hessian)
+        .chain(products)
+        .flatten()
+        .collect())
 }
 
 /// Whether this is the call that a sampler repeats: a GLM's total, with the gradient in all its parameters.

@@ -37,6 +37,12 @@ pub struct Args {
     /// Add the gradients in these arguments only.
     #[arg(long, value_name = "ARGS", value_delimiter = ',')]
     wrt: Option<Vec<String>>,
+    /// Add the gradients, and `d2_<a>_<b>`: each term's second derivative in each pair of those arguments.
+    #[arg(long)]
+    hessian: bool,
+    /// Add the gradients, and `hv_<arg>`: the Hessian of the sum of the value, times the input's arrays `tangent_<arg>`.
+    #[arg(long)]
+    hessian_vector: bool,
     /// The axes to sum, reduce or sort over [default: all; for sorts, the last]
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true)]
     axes: Option<Vec<isize>>,
@@ -104,6 +110,8 @@ impl Args {
     /// Refuses the options that were given but that are not among those that the op `takes`.
     fn allow(&self, takes: &[&str]) -> Result<()> {
         let given = [
+            ("hessian", self.hessian),
+            ("hessian-vector", self.hessian_vector),
             ("axes", self.axes.is_some()),
             ("keepdims", self.keepdims),
             ("pointwise", self.pointwise),

@@ -1,5 +1,6 @@
 //! One call of an [`Op`] on tensors and numbers, with its gradients.
 
+mod curvature;
 mod merge;
 mod run;
 mod vector;
@@ -12,6 +13,7 @@ use ogive_core::{Error, ErrorKind, Op, Result};
 
 use crate::argument::Input;
 use crate::bridge::{Site, cast, from_burn, is_tracked, untracked};
+pub(crate) use curvature::{hessian, hessian_vector};
 pub(crate) use merge::{Offsets, Weights, merge};
 use run::{Run, Slot};
 pub(crate) use vector::evaluate_vectors;

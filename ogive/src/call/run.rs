@@ -38,6 +38,36 @@ impl Run {
         self.op.plan(&self.slots.iter().map(arg).collect::<Vec<_>>(), &self.options)
     }
 
+    /// For each argument that is a plain number, an array on the device.
+    pub fn upload_numbers<M: Memory>(
+        &self,
+        backend: &dyn Backend<Memory = M>,
+        inputs: &[View<'_, M>],
+    ) -> Result<Vec<Option<Array<M>>>> {
+        let upload = |(index, slot): (usize, &Slot)| {
+            let Slot::Number(x) = *slot else { return Ok(None) };
+            let integer = self.integer_types(index, x, inputs).find(|&dtype| backend.supports(dtype));
+            with_element!(integer.unwrap_or(self.numbers), T => {
+                backend.upload(&View::scalar(&<T as Element>::from_f64(x))).map(Some)
+            })
+        };
+        self.slots.iter().enumerate().map(upload).collect()
+    }
+
+    /// The op's arguments, and the inputs that follow them.
+    pub fn arguments<'a, M: Memory>(
+        &self,
+        numbers: &'a [Option<Array<M>>],
+        inputs: &'a [View<'a, M>],
+    ) -> (Vec<Option<View<'a, M>>>, &'a [View<'a, M>]) {
+        let mut inputs = inputs.iter();
+        let args = self.slots.iter().zip(numbers).map(|(slot, number)| match slot {
+            Slot::Tensor => inputs.next().cloned(),
+            _ => number.as_ref().map(Array::view),
+        });
+        (args.collect(), inputs.as_slice())
+    }
+
     /// The integer types that hold `x`, if the argument at `index` is a count that f32 would round, and another
     /// argument keeps the call in f32.
     fn integer_types<M: Memory>(
@@ -65,21 +95,9 @@ impl Job for Run {
         backend: &dyn Backend<Memory = M>,
         inputs: &[View<'_, M>],
     ) -> Result<Vec<Array<M>>> {
-        let upload = |(index, slot): (usize, &Slot)| {
-            let Slot::Number(x) = *slot else { return Ok(None) };
-            let integer = self.integer_types(index, x, inputs).find(|&dtype| backend.supports(dtype));
-            with_element!(integer.unwrap_or(self.numbers), T => {
-                backend.upload(&View::scalar(&<T as Element>::from_f64(x))).map(Some)
-            })
-        };
-        let numbers = self.slots.iter().enumerate().map(upload).collect::<Result<Vec<_>>>()?;
-        let mut inputs = inputs.iter();
-        let args = self.slots.iter().zip(&numbers).map(|(slot, number)| match slot {
-            Slot::Tensor => inputs.next().cloned(),
-            _ => number.as_ref().map(Array::view),
-        });
-        let args: Vec<_> = args.collect();
-        let outputs = self.op.run(backend, &args, inputs.next(), &self.options)?;
+        let numbers = self.upload_numbers(backend, inputs)?;
+        let (args, upstream) = self.arguments(&numbers, inputs);
+        let outputs = self.op.run(backend, &args, upstream.first(), &self.options)?;
         Ok(outputs.value.into_iter().chain(outputs.gradients.into_iter().flatten()).collect())
     }
 }

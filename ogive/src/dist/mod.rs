@@ -42,6 +42,7 @@ macro_rules! families {
 
 mod cdf;
 mod continuous;
+mod curvature;
 mod discrete;
 mod distribution;
 pub(crate) mod family;

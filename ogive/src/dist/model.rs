@@ -88,7 +88,7 @@ impl Model {
         Ok(outputs.value.expect("it was not skipped").values::<f64>()[0])
     }
 
-    fn arguments(&self, op: &Op, points: Vec<Input>) -> Result<Vec<Option<Input>>> {
+    pub fn arguments(&self, op: &Op, points: Vec<Input>) -> Result<Vec<Option<Input>>> {
         let all = || [&points, &self.parameters, &self.offsets, &self.weights].into_iter().flatten();
         let optional = [
             (ArgRole::Offset, "offset", merge::<Offsets>(&self.offsets, all())),
@@ -105,7 +105,7 @@ impl Model {
         Ok(args)
     }
 
-    fn options(&self, op: &Op, checked: bool) -> Result<Options> {
+    pub fn options(&self, op: &Op, checked: bool) -> Result<Options> {
         // An inverse cdf or an interval has no `y`, though the density that it was named for has.
         let position =
             |name: &String| op.position(name).or_else(|error| self.op.position(name).or(Err(error)));

@@ -9,7 +9,7 @@ use ogive::formula::{
 use crate::errors::assert_error;
 use crate::support::{Place, assert_gradients, uniform, values};
 
-struct BoxCox;
+pub struct BoxCox;
 
 impl Function<2> for BoxCox {
     const NAME: &'static str = "box_cox";
@@ -21,7 +21,7 @@ impl Function<2> for BoxCox {
 }
 
 /// The log-logistic distribution, with the median `exp(eta)`.
-struct LogLogistic;
+pub struct LogLogistic;
 
 impl Density<3> for LogLogistic {
     const NAME: &'static str = "log_logistic";

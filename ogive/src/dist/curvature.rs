@@ -1,0 +1,76 @@
+//! Second derivatives of a distribution's log probabilities.
+
+use burn::tensor::Tensor;
+use ogive_core::Result;
+
+use super::Distribution;
+use crate::argument::{Operand, input};
+use crate::{OrPanic, call};
+
+/// # Second derivatives
+/// Burn's autodiff is of first order, so these are results of their own, and no gradient flows back through them.
+/// They need no tracked tensor. Arguments go by the names in the family's `new` or `glm`, and the outcome is `"y"`.
+///
+/// A left- or right-censored distribution gives those of its log cdf or log survival function. Interval censoring,
+/// vector outcomes and classes have none. Besides the usual causes, it is an error to name an argument that is
+/// unknown, is a count, or was named before.
+impl<F, const D: usize> Distribution<F, D> {
+    /// The second derivatives of each [`log_prob`](Self::log_prob) in the named arguments, as a symmetric matrix of
+    /// tensors of its shape. A GLM has only the [product](Self::hessian_vector).
+    #[track_caller]
+    pub fn hessian<const K: usize>(&self, y: impl Operand<D>, names: [&str; K]) -> [[Tensor<D>; K]; K] {
+        self.hessian_at(y, names, false).or_panic()
+    }
+
+    /// The Hessian of [`log_likelihood`](Self::log_likelihood) in the named arguments, times a vector.
+    ///
+    /// That vector is given as a tangent for each of them, of the argument's shape, or of one element for a plain
+    /// number. The result has the same order and shapes.
+    #[track_caller]
+    #[doc(alias = "hvp")]
+    pub fn hessian_vector<const K: usize>(
+        &self,
+        y: impl Operand<D>,
+        tangents: [(&str, &Tensor<D>); K],
+    ) -> [Tensor<D>; K] {
+        self.hessian_vector_at(y, tangents, false).or_panic()
+    }
+
+    /// [`hessian`](Self::hessian), or the error.
+    pub fn try_hessian<const K: usize>(
+        &self,
+        y: impl Operand<D>,
+        names: [&str; K],
+    ) -> Result<[[Tensor<D>; K]; K]> {
+        self.hessian_at(y, names, true)
+    }
+
+    /// [`hessian_vector`](Self::hessian_vector), or the error.
+    pub fn try_hessian_vector<const K: usize>(
+        &self,
+        y: impl Operand<D>,
+        tangents: [(&str, &Tensor<D>); K],
+    ) -> Result<[Tensor<D>; K]> {
+        self.hessian_vector_at(y, tangents, true)
+    }
+
+    fn hessian_at<const K: usize>(
+        &self,
+        y: impl Operand<D>,
+        names: [&str; K],
+        checked: bool,
+    ) -> Result<[[Tensor<D>; K]; K]> {
+        let (model, op) = (&self.model, self.model.op);
+        call::hessian(op, model.arguments(op, vec![input(y)])?, model.options(op, checked)?, names)
+    }
+
+    fn hessian_vector_at<const K: usize>(
+        &self,
+        y: impl Operand<D>,
+        tangents: [(&str, &Tensor<D>); K],
+        checked: bool,
+    ) -> Result<[Tensor<D>; K]> {
+        let (model, op) = (&self.model, self.model.op);
+        call::hessian_vector(op, model.arguments(op, vec![input(y)])?, model.options(op, checked)?, tangents)
+    }
+}
