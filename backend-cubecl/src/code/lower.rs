@@ -151,9 +151,10 @@ impl Lowering {
             Opcode::Le => add!(FLessThanOrEqualOp, 0, 1),
             Opcode::Eq if float => add!(FEqualOp, 0, 1),
             Opcode::Eq => add!(IEqualOp, 0, 1),
-            Opcode::And if flag => add!(BoolAndOp, 0, 1),
+            // WGSL's `&&` and `||` become branches, and some compilers take minutes over thousands of those.
+            Opcode::And if flag => add!(SelectOp, 0, 1, 0),
             Opcode::And => add!(BitwiseAndOp, 0, 1),
-            Opcode::Or if flag => add!(BoolOrOp, 0, 1),
+            Opcode::Or if flag => add!(SelectOp, 0, 0, 1),
             Opcode::Or => add!(BitwiseOrOp, 0, 1),
             Opcode::Xor => add!(BitwiseXorOp, 0, 1),
             Opcode::Not => add!(BoolNotOp, 0),
