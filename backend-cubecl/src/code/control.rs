@@ -6,7 +6,7 @@ use ogive_core::real::Values;
 use ogive_core::{DType, Num, Real};
 
 use super::int::{Flag, Int, Operand};
-use super::ir::{Opcode, Statement, Value};
+use super::ir::{Guards, Opcode, Statement, Value};
 use super::record::{self, block, emit, fresh, push};
 
 /// What a [`Variable`] can hold.
@@ -107,7 +107,8 @@ where
     let ((mut first, mut results), (mut second, mut others)) = (block(then), block(otherwise));
     let pairs = results.items().iter_mut().zip(others.items());
     // Arms that were hoisted whole leave a choice, which can be hoisted after them.
-    if first.is_empty() && second.is_empty() {
+    if first.is_empty() && second.is_empty() || are_short(first.iter().chain(&second)) {
+        first.into_iter().chain(second).for_each(push);
         pairs.for_each(|(result, other)| result.0 = R::select(mask, result.0, other.0));
         return results;
     }
@@ -120,6 +121,24 @@ where
     }
     push(Statement::If { condition: mask.0, arms: [first, second] });
     read(&variables, results)
+}
+
+/// Whether a shader should compute both arms and choose, as it does for the edge cases of a logarithm.
+///
+/// SwiftShader's compiler takes twice as long for each further branch in a loop's body.
+fn are_short<'a>(mut arms: impl Iterator<Item = &'a Statement>) -> bool {
+    const MOST_OPERATIONS: usize = 32;
+    let mut operations = 0;
+    let is_shader = record::with(|recording| recording.signature.arithmetic.guards != Guards::None);
+    is_shader
+        && arms.all(|statement| match statement {
+            Statement::Let { op: Opcode::Bitcast | Opcode::Xor, .. } => true,
+            Statement::Let { op, .. } => {
+                operations += 1;
+                operations <= MOST_OPERATIONS && !matches!(op, Opcode::Load(_))
+            }
+            _ => false,
+        })
 }
 
 /// See [`Real::repeat_while`].
