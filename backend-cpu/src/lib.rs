@@ -5,6 +5,7 @@
 
 mod access;
 mod attempt;
+mod cholesky;
 mod float_mode;
 mod glm;
 mod lanes;
@@ -12,6 +13,7 @@ mod machine;
 mod map;
 mod matmul;
 mod simd;
+mod small;
 mod stats;
 mod sum;
 mod threads;
@@ -209,10 +211,21 @@ impl Backend for Cpu {
     ) -> Result<()> {
         attempt(|| {
             contract::solve_triangular(lower, b, solution)?;
-            with_float!(b.dtype(), F => triangular::solve::<F>(self, lower, transposed, b, solution));
+            with_float!(b.dtype(), F => if !small::solve::<F>(self, lower, transposed, b, solution) {
+                triangular::solve::<F>(self, lower, transposed, b, solution);
+            });
             Ok(())
         })
         .or_empty([solution])
+    }
+
+    fn cholesky(&self, a: &View<'_>, lower: &mut Array) -> Result<()> {
+        attempt(|| {
+            contract::cholesky(a, lower)?;
+            with_float!(a.dtype(), F => cholesky::run::<F>(self, a, lower));
+            Ok(())
+        })
+        .or_empty([lower])
     }
 
     fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {

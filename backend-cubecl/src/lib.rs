@@ -3,6 +3,7 @@
 //! A [`Gpu`] is a [`Backend`] over any CubeCL client. `ogive-wgpu` and `ogive-cuda` find devices and open them.
 
 mod batch;
+mod cholesky;
 mod code;
 mod expression;
 mod fault;
@@ -217,6 +218,11 @@ impl Backend for Gpu {
     ) -> Result<()> {
         contract::solve_triangular(lower, b, solution)?;
         solve::run(self, lower, transposed, b, solution)
+    }
+
+    fn cholesky(&self, a: &View<'_, Buffer>, lower: &mut Array<Buffer>) -> Result<()> {
+        contract::cholesky(a, lower)?;
+        cholesky::run(self, a, lower)
     }
 
     fn reduce(

@@ -180,6 +180,11 @@ impl<M: Memory> Backend for Fence<'_, M> {
         self.inspect("solve_triangular", [&*solution])
     }
 
+    fn cholesky(&self, a: &View<'_, M>, lower: &mut Array<M>) -> Result<()> {
+        self.backend.cholesky(a, lower)?;
+        self.inspect("cholesky", [&*lower])
+    }
+
     fn reduce(
         &self,
         reduction: Reduction,

@@ -159,6 +159,15 @@ pub trait Backend: Send + Sync {
         solution: &mut Array<Self::Memory>,
     ) -> Result<()>;
 
+    /// The lower triangular `L` with `L L' = a`, and zeros above its diagonal, for each matrix of `a`, of shape `[.., K, K]`.
+    ///
+    /// Only the lower triangle of `a` is read. The first pivot that is not a finite number above 0 makes the diagonal
+    /// NaN from there on, and leaves other matrices alone. Both arrays have one shape, and are f32 or both f64.
+    fn cholesky(&self, a: &View<'_, Self::Memory>, lower: &mut Array<Self::Memory>) -> Result<()> {
+        let _ = (a, lower);
+        fail!(Unsupported, "the {} backend has no cholesky kernel", self.name())
+    }
+
     /// The reduce pattern: one result for each [row](crate::stats::kernel) of `x`.
     ///
     /// `output` has the shape of `x` with `axes` at length 1. The error of a sum does not grow with the number

@@ -15,6 +15,7 @@ pub mod contract;
 pub mod density;
 mod error;
 mod interner;
+pub mod linalg;
 pub mod op;
 mod program;
 pub mod real;

@@ -22,6 +22,7 @@
 //! | [`special`] | Elementwise functions of tensors or plain numbers |
 //! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs and quantiles |
 //! | [`stats`] | Reductions, sorts and quantiles |
+//! | [`linalg`] | Cholesky factors, solves, inverses and log determinants of positive definite matrices |
 //! | [`formula`] | What it takes to write a function or a density of your own |
 //! | [`slices`] | The same kernels on plain slices, for samplers and optimisers |
 //!
@@ -46,6 +47,7 @@ mod call;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 pub mod dist;
+pub mod linalg;
 pub mod special;
 pub mod stats;
 
@@ -73,6 +75,11 @@ pub mod slices {
     pub use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Outputs, Plan};
     pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half};
     pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
+
+    /// Batches of symmetric positive definite matrices.
+    pub mod linalg {
+        pub use ogive_core::linalg::Cholesky;
+    }
 
     /// Reductions, sorts and quantiles: describe one with a [`Statistic`](stats::Statistic), then run it.
     pub mod stats {

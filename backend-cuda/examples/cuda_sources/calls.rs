@@ -145,6 +145,9 @@ fn patterns(dtype: DType) -> Vec<Call> {
     calls.push(Call::new(name("solve"), typed(&[&[50, 50], &[50]]), move |gpu, inputs| {
         gpu.solve_triangular(&inputs[0].view(), false, &inputs[1].view(), &mut gpu.allocate(dtype, &[50])?)
     }));
+    calls.push(Call::new(name("cholesky"), typed(&[&[9, 50, 50]]), move |gpu, inputs| {
+        gpu.cholesky(&inputs[0].view(), &mut gpu.allocate(dtype, &[9, 50, 50])?)
+    }));
     calls
 }
 

@@ -18,12 +18,13 @@ use crate::fence::Fence;
 type Call<M> = fn(&dyn Backend<Memory = M>) -> Result<()>;
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
-    let calls: [(_, Call<M>); 10] = [
+    let calls: [(_, Call<M>); 11] = [
         ("map", |b| total(b, "beta_lpdf", &[&[6, 4], &[4], &[6, 1]], &[1, 2])),
         ("glm", |b| total(b, "normal_id_glm_lpdf", &[&[6], &[6, 4], &[6], &[4], &[1]], &[2, 3])),
         ("rows", |b| total(b, "dirichlet_lpdf", &[&[6, 4], &[4]], &[0, 1])),
         ("matmul", |b| matmul(b, &[16, 4], &[4, 16], &[16, 16])),
         ("solve_triangular", |b| solve(b, &[2, 4, 4], &[2, 4])),
+        ("cholesky", |b| factor(b, &[2, 4, 4])),
         ("reduce", |b| statistic(b, Statistic::new(Kind::Var))),
         ("cumsum", |b| statistic(b, Statistic::new(Kind::CumSum))),
         ("sort", |b| statistic(b, Statistic::new(Kind::Sort).with_indices(true))),
@@ -36,7 +37,8 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     let of_outputs = calls
         .map(|(kernel, call)| Check::new(kernel, "misuse", DType::F32, move |c, _| outputs(c.bare, call)));
     let of_inputs = Check::new("inputs", "misuse", DType::F32, |c, _| inputs(c.bare));
-    of_outputs.into_iter().chain([of_inputs]).filter(|_| settings.misuse).collect()
+    let of_matrices = Check::new("cholesky", "inputs", DType::F32, |c, _| matrices(c.bare));
+    of_outputs.into_iter().chain([of_inputs, of_matrices]).filter(|_| settings.misuse).collect()
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +118,14 @@ fn inputs<M: Memory>(b: &dyn Backend<Memory = M>) -> std::result::Result<(), Sto
     calls.into_iter().try_for_each(|(what, result)| refused(result, what))
 }
 
+/// It is apart from [`inputs`], which a backend without this kernel would otherwise skip.
+fn matrices<M: Memory>(b: &dyn Backend<Memory = M>) -> std::result::Result<(), Stop> {
+    let short = Array::new(quarters(b, &[15])?.into_memory(), DType::F32, &[4, 4]);
+    refused(b.cholesky(&short.view(), &mut b.allocate(DType::F32, &[4, 4])?), "a factor past the memory")?;
+    refused(factor(b, &[2, 4]), "a factor of an oblong matrix")?;
+    refused(factor(b, &[4]), "a factor of a vector")
+}
+
 fn refused(result: Result<()>, what: &str) -> std::result::Result<(), Stop> {
     match result {
         Ok(()) => Err(Stop::Failed(format!("{what} was accepted"))),
@@ -158,4 +168,8 @@ fn matmul<M: Memory>(
 fn solve<M: Memory>(backend: &dyn Backend<Memory = M>, lower: &[usize], sides: &[usize]) -> Result<()> {
     let (lower, b) = (quarters(backend, lower)?, quarters(backend, sides)?);
     backend.solve_triangular(&lower.view(), false, &b.view(), &mut backend.allocate(DType::F32, sides)?)
+}
+
+fn factor<M: Memory>(backend: &dyn Backend<Memory = M>, shape: &[usize]) -> Result<()> {
+    backend.cholesky(&quarters(backend, shape)?.view(), &mut backend.allocate(DType::F32, shape)?)
 }

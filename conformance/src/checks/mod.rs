@@ -1,6 +1,7 @@
 //! The checks. A module joins the suite with one line in [`all`].
 
 mod broadcast;
+mod cholesky;
 mod counts;
 mod differences;
 mod errors;
@@ -34,6 +35,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         memory::checks,
         map::checks,
         linear::checks,
+        cholesky::checks,
         tables::checks,
         broadcast::checks,
         differences::checks,

@@ -8,7 +8,7 @@ fn wgpu_conforms() {
     let note = match ogive_wgpu::open(None) {
         Ok(gpu) => {
             Suite::gpu(&gpu).misuse(true).whole_range(true).quick(true).peer(&Cpu::serial()).assert();
-            let patterns = Suite::gpu(&gpu).ops("map|matmul|solve_triangular").unwrap();
+            let patterns = Suite::gpu(&gpu).ops("map|matmul|solve_triangular|cholesky").unwrap();
             patterns.checks("shapes|reference|residual").unwrap().assert();
             // WebGPU's default limits leave six arrays to a kernel.
             let mut quirks = gpu.quirks().unwrap();

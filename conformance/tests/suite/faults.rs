@@ -34,6 +34,7 @@ fn an_error_of_100_epsilons_is_caught() {
     ];
     catches(Fault::HundredEpsilons, &checks, "value");
     catches(Fault::HundredEpsilons, &[("matmul", ".*"), ("solve_triangular", ".*")], "value");
+    catches(Fault::HundredEpsilons, &[("cholesky", "residual")], "value");
     catches(Fault::GlmApart, &[(GLM, "rows"), (GLM, "mixes")], "value");
     catches(Fault::RowsApart, &[("ordered_logistic_lpmf", "table"), ("dirichlet_lpdf", "table")], "value");
     let glms = ["ordered_logistic_glm_lpmf", "categorical_logit_glm_lpmf"];

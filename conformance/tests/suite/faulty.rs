@@ -151,6 +151,10 @@ impl Backend for Faulty {
         self.spoil(std::slice::from_mut(z), |z| self.cpu.solve_triangular(lower, transposed, b, &mut z[0]))
     }
 
+    fn cholesky(&self, a: &View<'_>, lower: &mut Array) -> Result<()> {
+        self.spoil(std::slice::from_mut(lower), |lower| self.cpu.cholesky(a, &mut lower[0]))
+    }
+
     fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {
         self.cpu.reduce(reduction, &self.shortened(x, axes[0]), axes, output)
     }

@@ -117,6 +117,14 @@ pub fn solve_triangular<M: Memory>(lower: &View<'_, M>, b: &View<'_, M>, solutio
     alike(lower, b, solution)
 }
 
+/// See [`Backend::cholesky`](crate::Backend::cholesky).
+pub fn cholesky<M: Memory>(a: &View<'_, M>, lower: &Array<M>) -> Result<()> {
+    let [_, k] = last_axes(a)?;
+    input(a, &[&a.shape()[..a.shape().len() - 2], &[k, k]].concat())?;
+    output(lower, a.shape())?;
+    alike(a, a, lower)
+}
+
 fn first<T>(inputs: &[T]) -> Result<&T> {
     let Some(first) = inputs.first() else { fail!(Argument, "the kernel needs an input") };
     Ok(first)

@@ -38,7 +38,7 @@ impl Function<1> for Identity {
 }
 
 /// `x` in the float type `dtype`, summed down to a `shape` that broadcasts to its own.
-pub(super) fn convert<M: Memory>(
+pub(crate) fn convert<M: Memory>(
     backend: &dyn Backend<Memory = M>,
     x: &View<'_, M>,
     dtype: DType,
@@ -69,7 +69,7 @@ pub(super) fn add<M: Memory>(
 }
 
 /// The value of a pointwise op in the float type `dtype`, summed down to a `shape` that broadcasts with the inputs'.
-pub(super) fn apply<M: Memory, const N: usize>(
+pub(crate) fn apply<M: Memory, const N: usize>(
     backend: &dyn Backend<Memory = M>,
     op: &Op,
     inputs: [View<'_, M>; N],
@@ -94,7 +94,7 @@ pub(super) fn apply<M: Memory, const N: usize>(
 }
 
 /// A view that is of one type, by a copy if it was not.
-pub(super) enum Cast<'a, M: Memory> {
+pub(crate) enum Cast<'a, M: Memory> {
     Borrowed(View<'a, M>),
     Copied(Array<M>),
 }
@@ -117,7 +117,7 @@ impl<'a, M: Memory> Cast<'a, M> {
 }
 
 /// The shape of the matrix product of two named shapes of rank 2 or more, whose leading axes broadcast.
-pub(super) fn product_shape((a_name, a): (&str, &[usize]), (b_name, b): (&str, &[usize])) -> Result<Dims> {
+pub(crate) fn product_shape((a_name, a): (&str, &[usize]), (b_name, b): (&str, &[usize])) -> Result<Dims> {
     let ((a_batch, a_matrix), (b_batch, b_matrix)) = (a.split_at(a.len() - 2), b.split_at(b.len() - 2));
     if a_matrix[1] != b_matrix[0] {
         fail!(Shape, "{a_name} has {} columns, but {b_name} has {} rows", a_matrix[1], b_matrix[0]);
@@ -128,7 +128,7 @@ pub(super) fn product_shape((a_name, a): (&str, &[usize]), (b_name, b): (&str, &
 }
 
 /// The matrix product of two arrays of one type, whose leading axes broadcast.
-pub(super) fn product<M: Memory>(
+pub(crate) fn product<M: Memory>(
     backend: &dyn Backend<Memory = M>,
     a: &View<'_, M>,
     b: &View<'_, M>,
@@ -147,7 +147,7 @@ pub(super) fn product<M: Memory>(
 }
 
 /// [`product`], summed over the leading axes that `shape` does not have.
-pub(super) fn product_summed_to<M: Memory>(
+pub(crate) fn product_summed_to<M: Memory>(
     backend: &dyn Backend<Memory = M>,
     a: &View<'_, M>,
     b: &View<'_, M>,

@@ -1,7 +1,7 @@
 //! Formulas as ops on arrays: arguments, shapes, checks, sums and gradients, on any backend.
 
 mod arg;
-mod arrays;
+pub(crate) mod arrays;
 mod call;
 mod cdf;
 mod counts;

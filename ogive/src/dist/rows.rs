@@ -1,11 +1,14 @@
 //! Families with an argument that has a whole row for each term.
 
+use std::borrow::Borrow;
+
 use burn::tensor::Tensor;
 use ogive_core::Op;
 
 use super::model::Model;
 use super::{Distribution, Regression};
 use crate::argument::{Operand, input};
+use crate::linalg::Cholesky;
 
 /// These families have no formula of one element whose type could stand for them.
 mod family {
@@ -40,6 +43,15 @@ impl<const D: usize> MultiNormalCholesky<D> {
     pub fn new(mu: impl Operand<D>, l: impl Operand<D>) -> Self {
         const { assert!(D >= 2, "outcomes are the rows of a tensor of rank 2 or more") };
         Self::from_model(Model::new(Op::multi_normal_cholesky(), vec![input(mu), input(l)]))
+    }
+
+    /// The distribution with a covariance of shape `[.., K, K]`, which is factored once, by [`Cholesky::new`].
+    ///
+    /// One that is not positive definite gives NaN. For an error that names it, pass the factor from
+    /// [`Cholesky::try_new`] to [`new`](Self::new).
+    #[track_caller]
+    pub fn from_covariance(mu: impl Operand<D>, covariance: impl Borrow<Tensor<D>>) -> Self {
+        Self::new(mu, Cholesky::new(covariance).lower())
     }
 }
 

@@ -10,6 +10,7 @@ mod curvature;
 mod devices;
 mod errors;
 mod gradients;
+mod linalg;
 mod modifiers;
 mod outside;
 mod rows;
