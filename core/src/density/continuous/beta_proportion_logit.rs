@@ -3,8 +3,8 @@ use super::beta_proportion::least_shape;
 use crate::density::discrete::shared::Chance;
 use crate::op::{Arg, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
-use crate::special::Stirling;
 use crate::special::saddle::{Deviance, ln_ratio};
+use crate::special::{Stirling, digamma_difference};
 
 /// The beta distribution whose mean has the logit `eta`, and whose shapes sum to `kappa`.
 #[derive(Clone, Copy, Debug)]
@@ -20,14 +20,18 @@ impl Density<3> for BetaProportionLogit {
 
     fn log_density<R: Real>(args @ [y, eta, kappa]: [Num<R>; 3]) -> Num<R> {
         let [p, q] = Chance::Logit(eta).shares();
-        let shapes = [y, p * kappa, q * kappa];
-        // As a shape tends to 0, `1 / B(a, b)` tends to `p q kappa`, which may underflow.
+        let (shapes, small, large) = ([y, p * kappa, q * kappa], p.min(q) * kappa, p.max(q) * kappa);
+        // To first order in the smaller shape, and in logarithms, since that shape and the share in it may underflow.
         let vanishing_shape = || {
             let [ln_p, ln_q] = Chance::Logit(eta).logs();
-            ln_p + ln_q + kappa.ln() + Beta::propto(shapes, [true, false, false])
+            let ln_height = small.mul_add(digamma_difference(y.lit(1.0), large), ln_p + ln_q + kappa.ln());
+            ln_height + Beta::propto(shapes, [true, false, false])
         };
-        let is_usual = p.min(q).ge(y.min_positive()) & (p.min(q) * kappa).ge(least_shape(y));
-        branch(is_usual, || Beta::log_density(shapes), vanishing_shape).with_partials(args, || partials(args))
+        let shapes_reach = |least: f64| small.ge(least) & p.min(q).ge(y.min_positive());
+        let value = branch(shapes_reach(least_shape(y)), || Beta::log_density(shapes), vanishing_shape);
+        // The derivatives of the usual slopes overflow long before a shape underflows.
+        let usual = || value.with_partials(args, || partials(args));
+        value.with_gradient_of(|| branch(shapes_reach(y.epsilon()), usual, vanishing_shape))
     }
 
     fn mean<R: Real>([_, eta, _]: [Num<R>; 3]) -> Option<Num<R>> {
@@ -48,15 +52,14 @@ impl Glm<3> for BetaProportionLogit {
     }
 }
 
-/// The slopes in `y`, `eta` and `kappa`. The chain rule through the shapes would cancel where `kappa` is large, and
-/// overflow where a shape is small, so each digamma's logarithm and pole are taken out and gathered.
+/// The slopes in `y`, `eta` and `kappa`. The chain rule through the shapes would cancel where `kappa` is large, so
+/// each digamma's logarithm and pole are taken out and gathered.
 fn partials<R: Real>([y, eta, kappa]: [Num<R>; 3]) -> [Num<R>; 3] {
     let ([p, q], z) = (Chance::Logit(eta).shares(), 1.0 - y);
     let (a, b, gap) = (p * kappa, q * kappa, y.mul_add(q, -(z * p)));
-    let floored = |x: Num<R>| x.max(y.min_positive());
-    let [at_a, at_b, at_kappa] = [floored(a), floored(b), kappa].map(|x| Stirling::at(x).regular_slope);
-    let divergence = Deviance::with_gap(floored(p), y, gap, || y.ln()).value
-        + Deviance::with_gap(floored(q), z, -gap, || z.ln()).value;
+    let [at_a, at_b, at_kappa] = [a, b, kappa].map(|x| Stirling::at(x).regular_slope);
+    let divergence =
+        Deviance::with_gap(p, y, gap, || y.ln()).value + Deviance::with_gap(q, z, -gap, || z.ln()).value;
     [
         (a - 1.0) / y - (b - 1.0) / z,
         (a * q).mul_add((ln_ratio(y, z) - eta) + (at_b - at_a), q - p),
