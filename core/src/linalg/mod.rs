@@ -45,10 +45,15 @@ impl<'a, M: Memory> Cholesky<'a, M> {
     /// Waits for the device, and fails with a [domain error](crate::Error::is_domain) unless every matrix is positive
     /// definite. It names the first that is not, and its first bad pivot, counting from 0.
     pub fn check(&self) -> Result<()> {
+        let first_nan = |numbers: &View<'_, M>| {
+            Ok(self.backend.download(numbers)?.view().to_f64().into_iter().position(f64::is_nan))
+        };
+        // One number leaves the device unless a matrix is bad.
         let diagonal = self.diagonal();
-        let dense = arrays::convert(self.backend, &diagonal, diagonal.dtype(), diagonal.shape())?;
-        let roots = self.backend.download(&dense.view())?.view().to_f64();
-        let Some(first) = roots.iter().position(|root| root.is_nan()) else { return Ok(()) };
+        if first_nan(&self.apply::<TwiceLn, _>([diagonal.clone()], &[])?.view())?.is_none() {
+            return Ok(());
+        }
+        let first = first_nan(&diagonal)?.expect("only NaN on the diagonal makes the total NaN");
         let layout = Layout::contiguous(diagonal.shape());
         let place = |(&len, &stride): (&usize, &isize)| first / stride as usize % len;
         let mut matrix: Vec<_> = layout.shape().iter().zip(layout.strides()).map(place).collect();
