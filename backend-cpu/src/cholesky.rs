@@ -23,25 +23,22 @@ pub(crate) fn run<F: Scalar>(cpu: &Cpu, a: &View<'_>, lower: &mut Array) {
     let shares_rows = size > BLOCK + ROWS && tasks.len() < cpu.threads.count();
     let [outer, inner] =
         if shares_rows { [&Threads::One, &cpu.threads] } else { [&cpu.threads, &Threads::One] };
-    outer.for_each(
-        tasks,
-        <([Vec<F>; 2], Buffers)>::default,
-        |([matrices, triangle], buffers), (start, mut target)| {
-            let matrices = room(matrices, task_len.min(len - start));
-            load(a, start, matrices);
-            if size <= BLOCK {
-                small::factor(set, matrices, [size; 2], triangle);
-            } else {
-                matrices
-                    .chunks_exact_mut(size * size)
-                    .for_each(|matrix| in_blocks(set, inner, matrix, size, triangle));
+    let state = <([Vec<F>; 2], Buffers)>::default;
+    outer.for_each(tasks, state, |([matrices, triangle], buffers), (start, mut target)| {
+        let matrices = room(matrices, task_len.min(len - start));
+        load(a, start, matrices);
+        if size <= BLOCK {
+            small::factor(set, matrices, [size; 2], triangle);
+        } else {
+            for matrix in matrices.chunks_exact_mut(size * size) {
+                in_blocks(set, inner, matrix, size, triangle);
             }
-            for (row, index) in matrices.chunks_exact_mut(size).zip((0..size).cycle()) {
-                row[index + 1..].fill(F::zeroed());
-            }
-            target.append(matrices, buffers);
-        },
-    );
+        }
+        for (row, index) in matrices.chunks_exact_mut(size).zip((0..size).cycle()) {
+            row[index + 1..].fill(F::zeroed());
+        }
+        target.append(matrices, buffers);
+    });
 }
 
 /// The left-looking method, in place: a block loses its products with the columns before it, and is then factored.

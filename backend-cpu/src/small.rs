@@ -15,8 +15,8 @@ use crate::{Cpu, InstructionSet};
 pub(crate) const SIZE: usize = 32;
 /// About the elements in one task.
 pub(crate) const TASK: usize = 16 * SIZE * SIZE;
-/// A triangular solve is done here unless a matrix has so many times more sides than there are matrices.
-const SIDES_PER_LANE: usize = 4;
+/// Sides make better lanes than matrices do once a matrix has this many times as many sides as there are matrices.
+const SIDES_LEAD: usize = 4;
 
 type Entry<S, F> = Lanes<S, F, 2>;
 
@@ -80,7 +80,7 @@ pub(crate) fn solve<F: Scalar>(
     let leading = (0..batch.len()).rfind(changes).map_or(0, |axis| axis + 1);
     let [count, sides] =
         [&batch[..leading], &batch[leading..]].map(|lengths| lengths.iter().product::<usize>());
-    if size.max(sides) > SIZE || sides / SIDES_PER_LANE >= count {
+    if size.max(sides) > SIZE || sides / SIDES_LEAD >= count {
         return false;
     }
     let axes = Vec::from_iter((0..leading).chain([batch.len(), batch.len() + 1]));
@@ -97,26 +97,23 @@ pub(crate) fn solve<F: Scalar>(
         let len = per_task.min(count - first);
         (first, len, rest.take_columns(len * step))
     });
-    cpu.threads.for_each(
-        tasks,
-        <([Vec<F>; 4], Buffers)>::default,
-        |(rooms, buffers), (first, len, mut target)| {
-            let [matrices, values, triangle, side] = rooms;
-            let (matrices, values) = (room(matrices, len * area), room(values, len * step));
-            load(&lower, first * area, matrices);
-            load(b, first * step, values);
-            with_simd!(cpu.instruction_set, simd => simd.vectorize(#[inline(always)] || {
-                let lanes = lanes::<_, F>(simd);
-                for (group, values) in matrices.chunks(lanes * area).zip(values.chunks_mut(lanes * step)) {
-                    gather(group, area, &places, lanes, triangle);
-                    for start in (0..step).step_by(size) {
-                        solve_side(simd, triangle, &mut values[start..], step, &unknowns, side);
-                    }
+    let state = <([Vec<F>; 4], Buffers)>::default;
+    cpu.threads.for_each(tasks, state, |(rooms, buffers), (first, len, mut target)| {
+        let [matrices, values, triangle, side] = rooms;
+        let (matrices, values) = (room(matrices, len * area), room(values, len * step));
+        load(&lower, first * area, matrices);
+        load(b, first * step, values);
+        with_simd!(cpu.instruction_set, simd => simd.vectorize(#[inline(always)] || {
+            let lanes = lanes::<_, F>(simd);
+            for (group, values) in matrices.chunks(lanes * area).zip(values.chunks_mut(lanes * step)) {
+                gather(group, area, &places, lanes, triangle);
+                for start in (0..step).step_by(size) {
+                    solve_side(simd, triangle, &mut values[start..], step, &unknowns, side);
                 }
-            }));
-            target.append(values, buffers);
-        },
-    );
+            }
+        }));
+        target.append(values, buffers);
+    });
     true
 }
 
