@@ -8,7 +8,7 @@ use std::{cell::Cell, sync::Mutex};
 
 use ogive_benches::{arguments, options, seconds};
 use ogive_core::op::{Arg, Function, Options};
-use ogive_core::real::{Num, Real, Values};
+use ogive_core::real::{Num, Real};
 use ogive_core::stats::{Kind, Statistic};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Op, Program, Result, Typed, View, catalogue};
 use ogive_cpu::Cpu;
@@ -44,7 +44,7 @@ macro_rules! counted {
 }
 
 impl Real for Counted {
-    type Mask = bool;
+    ogive_core::plain_control!(OPERATIONS.set(OPERATIONS.get() + 1));
 
     counted! {
         0 is_f64(x) -> bool, bool::from;
@@ -60,32 +60,6 @@ impl Real for Counted {
 
     fn lit(_: Self, value: f64) -> Self {
         Self(value)
-    }
-    fn and(a: bool, b: bool) -> bool {
-        a && b
-    }
-    fn or(a: bool, b: bool) -> bool {
-        a || b
-    }
-    fn not(mask: bool) -> bool {
-        !mask
-    }
-    fn select(mask: bool, then: Self, otherwise: Self) -> Self {
-        Self::abs(then);
-        if mask { then } else { otherwise }
-    }
-    fn branch<V: Values<Self>>(mask: bool, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
-        if mask { then() } else { otherwise() }
-    }
-    fn repeat_while<V: Values<Self>>(
-        cap: u32,
-        state: V,
-        test: impl Fn(V) -> bool,
-        body: impl Fn(V) -> V,
-    ) -> V {
-        let rounds =
-            std::iter::successors(Some(state), |state| test(state.clone()).then(|| body(state.clone())));
-        rounds.take(cap as usize + 1).last().expect("there is a first state")
     }
 }
 

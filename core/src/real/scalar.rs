@@ -1,6 +1,6 @@
 //! Plain numbers as a [`Real`].
 
-use super::{Real, Values};
+use super::Real;
 use crate::Element;
 
 /// `f32` or `f64`: the types that formulas compute in. This trait is sealed.
@@ -18,12 +18,67 @@ macro_rules! methods {
     )*};
 }
 
+/// The part of a [`Real`] that is the same for all single numbers. Each `select` also runs any statement that is given.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! plain_control {
+    ($($on_select:stmt)?) => {
+        type Mask = bool;
+
+        #[inline(always)]
+        fn and(a: bool, b: bool) -> bool {
+            a & b
+        }
+
+        #[inline(always)]
+        fn or(a: bool, b: bool) -> bool {
+            a | b
+        }
+
+        #[inline(always)]
+        fn not(mask: bool) -> bool {
+            !mask
+        }
+
+        #[inline(always)]
+        fn select(mask: bool, then: Self, otherwise: Self) -> Self {
+            $($on_select)?
+            if mask { then } else { otherwise }
+        }
+
+        #[inline(always)]
+        fn branch<V: $crate::real::Values<Self>>(
+            mask: bool,
+            then: impl FnOnce() -> V,
+            otherwise: impl FnOnce() -> V,
+        ) -> V {
+            if mask { then() } else { otherwise() }
+        }
+
+        #[inline(always)]
+        fn repeat_while<V: $crate::real::Values<Self>>(
+            cap: u32,
+            mut state: V,
+            test: impl Fn(V) -> bool,
+            body: impl Fn(V) -> V,
+        ) -> V {
+            for _ in 0..cap {
+                if !test(state.clone()) {
+                    break;
+                }
+                state = body(state);
+            }
+            state
+        }
+    };
+}
+
 macro_rules! float {
     ($float:ident, $bits:ty) => {
         impl Float for $float {}
 
         impl Real for $float {
-            type Mask = bool;
+            crate::plain_control!();
 
             methods! {
                 is_f64(_like: Self) -> bool { size_of::<Self>() == 8 }
@@ -44,10 +99,6 @@ macro_rules! float {
                 le(a: Self, b: Self) -> bool { a <= b }
                 eq(a: Self, b: Self) -> bool { a == b }
                 is_nan(x: Self) -> bool { x.is_nan() }
-                and(a: bool, b: bool) -> bool { a & b }
-                or(a: bool, b: bool) -> bool { a | b }
-                not(mask: bool) -> bool { !mask }
-                select(mask: bool, then: Self, otherwise: Self) -> Self { if mask { then } else { otherwise } }
             }
 
             #[inline(always)]
@@ -62,27 +113,6 @@ macro_rules! float {
             fn pow2(k: Self) -> Self {
                 let biased = (k as $bits).wrapping_add(Self::MAX_EXP as $bits - 1);
                 Self::from_bits((biased << (Self::MANTISSA_DIGITS - 1)) as _)
-            }
-
-            #[inline(always)]
-            fn branch<V: Values<Self>>(mask: bool, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
-                if mask { then() } else { otherwise() }
-            }
-
-            #[inline(always)]
-            fn repeat_while<V: Values<Self>>(
-                cap: u32,
-                mut state: V,
-                test: impl Fn(V) -> bool,
-                body: impl Fn(V) -> V,
-            ) -> V {
-                for _ in 0..cap {
-                    if !test(state.clone()) {
-                        break;
-                    }
-                    state = body(state);
-                }
-                state
             }
         }
     };

@@ -1,6 +1,6 @@
 //! Plain numbers whose products are fused or not on request, where those of `f32` and `f64` follow the target.
 
-use ogive_core::real::{Real, Values};
+use ogive_core::Real;
 
 use crate::lanes::Scalar;
 
@@ -31,7 +31,7 @@ macro_rules! forwarded {
 }
 
 impl<F: Scalar> Real for Plain<F> {
-    type Mask = bool;
+    ogive_core::plain_control!();
 
     forwarded! { add(a, b) sub(a, b) mul(a, b) div(a, b) copysign(x, sign) => Self }
     forwarded! { neg(x) abs(x) sqrt(x) round(x) floor(x) pow2(k) => Self }
@@ -56,34 +56,5 @@ impl<F: Scalar> Real for Plain<F> {
 
     fn split(x: Self) -> [Self; 2] {
         F::split(x.value).map(|part| x.like(part))
-    }
-
-    fn and(a: bool, b: bool) -> bool {
-        a & b
-    }
-
-    fn or(a: bool, b: bool) -> bool {
-        a | b
-    }
-
-    fn not(mask: bool) -> bool {
-        !mask
-    }
-
-    fn select(mask: bool, then: Self, otherwise: Self) -> Self {
-        if mask { then } else { otherwise }
-    }
-
-    fn branch<V: Values<Self>>(mask: bool, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
-        if mask { then() } else { otherwise() }
-    }
-
-    fn repeat_while<V: Values<Self>>(
-        cap: u32,
-        state: V,
-        test: impl Fn(V) -> bool,
-        body: impl Fn(V) -> V,
-    ) -> V {
-        (0..cap).fold(state, |state, _| if test(state.clone()) { body(state) } else { state })
     }
 }

@@ -1,7 +1,6 @@
 //! f32 as most GPUs have it: every subnormal input and result is zero.
 
-use ogive_core::Real;
-use ogive_core::real::Values;
+use ogive_core::{Real, plain_control};
 
 #[derive(Clone, Copy)]
 pub struct Flushing(f32);

@@ -1,47 +1,5 @@
 //! The kinds of numbers that a program is run on.
 
-/// The part of a `Real` that is the same for all plain numbers.
-macro_rules! plain_control {
-    () => {
-        type Mask = bool;
-
-        fn and(a: bool, b: bool) -> bool {
-            a & b
-        }
-
-        fn or(a: bool, b: bool) -> bool {
-            a | b
-        }
-
-        fn not(mask: bool) -> bool {
-            !mask
-        }
-
-        fn select(mask: bool, then: Self, otherwise: Self) -> Self {
-            if mask { then } else { otherwise }
-        }
-
-        fn branch<V: Values<Self>>(mask: bool, then: impl FnOnce() -> V, otherwise: impl FnOnce() -> V) -> V {
-            if mask { then() } else { otherwise() }
-        }
-
-        fn repeat_while<V: Values<Self>>(
-            cap: u32,
-            mut state: V,
-            test: impl Fn(V) -> bool,
-            body: impl Fn(V) -> V,
-        ) -> V {
-            for _ in 0..cap {
-                if !test(state.clone()) {
-                    break;
-                }
-                state = body(state);
-            }
-            state
-        }
-    };
-}
-
 mod flushing;
 mod wide;
 

@@ -1,8 +1,7 @@
 //! IEEE 754's 256-bit numbers. Beside f64 they show its rounding errors and its range, but share its approximations.
 
 use f256::f256;
-use ogive_core::Real;
-use ogive_core::real::Values;
+use ogive_core::{Real, plain_control};
 
 /// The bits of the fraction that lie in the upper half of a number.
 const FRACTION_BITS: u32 = 108;
