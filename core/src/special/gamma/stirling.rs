@@ -18,7 +18,7 @@ impl<R: Real> Stirling<R> {
         let x = argument.detach();
         let shift = x.lt(1.0);
         let u = 1.0 / select(shift, x + 1.0, x);
-        let (remainder, slope) = (remainder_in(u), u * u * STIRLING_SLOPE.at(u));
+        let (remainder, slope) = (remainder_in(u), slope_in(u));
         // From x + 1 down to x, by the recurrence of Gamma.
         let shifted = || {
             let inverse = 1.0 / x;
@@ -35,9 +35,19 @@ impl<R: Real> Stirling<R> {
     pub fn remainder_from_one(x: Num<R>) -> Num<R> {
         remainder_in(1.0 / x.detach())
     }
+
+    /// Its slope, likewise.
+    pub fn slope_from_one(x: Num<R>) -> Num<R> {
+        slope_in(1.0 / x.detach())
+    }
 }
 
 /// The remainder at `x = 1 / u`.
 fn remainder_in<R: Real>(u: Num<R>) -> Num<R> {
     u * STIRLING_REMAINDER.at(u)
+}
+
+/// The remainder's slope in `x`, at `x = 1 / u`.
+fn slope_in<R: Real>(u: Num<R>) -> Num<R> {
+    u * u * STIRLING_SLOPE.at(u)
 }

@@ -19,9 +19,9 @@ pub fn log_density<R: Real>(
 ) -> [Num<R>; 2] {
     // The textbook terms cancel when the shape is large, and those of the saddle-point form when it is small.
     let saddle_point = || {
-        let (deviance, stirling) = (Deviance::with_gap(alpha, x, x - alpha, &ln_x), Stirling::at(alpha));
-        let value = ln_height(deviance.ln_ratio) - (deviance.value + stirling.remainder);
-        [value, deviance.ln_ratio + (0.5 / alpha - stirling.slope)]
+        let deviance = Deviance::with_gap(alpha, x, x - alpha, &ln_x);
+        let value = ln_height(deviance.ln_ratio) - (deviance.value + Stirling::remainder_from_one(alpha));
+        [value, deviance.ln_ratio + (0.5 / alpha - Stirling::slope_from_one(alpha))]
     };
     let textbook = || {
         let ln = branch(x.is_positive_normal(), || x.ln(), &ln_x);
