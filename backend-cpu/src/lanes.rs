@@ -20,7 +20,7 @@ pub(crate) trait Scalar:
     /// A mask with all or no bits set in each lane, so that it can be stored like numbers.
     fn from_mask<S: Simd>(mask: VectorMask<S, Self>) -> Vector<S, Self>;
     fn to_mask<S: Simd>(bits: Vector<S, Self>) -> VectorMask<S, Self>;
-    /// A small whole number as an integer, without the saturation that keeps `as` from vectorising.
+    /// A whole number below 2^23 as an integer, without the saturation that keeps `as` from vectorising.
     fn low_bits(self) -> u32;
 }
 
@@ -39,7 +39,7 @@ macro_rules! scalar {
             }
             #[inline(always)]
             fn low_bits(self) -> u32 {
-                (self + (1_u64 << Self::SHIFT) as Self).to_bits() as u32 & 0xFFFF
+                (self + (1_u64 << Self::SHIFT) as Self).to_bits() as u32 & 0x7F_FFFF
             }
         }
     )*};
@@ -109,9 +109,9 @@ impl<S: Simd, F: Scalar, const N: usize> Lanes<S, F, N> {
         each!(i => F::to_mask::<S>(self.0[i]))
     }
 
-    /// The sum of all lanes.
+    /// The sum of the vectors.
     #[inline(always)]
-    pub fn total(self) -> F {
+    pub fn added(self) -> Lanes<S, F, 1> {
         let (mut vectors, mut len) = (self.0, N);
         while len > 1 {
             for i in 0..len / 2 {
@@ -119,7 +119,13 @@ impl<S: Simd, F: Scalar, const N: usize> Lanes<S, F, N> {
             }
             len = len.div_ceil(2);
         }
-        vectors[0].reduce_sum()
+        Lanes([vectors[0]])
+    }
+
+    /// The sum of all lanes.
+    #[inline(always)]
+    pub fn total(self) -> F {
+        self.added().0[0].reduce_sum()
     }
 
     #[inline(always)]

@@ -2,9 +2,12 @@
 
 use std::ops::{Add, Sub};
 
+use fearless_simd::Simd;
 use ogive_core::Real;
 
+use crate::InstructionSet;
 use crate::lanes::Scalar;
+use crate::simd::with_simd;
 
 /// Adds `term` to `high`, and the rounding error of that to `low`. Knuth's two-sum finds the error exactly:
 /// with `s = a + b` and `t = s - a`, it is `(a - (s - t)) + (b - t)`.
@@ -60,6 +63,7 @@ impl Sum {
         }
     }
 
+    #[inline(always)]
     pub fn merge(&mut self, other: Self) {
         self.add(other.value);
         self.error += other.error;
@@ -68,4 +72,22 @@ impl Sum {
     pub fn total(self) -> f64 {
         total(self.value, self.error)
     }
+}
+
+/// Adds each term to a sum of its own.
+pub(crate) fn add_each<F: Scalar>(set: InstructionSet, sums: &mut [Sum], terms: &[F]) {
+    with_simd!(set, simd => simd.vectorize(#[inline(always)] || {
+        for (sum, &term) in sums.iter_mut().zip(terms) {
+            sum.add(term);
+        }
+    }));
+}
+
+/// Merges each of the `others` into a sum of its own.
+pub(crate) fn merge_each(set: InstructionSet, sums: &mut [Sum], others: &[Sum]) {
+    with_simd!(set, simd => simd.vectorize(#[inline(always)] || {
+        for (sum, &other) in sums.iter_mut().zip(others) {
+            sum.merge(other);
+        }
+    }));
 }

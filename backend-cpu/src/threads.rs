@@ -51,6 +51,14 @@ fn start_pool<P>(
     pool
 }
 
+/// The number of tasks for `len` items, with at most `most` in each.
+///
+/// A small number is rounded up to a power of two: three equal tasks take two threads as long as four do.
+pub(crate) fn task_count(len: usize, most: usize) -> usize {
+    let count = len.div_ceil(most);
+    if count < 16 { count.next_power_of_two().min(len.max(1)) } else { count }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Threads {
     One,

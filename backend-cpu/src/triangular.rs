@@ -1,12 +1,11 @@
 //! Triangular solves, by substitution. SIMD lanes are right-hand sides.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use fearless_simd::Simd;
 use ogive_core::{Array, Layout, Real, Typed, View};
 
-use crate::access::{Block, Buffers, Sink, Source, load};
+use crate::access::{Block, Buffers, Output, Source, Target, load};
 use crate::lanes::{Lanes, Scalar};
 use crate::simd::with_simd;
 use crate::{Cpu, InstructionSet};
@@ -67,15 +66,14 @@ impl<'a, F: Scalar> Sides<'a, F> {
         self.values.chunks_exact_mut(Self::PITCH).map(|line| &mut line[..self.len])
     }
 
-    /// Writes all of `rows`, a side after another.
-    pub fn store(&self, rows: &mut [MaybeUninit<F>]) {
+    /// Appends a side after another to a flat target, by way of `room`.
+    pub fn store(&self, target: &mut Target<'_>, room: &mut Vec<F>, buffers: &mut Buffers) {
         let size = self.values.len() / Self::PITCH;
-        assert_eq!(rows.len(), size * self.len, "the sides must fill their rows");
-        for (side, row) in rows.chunks_exact_mut(size).enumerate() {
-            row.iter_mut()
-                .zip(self.values.chunks_exact(Self::PITCH))
-                .for_each(|(to, line)| _ = to.write(line[side]));
+        room.resize(size * self.len, F::zeroed());
+        for (side, row) in room.chunks_exact_mut(size).enumerate() {
+            row.iter_mut().zip(self.values.chunks_exact(Self::PITCH)).for_each(|(to, line)| *to = line[side]);
         }
+        target.append(room, buffers);
     }
 }
 
@@ -164,16 +162,19 @@ pub(crate) fn solve<F: Scalar>(
     let matrices = lower.layout().with_axes(&Vec::from_iter(0..axis));
     let repeats = |&axis: &usize| matrices.shape()[axis] == 1 || matrices.strides()[axis] == 0;
     let run: usize = (0..axis).rev().take_while(repeats).map(|axis| matrices.shape()[axis]).product();
-    let (source, sink) = (Source::new(b, &[axis]), Sink::<F>::new(solution));
+    let (source, mut output) = (Source::new(b, &[axis]), Output::flat(solution));
 
     // A task stays within a group of sides, which share a matrix if any do.
     let group = if run >= SHARED_SIDES { run } else { matrices.len() };
     let task_len = (TASK / size / size).clamp(SIDES, 4096).next_multiple_of(SIDES);
-    let tasks = group.div_ceil(task_len);
-    let state = || (Vec::new(), Buffers::default(), None::<(usize, Factor<F>)>);
-    cpu.threads.for_each(0..matrices.len() / group * tasks, state, |(room, buffers, packed), task| {
-        let first = task / tasks * group + task % tasks * task_len;
-        let end = (first + task_len).min((task / tasks + 1) * group);
+    let (per_group, mut rest) = (group.div_ceil(task_len), output.target());
+    let tasks = (0..matrices.len() / group * per_group).map(|task| {
+        let first = task / per_group * group + task % per_group * task_len;
+        let end = (first + task_len).min((task / per_group + 1) * group);
+        (first, end, rest.take_columns((end - first) * size))
+    });
+    let state = || ([Vec::new(), Vec::new()], Buffers::default(), None::<(usize, Factor<F>)>);
+    cpu.threads.for_each(tasks, state, |([room, rows], buffers, packed), (first, end, mut target)| {
         let start = matrices.position(first);
         if run >= SHARED_SIDES && packed.as_ref().is_none_or(|packed| packed.0 != start) {
             let matrix = lower.with(|_| Layout::new(&[size; 2], strides, start));
@@ -191,8 +192,7 @@ pub(crate) fn solve<F: Scalar>(
                     &mut sides,
                 ),
             }
-            // SAFETY: no other task has these right-hand sides.
-            sides.store(unsafe { sink.part(first * size, block.len()) });
+            sides.store(&mut target, rows, buffers);
         }
     });
 }

@@ -1,11 +1,11 @@
 //! Looks up a window in each row of a table, and adds windows back.
 
-use ogive_core::{Array, Typed, View};
+use ogive_core::{Array, Typed, View, by_rows_of_table};
 
 use crate::Cpu;
-use crate::access::{Sink, Walk, load};
+use crate::access::{Buffers, Output, Walk, load};
 use crate::lanes::Scalar;
-use crate::sum::Sum;
+use crate::sum::{Sum, merge_each};
 
 /// The windows of a block and of a task.
 const BLOCK: usize = 512;
@@ -22,44 +22,35 @@ pub(crate) fn gather<F: Scalar>(cpu: &Cpu, table: &View<'_>, positions: &View<'_
     let (rank, count) = (positions.shape().len(), positions.layout().len());
     let (len, step, width) = (table.shape()[rank], table.layout().strides()[rank], windows.shape()[rank]);
     let rows = Walk::new(&table.layout().with_axes(&Vec::from_iter(0..rank)));
-    let (entries, sink) = (table.storage::<F>(), Sink::<F>::new(windows));
-    cpu.threads.for_each(
-        (0..count).step_by(TASK),
-        || [0.0; BLOCK],
-        |ends, task| {
-            for first in (task..count.min(task + TASK)).step_by(BLOCK) {
-                let ends = &mut ends[..BLOCK.min(count - first)];
-                load(positions, first, ends);
-                // SAFETY: no other block has these windows, and the runs cover them.
-                let windows = unsafe { sink.part(first * width, ends.len() * width) };
-                rows.runs(first..first + ends.len(), |offset, run| {
-                    let mut row = table.layout().offset().wrapping_add(offset);
-                    for (window, &end) in windows[run.start * width..].chunks_exact_mut(width).zip(&ends[run])
-                    {
-                        for (place, to) in window.iter_mut().enumerate() {
-                            let at = start(end, len, width).wrapping_add(place);
-                            to.write(if at < len {
-                                entries[row.wrapping_add_signed(at as isize * step)]
-                            } else {
-                                F::zeroed()
-                            });
-                        }
-                        row = row.wrapping_add_signed(rows.step());
+    let (entries, mut output) = (table.storage::<F>(), Output::flat(windows));
+    let mut rest = output.target();
+    let tasks =
+        (0..count).step_by(TASK).map(|task| (task, rest.take_columns(TASK.min(count - task) * width)));
+    let state = || ([0.0; BLOCK], vec![F::zeroed(); BLOCK * width], Buffers::default());
+    cpu.threads.for_each(tasks, state, |(ends, windows, buffers), (task, mut target)| {
+        for first in (task..count.min(task + TASK)).step_by(BLOCK) {
+            let ends = &mut ends[..BLOCK.min(count - first)];
+            load(positions, first, ends);
+            rows.runs(first..first + ends.len(), |offset, run| {
+                let mut row = table.layout().offset().wrapping_add(offset);
+                for (window, &end) in windows[run.start * width..].chunks_exact_mut(width).zip(&ends[run]) {
+                    for (place, to) in window.iter_mut().enumerate() {
+                        let at = start(end, len, width).wrapping_add(place);
+                        let entry = || entries[row.wrapping_add_signed(at as isize * step)];
+                        *to = if at < len { entry() } else { F::zeroed() };
                     }
-                });
-            }
-        },
-    );
+                    row = row.wrapping_add_signed(rows.step());
+                }
+            });
+            target.append(&windows[..ends.len() * width], buffers);
+        }
+    });
 }
 
 pub(crate) fn scatter_add<F: Scalar>(cpu: &Cpu, windows: &View<'_>, positions: &View<'_>, table: &mut Array) {
     let rank = positions.shape().len();
     let (len, width) = (table.shape()[rank], windows.shape()[rank]);
-    // With the summed axes last, the windows of each row of the table are consecutive.
-    let mut axes = Vec::from_iter(0..rank);
-    axes.sort_by_key(|&axis| table.shape()[axis] == 1);
-    let positions = positions.with(|layout| layout.with_axes(&axes));
-    let windows = windows.with(|layout| layout.with_axes(&[&axes[..], &[rank]].concat()));
+    let [windows, positions] = by_rows_of_table(windows, positions, table.shape());
     let members = positions.layout().len() / (table.len() / len);
     // Each part of a row's windows has sums of its own, which must be few beside them.
     let part_len = TASK.max(8 * len).min(members);
@@ -96,9 +87,7 @@ pub(crate) fn scatter_add<F: Scalar>(cpu: &Cpu, windows: &View<'_>, positions: &
     );
     for (row, sums) in table.values_mut::<F>().chunks_exact_mut(len).zip(sums.chunks_exact_mut(parts * len)) {
         let (totals, others) = sums.split_at_mut(len);
-        for part in others.chunks_exact(len) {
-            totals.iter_mut().zip(part).for_each(|(total, &sum)| total.merge(sum));
-        }
+        others.chunks_exact(len).for_each(|part| merge_each(cpu.instruction_set, totals, part));
         row.iter_mut().zip(totals).for_each(|(to, sum)| *to = F::from_f64(sum.total()));
     }
 }

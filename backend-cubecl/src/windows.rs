@@ -2,7 +2,7 @@
 //!
 //! No two units add to one number. Each takes some windows in order, into a table of its own, and a map sums those.
 
-use ogive_core::{Array, Backend, DType, Layout, Result, Typed, View};
+use ogive_core::{Array, Backend, DType, Layout, Result, Typed, View, by_rows_of_table};
 
 use crate::code::{Flag, Int, Recorded, Slice, Strided, UNITS, cube, for_range, unit, unravel, when, words};
 use crate::expression::Expression;
@@ -38,11 +38,7 @@ pub(crate) fn scatter_add(
 ) -> Result<()> {
     let (rank, dtype) = (positions.shape().len(), table.dtype());
     let (len, width) = (table.shape()[rank], windows.shape()[rank]);
-    // With the summed axes last, the windows of each row of the table are consecutive.
-    let mut axes = Vec::from_iter(0..rank);
-    axes.sort_by_key(|&axis| table.shape()[axis] == 1);
-    let layouts =
-        [windows.layout().with_axes(&[&axes[..], &[rank]].concat()), positions.layout().with_axes(&axes)];
+    let layouts = by_rows_of_table(windows, positions, table.shape()).map(|view| view.layout().clone());
     let (shape, layouts) = batch::coalesce(layouts, rank);
     let rows = table.len() / len;
     let members = positions.layout().len() / rows;

@@ -91,7 +91,8 @@ pub trait Backend: Send + Sync {
         Ok(false)
     }
 
-    /// Whether there is a `long_rows` kernel. Such a backend must also compile long programs quickly.
+    /// Whether there is a `long_rows` kernel. Such a backend must also take [`Classes`] in `rows`, and compile long
+    /// programs quickly.
     #[doc(hidden)]
     fn has_long_rows(&self) -> bool {
         false
@@ -255,6 +256,7 @@ impl<'a, M: Memory> GlmJob<'a, M> {
             program: self.program,
             design: Some([self.x.clone(), column(&self.beta)]),
             inputs: self.inputs.iter().map(column).collect(),
+            classes: None,
         }
     }
 }
@@ -269,6 +271,41 @@ pub struct RowJob<'a, M: Memory> {
     pub design: Option<[View<'a, M>; 2]>,
     /// At least one, each of any type and of shape `[N, L]` with its own L.
     pub inputs: Vec<View<'a, M>>,
+    /// Only for a backend that has `long_rows`.
+    #[doc(hidden)]
+    pub classes: Option<Classes<'a, M>>,
+}
+
+/// Numbers that the rows of a [`RowJob`] share by class. A row's class is the first number of its first input, and one
+/// that is no class stands for any.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Classes<'a, M: Memory> {
+    /// `[C, W]`, of any type. The program takes the row of its class after all other inputs.
+    pub table: View<'a, M>,
+    /// The position of an output of shape `[C, L]`, which is summed over the rows of each class.
+    pub summed: Option<usize>,
+}
+
+impl<M: Memory> Classes<'_, M> {
+    /// The largest C.
+    pub const MOST: usize = 1 << 23;
+}
+
+/// The `windows` and `positions` of [`Backend::scatter_add`], in an order that keeps those of each row of the `table` together.
+#[doc(hidden)]
+pub fn by_rows_of_table<'a, M: Memory>(
+    windows: &View<'a, M>,
+    positions: &View<'a, M>,
+    table: &[usize],
+) -> [View<'a, M>; 2] {
+    let rank = table.len() - 1;
+    let mut axes = Vec::from_iter(0..rank);
+    axes.sort_by_key(|&axis| table[axis] == 1);
+    [
+        windows.with(|layout| layout.with_axes(&[&axes[..], &[rank]].concat())),
+        positions.with(|layout| layout.with_axes(&axes)),
+    ]
 }
 
 /// How a backend's programs get the digits of some counts.

@@ -28,7 +28,7 @@ pub use array::{Array, DType, Dims, Element, Host, Layout, Memory, Typed, View, 
 pub use array::{broadcast_shapes, resolve_axes};
 pub use backend::{Backend, GlmJob, RowJob};
 #[doc(hidden)]
-pub use backend::{LongRowJob, Summary, SummaryGradients};
+pub use backend::{Classes, LongRowJob, Summary, SummaryGradients, by_rows_of_table};
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use interner::Interner;

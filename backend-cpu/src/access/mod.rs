@@ -12,8 +12,6 @@
 //! 3. **An output is empty until it is whole.** Targets count what they write, and the `Output` sets the array's length
 //!    only if that comes to every element. A kernel that fails, panics or skips a part leaves nothing to read.
 //! 4. **Unwritten memory is never read.** It is reached only through raw pointers and `MaybeUninit`.
-//!
-//! A [`Sink`] is for kernels whose parts are not split off in order. Its callers vouch for the second invariant.
 
 mod boxes;
 mod convert;
@@ -32,9 +30,9 @@ use std::ops::Range;
 use ogive_core::Layout;
 
 pub(crate) use boxes::{BoxedOutput, Boxes, Region};
-pub(crate) use output::{Output, Sink, allocate, store};
+pub(crate) use output::{Output, allocate};
 pub(crate) use shared::{Atomics, Collector};
-pub(crate) use source::{Source, Tile, load};
+pub(crate) use source::{Source, Tile, load, loaded};
 pub(crate) use {target::Target, tiling::Tiling, walk::Walk};
 
 /// An array as rows and columns.

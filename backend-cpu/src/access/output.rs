@@ -1,12 +1,10 @@
 //! Allocates outputs, and keeps each unreadable until all of it is written.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{borrow::Cow, marker::PhantomData, mem::MaybeUninit, slice};
 
-use ogive_core::{Array, DType, Element, Host, Layout, Memory, Result, Typed, with_element};
+use ogive_core::{Array, DType, Host, Layout, Memory, Result, Typed, with_element};
 
-use super::transfer::{Staging, Transfer};
 use super::{Grid, Target};
 
 pub(crate) fn allocate(dtype: DType, shape: &[usize]) -> Result<Array> {
@@ -104,48 +102,5 @@ impl Drop for Output<'_> {
             // SAFETY: the first `len` elements were all written (invariant 3), and any others up to `old_len` are untouched.
             with_element!(self.dtype, T => unsafe { self.memory.vec::<T>().set_len(self.len.max(self.old_len)) });
         }
-    }
-}
-
-/// An output that tasks fill in parts of their own choosing. It can be read once the last clone has been dropped.
-#[derive(Clone)]
-pub(crate) struct Sink<'a, T>(Arc<Output<'a>>, PhantomData<T>);
-
-impl<'a, T: Element> Sink<'a, T> {
-    pub fn new(array: &'a mut Array) -> Self {
-        assert_eq!(array.dtype(), T::DTYPE, "an output holds another type");
-        Self(Arc::new(Output::flat(array)), PhantomData)
-    }
-
-    /// # Safety
-    /// No element may be asked for twice, and the caller must write all of these at once.
-    pub unsafe fn part(&self, offset: usize, len: usize) -> &'a mut [MaybeUninit<T>] {
-        assert!(offset <= self.0.len && len <= self.0.len - offset, "a write is outside its output");
-        // SAFETY: the range was checked, and the rest is passed on to the caller.
-        unsafe {
-            self.0.count_written(len);
-            slice::from_raw_parts_mut(self.0.start.cast::<MaybeUninit<T>>().add(offset), len)
-        }
-    }
-}
-
-/// Writes `values` to the elements of `layout` from `start` on in row-major order, converted.
-///
-/// # Safety
-/// No element of the sink may be written twice.
-pub(crate) unsafe fn store<F: Element, T: Element>(
-    values: &[F],
-    sink: &Sink<'_, T>,
-    layout: &Layout,
-    start: usize,
-) {
-    let (output, grid, range) = (&*sink.0, Grid::flat(layout), start..start + values.len());
-    assert!(grid.fits(output.len) && range.end <= grid.columns.len, "a write is outside its output");
-    let (lines, walk) = (&[grid.origin], &grid.columns);
-    let transfer = Transfer { array: output.start, dtype: output.dtype, lines, walk, range };
-    // SAFETY: the block was checked, and the rest is passed on to the caller.
-    unsafe {
-        transfer.write(F::DTYPE, bytemuck::cast_slice(values), &mut Staging::default());
-        output.count_written(values.len());
     }
 }

@@ -41,6 +41,13 @@ pub(crate) fn load<T: Element>(view: &View<'_>, start: usize, values: &mut [T]) 
     Source::flat(view).load(0, start, values, &mut Buffers::default());
 }
 
+/// All the elements of `view` in row-major order, converted.
+pub(crate) fn loaded<T: Element>(view: &View<'_>) -> Vec<T> {
+    let mut values = vec![T::zeroed(); view.layout().len()];
+    load(view, 0, &mut values);
+    values
+}
+
 impl<'a> Source<'a> {
     /// With a row's elements along `axes`.
     pub fn new(x: &View<'a>, axes: &[usize]) -> Self {

@@ -138,18 +138,6 @@ fn an_output_is_empty_unless_all_of_it_is_written() {
 }
 
 #[test]
-fn a_sink_is_readable_once_its_columns_are_stored() {
-    let mut array = allocate(DType::F32, &[3, 2]).unwrap();
-    let sink = Sink::<f32>::new(&mut array);
-    for (column, values) in [[1.0, 3.0, 5.0], [2.0, 4.0, 6.0]].iter().enumerate() {
-        // SAFETY: each column is written once.
-        unsafe { store::<f64, _>(values, &sink, &Layout::new(&[3], &[2], column), 0) };
-    }
-    drop(sink);
-    assert_eq!(array.values::<f32>(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
-}
-
-#[test]
 fn a_call_that_would_break_an_invariant_panics() {
     let refuses = |misuse: fn(&mut Array)| {
         let mut array = allocate(DType::I32, &[2, 4]).unwrap();

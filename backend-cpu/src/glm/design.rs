@@ -9,8 +9,8 @@ use super::blocks::{BlockProgram, Plan, Predictors, Scratch};
 use crate::InstructionSet;
 use crate::lanes::{Lanes, Scalar, Vector};
 use crate::machine::block_len;
-use crate::simd::{fetch, with_simd};
-use crate::sum::Sum;
+use crate::simd::{fetch, prefetch, with_simd};
+use crate::sum::{Sum, add_each};
 
 /// The bytes of `x` in a block, which the second-level cache must hold beside the next block.
 const BLOCK_BYTES: usize = 160 << 10;
@@ -21,8 +21,10 @@ const TASK_BLOCKS: usize = 24;
 pub(super) const NARROW: usize = 32;
 /// Rows that are multiplied together, so that they share each load of beta or of the gradient.
 const ROWS: usize = 4;
-/// How many bytes past the rows at hand to prefetch: what memory delivers within its latency.
-const AHEAD: usize = 2048;
+/// From so many bytes on, a row is wide: it fills several vectors of any size.
+const WIDE: usize = 256;
+/// About the most wide rows whose gradients are added plainly.
+const PLAIN_ROWS: usize = 256;
 
 pub(super) struct Design<'a, F> {
     values: &'a [F],
@@ -57,6 +59,11 @@ impl<'a, F: Scalar> Design<'a, F> {
 
     fn beta(&self, predictor: usize) -> &[F] {
         &self.beta[predictor * self.columns..][..self.columns]
+    }
+
+    /// Whether rows are wide, and are borrowed as they are.
+    fn is_wide(&self) -> bool {
+        matches!(self.strides, [0 | 2.., 1]) && self.columns > NARROW && self.columns * size_of::<F>() >= WIDE
     }
 
     /// Borrows the rows if their order suits SIMD, and otherwise makes a column-major `copy` of them.
@@ -98,34 +105,67 @@ impl<'a, F: Scalar> Design<'a, F> {
 impl<F: Scalar> Predictors<F> for Design<'_, F> {
     fn plan(&self) -> Plan {
         let Self { rows, predictors, columns, .. } = *self;
-        let block_len = (BLOCK_BYTES / size_of::<F>() / columns.max(1) / 32 * 32).clamp(32, block_len::<F>());
-        let blocks = (TASK_ROWS / block_len).min(TASK_BLOCKS);
+        let fitting = BLOCK_BYTES / size_of::<F>() / columns.max(1);
+        let unit = if self.is_wide() && fitting < 32 { ROWS } else { 32 };
+        let block_len = (fitting / unit * unit).clamp(unit, block_len::<F>());
+        let blocks = (TASK_ROWS / block_len).min(TASK_BLOCKS).max(PLAIN_ROWS / block_len);
         Plan { rows, predictors, block_len, blocks, sums: columns * predictors }
     }
 
     fn block(
         &self,
         set: InstructionSet,
-        mut program: BlockProgram<'_, F>,
+        mut program: BlockProgram<'_, '_, F>,
         scratch: &mut Scratch<F>,
         sums: &mut [Sum],
     ) {
-        let [share, copy, ..] = &mut scratch.values;
+        let [share, copy, pending, zeros, _] = &mut scratch.values;
         let block = self.lines(program.rows.clone(), copy);
         (0..self.predictors).for_each(|index| block.times(set, self.beta(index), program.predictor(index)));
-        program.run();
-        share.resize(self.columns, F::zeroed());
-        for (index, slopes) in (0..self.predictors).filter_map(|index| Some((index, program.slopes(index)?)))
-        {
-            block.transposed_times(set, slopes, share);
-            sums[index * self.columns..].iter_mut().zip(&*share).for_each(|(sum, &term)| sum.add(term));
+        program.run(&mut scratch.buffers);
+        let slopes =
+            (0..self.predictors).filter_map(|index| Some((index * self.columns, program.slopes(index)?)));
+        if !self.is_wide() {
+            share.resize(self.columns, F::zeroed());
+            for (first, slopes) in slopes {
+                block.transposed_times(set, slopes, share);
+                add_each(set, &mut sums[first..], share);
+            }
+            return;
+        }
+        // A block may have too few rows to pay for a compensated sum of each column.
+        pending.resize(self.beta.len(), F::zeroed());
+        zeros.resize(self.columns, F::zeroed());
+        for (first, slopes) in slopes {
+            let sum = &mut pending[first..][..self.columns];
+            with_simd!(set, simd => simd.vectorize(#[inline(always)] || block.add_rows(simd, slopes, zeros, sum)));
+        }
+        if program.ends_task || program.rows.start / PLAIN_ROWS != program.rows.end / PLAIN_ROWS {
+            add_each(set, sums, pending);
+            pending.fill(F::zeroed());
         }
     }
 }
 
 /// A short row fills narrow vectors better.
 fn for_rows_of<F>(row: &[F], instruction_set: InstructionSet) -> InstructionSet {
-    if size_of_val(row) < 256 { instruction_set.narrowed() } else { instruction_set }
+    if size_of_val(row) < WIDE { instruction_set.narrowed() } else { instruction_set }
+}
+
+/// The vector of `sum` from `at` on, plus that of each row times its factor.
+#[inline(always)]
+fn plus_rows<S: Simd, F: Scalar>(
+    simd: S,
+    sum: &[F],
+    rows: [&[F]; ROWS],
+    factors: [Lanes<S, F, 1>; ROWS],
+    at: usize,
+) -> Lanes<S, F, 1> {
+    let mut terms = Real::mul(Lanes::load(simd, &rows[0][at..]), factors[0]);
+    for row in 1..ROWS {
+        terms = Real::mul_add(Lanes::load(simd, &rows[row][at..]), factors[row], terms);
+    }
+    Real::add(Lanes::load(simd, &sum[at..]), terms)
 }
 
 impl<F: Scalar> Block<'_, F> {
@@ -164,14 +204,61 @@ impl<F: Scalar> Block<'_, F> {
         with_simd!(instruction_set, simd => simd.vectorize(#[inline(always)] || self.combination_with(simd, factors, sum)));
     }
 
-    /// [`ROWS`] lines from `first` on. Past the `count` lines that there are, the last one is repeated.
+    /// The line at `first` in each of the [`ROWS`] parts of `count` lines. Past those, the last one is repeated.
+    ///
+    /// Going through the parts side by side makes a few long streams, which the hardware's prefetcher follows best.
     #[inline(always)]
     fn lines(&self, first: usize, count: usize, len: usize) -> [&[F]; ROWS] {
         let mut lines = [&self.values[..0]; ROWS];
-        for (index, line) in lines.iter_mut().enumerate() {
-            *line = &self.values[(first + index).min(count - 1) * self.step..][..len];
+        for (part, line) in lines.iter_mut().enumerate() {
+            *line = &self.values[(first + part * count.div_ceil(ROWS)).min(count - 1) * self.step..][..len];
         }
         lines
+    }
+
+    /// Starts to fetch a cache line, `bytes` into each part of the block after this one of `count` lines.
+    #[inline(always)]
+    fn fetch_next(&self, count: usize, bytes: usize) {
+        for part in 0..ROWS {
+            let first = (count + part * count.div_ceil(ROWS)) * self.step;
+            prefetch(self.values.as_ptr().wrapping_add(first).wrapping_byte_add(bytes));
+        }
+    }
+
+    /// Adds each wide row times its slope to `sum`. Meanwhile half of the next block arrives, so that memory does not idle.
+    #[inline(always)]
+    fn add_rows<S: Simd>(&self, simd: S, slopes: &[F], zeros: &[F], sum: &mut [F]) {
+        let (len, count, width) = (sum.len(), slopes.len(), <Vector<S, F>>::LEN);
+        let (part_len, stride, mut fetched) = (count.div_ceil(ROWS), 128 / size_of::<F>(), 0);
+        // The rows that were read last are the likeliest to be in the cache.
+        for first in (0..part_len).rev() {
+            let mut rows = self.lines(first, count, len);
+            let mut factors = [Lanes::<S, F, 1>::splat(simd, F::zeroed()); ROWS];
+            for part in 0..ROWS {
+                match slopes.get(first + part * part_len) {
+                    Some(&slope) if slope != F::zeroed() => factors[part] = Lanes::splat(simd, slope),
+                    // A masked row may hold anything, and 0 times that is not 0.
+                    _ => rows[part] = &zeros[..len],
+                }
+            }
+            // The last vector may overlap the one before it, so it is found first and stored last.
+            let last = plus_rows(simd, sum, rows, factors, len - width);
+            let [a, b, c, d] = rows;
+            let strides = (a.chunks_exact(stride).zip(b.chunks_exact(stride)))
+                .zip(c.chunks_exact(stride).zip(d.chunks_exact(stride)));
+            for (sum, ((a, b), (c, d))) in sum.chunks_exact_mut(stride).zip(strides) {
+                self.fetch_next(count, fetched);
+                fetched += 64;
+                for vector in 0..stride / width {
+                    plus_rows(simd, sum, [a, b, c, d], factors, vector * width)
+                        .store(&mut sum[vector * width..]);
+                }
+            }
+            for at in (len / stride * stride..len - width).step_by(width) {
+                plus_rows(simd, sum, rows, factors, at).store(&mut sum[at..]);
+            }
+            last.store(&mut sum[len - width..]);
+        }
     }
 
     /// The dot product of each line with `vector`.
@@ -192,30 +279,26 @@ impl<F: Scalar> Block<'_, F> {
         let tail = Lanes::<S, F, 1>([SimdBase::from_fn(simd, |i| {
             if last + i < whole { F::zeroed() } else { vector[last + i] }
         })]);
-        for (chunk, dots) in dots.chunks_mut(ROWS).enumerate() {
-            let lines = self.lines(chunk * ROWS, count, len);
+        let part_len = count.div_ceil(ROWS);
+        for first in 0..part_len {
+            let lines = self.lines(first, count, len);
             let mut sums = [tail; ROWS];
             for (sum, line) in sums.iter_mut().zip(lines) {
                 *sum = Real::mul(Lanes::load(simd, &line[last..]), tail);
             }
             let [a, b, c, d] = lines;
-            // Rows side by side defeat the hardware's prefetcher, so later ones are fetched in order.
-            let mut ahead = a.as_ptr().wrapping_add(ROWS * self.step).wrapping_byte_add(AHEAD);
             let steps = a[..whole]
                 .chunks_exact(width)
                 .zip(b.chunks_exact(width))
                 .zip(c.chunks_exact(width))
                 .zip(d.chunks_exact(width));
             for ((((a, b), c), d), factor) in steps.zip(vector.chunks_exact(width)) {
-                if self.by_rows {
-                    ahead = fetch(ahead, ROWS * size_of_val(factor));
-                }
                 for (sum, line) in sums.iter_mut().zip([a, b, c, d]) {
                     *sum = Real::mul_add(Lanes::load(simd, line), Lanes::load(simd, factor), *sum);
                 }
             }
-            for (dot, sum) in dots.iter_mut().zip(sums) {
-                *dot = sum.total();
+            for (part, sum) in sums.into_iter().enumerate() {
+                dots[(first + part * part_len).min(count - 1)] = sum.total();
             }
         }
     }
@@ -243,15 +326,16 @@ impl<F: Scalar> Block<'_, F> {
     #[inline(always)]
     fn strips<S: Simd, const N: usize>(&self, simd: S, factors: &[F], sum: &mut [F]) {
         let strip = Lanes::<S, F, N>::LEN;
-        let (len, mut ahead) = (sum.len(), self.values.as_ptr().wrapping_add(factors.len() * self.step));
+        let (len, count, mut fetched) = (sum.len(), factors.len(), 0);
         for start in (0..len).step_by(strip) {
             let start = start.min(len - strip);
             let zero = Lanes::<S, F, N>::splat(simd, F::zeroed());
             let ((pairs, odd), mut sums) = (factors.as_chunks::<2>(), [zero; 2]);
             for (pair, factors) in pairs.iter().enumerate() {
-                if self.by_rows {
-                    // The start of the next block, so that memory does not idle meanwhile.
-                    ahead = fetch(ahead, 64);
+                if self.by_rows && pair % ROWS == 0 {
+                    // So that memory does not idle meanwhile.
+                    self.fetch_next(count, fetched);
+                    fetched += 64;
                 }
                 sums[0] = self.add_line(simd, sums[0], factors[0], 2 * pair * self.step + start, len);
                 sums[1] = self.add_line(simd, sums[1], factors[1], (2 * pair + 1) * self.step + start, len);

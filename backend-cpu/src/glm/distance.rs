@@ -6,11 +6,11 @@ use ogive_core::{Num, Real, Typed, View};
 
 use super::blocks::{BlockProgram, Plan, Predictors, Scratch};
 use crate::InstructionSet;
-use crate::access::{Block, Sink, Source, load};
+use crate::access::{Block, Source, loaded};
 use crate::lanes::{Lanes, Scalar};
 use crate::matmul::dots;
 use crate::simd::with_simd;
-use crate::sum::{Sum, accumulate};
+use crate::sum::{Sum, accumulate, add_each};
 use crate::triangular::{Factor, SIDES, Sides};
 
 /// The rows of `g z'` in one matrix product. Narrow bands skip most of the upper triangle.
@@ -23,48 +23,44 @@ pub(super) struct Distance<'a, F> {
     mu: Source<'a>,
     /// `mu`, if all its rows are the same.
     shared_mu: Option<Vec<F>>,
-    /// `L` and `L'`.
-    factors: [Factor<F>; 2],
+    factor: Factor<F>,
+    /// `L'`, if there are slopes.
+    transposed: Option<Factor<F>>,
     shape: [usize; 2],
-    each: Option<Sink<'a, F>>,
     has_outer: bool,
 }
 
 impl<'a, F: Scalar> Distance<'a, F> {
-    pub fn new(
-        y: &View<'a>,
-        mu: &View<'a>,
-        lower: &View<'a>,
-        each: Option<Sink<'a, F>>,
-        has_outer: bool,
-    ) -> Self {
+    pub fn new(y: &View<'a>, mu: &View<'a>, lower: &View<'a>, has_slopes: bool, has_outer: bool) -> Self {
         let shape = [y.shape()[0], y.shape()[1]];
-        let shared_mu = (mu.layout().strides()[0] == 0).then(|| {
-            let mut row = vec![F::zeroed(); shape[1]];
-            load(mu, 0, &mut row);
-            row
-        });
-        let factors = [false, true].map(|transposed| Factor::new(lower, transposed));
+        let shared_mu =
+            (mu.layout().strides()[0] == 0).then(|| loaded(&mu.with(|layout| layout.narrowed(0, 0..1))));
         Self {
             y: Source::new(y, &[1]),
             mu: Source::new(mu, &[1]),
             shared_mu,
-            factors,
+            factor: Factor::new(lower, false),
+            transposed: has_slopes.then(|| Factor::new(lower, true)),
             shape,
-            each,
             has_outer,
         }
     }
 
     /// Adds the lower triangle of `g z'` to its `sums`, a row after another.
-    fn add_outer(&self, g: &Sides<'_, F>, z: &Sides<'_, F>, band: &mut Vec<F>, sums: &mut [Sum]) {
+    fn add_outer(
+        &self,
+        set: InstructionSet,
+        g: &Sides<'_, F>,
+        z: &Sides<'_, F>,
+        band: &mut Vec<F>,
+        sums: &mut [Sum],
+    ) {
         for top in (0..self.shape[1]).step_by(BAND) {
             let end = self.shape[1].min(top + BAND);
             band.resize((end - top) * end, F::zeroed());
             dots([g.lines(top..end), z.lines(0..end)], Sides::<F>::PITCH, g.len(), band);
             for (row, terms) in (top..end).zip(band.chunks_exact(end)) {
-                let sums = &mut sums[row * (row + 1) / 2..][..=row];
-                sums.iter_mut().zip(terms).for_each(|(sum, &term)| sum.add(term));
+                add_each(set, &mut sums[row * (row + 1) / 2..][..=row], terms);
             }
         }
     }
@@ -98,11 +94,11 @@ impl<F: Scalar> Predictors<F> for Distance<'_, F> {
     fn block(
         &self,
         set: InstructionSet,
-        mut program: BlockProgram<'_, F>,
+        mut program: BlockProgram<'_, '_, F>,
         scratch: &mut Scratch<F>,
         sums: &mut [Sum],
     ) {
-        let (Scratch { values: [z, g, band, _], buffers }, size) = (scratch, self.shape[1]);
+        let (Scratch { values: [z, g, band, rows, _], buffers }, size) = (scratch, self.shape[1]);
         let block = Block { rows: program.rows.clone(), columns: 0..size, across: true };
         let mut z = Sides::load(&self.y, &block, z, buffers);
         if let Some(mu) = &self.shared_mu {
@@ -115,15 +111,15 @@ impl<F: Scalar> Predictors<F> for Distance<'_, F> {
                 line.iter_mut().zip(mu.line(index)).for_each(|(z, &mu)| *z = Real::sub(*z, mu));
             }
         }
-        self.factors[0].solve(set, &mut z);
+        self.factor.solve(set, &mut z);
         let mut results = [F::zeroed(); SIDES];
         with_simd!(set, simd => simd.vectorize(#[inline(always)] || half_squares(simd, &z, size, &mut results)));
         program.predictor(0).copy_from_slice(&results[..z.len()]);
-        program.run();
-        let Some(slopes) = program.slopes(0) else { return };
+        program.run(buffers);
+        let Some((slopes, transposed)) = program.slopes(0).zip(self.transposed.as_ref()) else { return };
 
         let mut g = z.scaled(slopes, g);
-        self.factors[1].solve(set, &mut g);
+        transposed.solve(set, &mut g);
         // A masked row may hold anything, and 0 times that is not 0.
         for side in (0..slopes.len()).filter(|&side| slopes[side] == F::zeroed()) {
             g.each_line().chain(z.each_line()).for_each(|line| line[side] = F::zeroed());
@@ -131,11 +127,10 @@ impl<F: Scalar> Predictors<F> for Distance<'_, F> {
         let (total, outer) = sums.split_at_mut(size);
         total.iter_mut().zip(g.each_line()).for_each(|(sum, line)| sum.add_all(line));
         if self.has_outer {
-            self.add_outer(&g, &z, band, outer);
+            self.add_outer(set, &g, &z, band, outer);
         }
-        if let Some(each) = &self.each {
-            // SAFETY: no other block has these rows.
-            g.store(unsafe { each.part(block.rows.start * size, block.len()) });
+        if let Some(each) = program.each {
+            g.store(each, rows, buffers);
         }
     }
 }

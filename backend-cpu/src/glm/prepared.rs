@@ -8,7 +8,7 @@ use ogive_core::real::Float;
 use ogive_core::{Array, DType, Error, ErrorKind, Layout, Op, Result, Typed, View};
 use smallvec::SmallVec;
 
-use super::blocks::{Rows, Worker};
+use super::blocks::{Destination, Rows, Targets, Worker};
 use super::design::{Design, NARROW};
 use crate::lanes::Scalar;
 use crate::machine::Role;
@@ -193,14 +193,15 @@ impl<'a, F: Scalar> Prepared<'a, F> {
             .columns
             .as_ref()
             .map_or_else(|| self.x().clone(), |columns| columns.view().with(Layout::transposed));
-        let stored = &[const { None }; 12][..=numbers.len()];
+        let outputs = &[Destination::Summed; 12][..=numbers.len()];
         let digits = self.digits.iter().map(|digits| digits.view().broadcast_to(&x.shape()[..1]));
         let with_digits: Option<SmallVec<[View<'_>; 12]>> =
             (!self.digits.is_empty()).then(|| self.inputs.iter().cloned().chain(digits).collect());
         let design = Design::new(&x, &parameters[beta.clone()], 1);
-        let rows = Rows { inputs: with_digits.as_deref().unwrap_or(&self.inputs), stored, has_slopes: true };
+        let inputs = with_digits.as_deref().unwrap_or(&self.inputs);
+        let rows = Rows { inputs, tables: &[], outputs, has_slopes: true };
         let (totals, d_beta) =
-            rows.run(&self.cpu, &design, &mut self.worker, &mut self.sums).split_at(stored.len());
+            rows.run(&self.cpu, &design, Targets::default(), &mut self.worker, &mut self.sums);
         let in_order = totals[1..=beta.start].iter().chain(d_beta).chain(&totals[1 + beta.start..]);
         gradient.iter_mut().zip(in_order).for_each(|(to, sum)| *to = F::from_f64(sum.total()));
         F::from_f64(totals[0].total())

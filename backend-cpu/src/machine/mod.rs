@@ -4,6 +4,7 @@
 //! code may be generated. Where elements take different arms or leave a loop, the remaining ones are packed
 //! together, so that no lane idles. An element's result never depends on its neighbours.
 
+mod arrays;
 mod bytecode;
 mod call;
 mod compile;
@@ -26,7 +27,7 @@ pub(crate) use jit::describe;
 pub(crate) use registers::block_len;
 use registers::{GROUPS, Group, Place, SLACK};
 use simd_loops::SimdLoops;
-pub(crate) use table::{CompiledProgram, Evaluator, Role};
+pub(crate) use table::{CompiledProgram, Evaluator, Role, look_up};
 
 use crate::InstructionSet;
 use crate::lanes::Scalar;

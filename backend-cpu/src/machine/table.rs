@@ -117,6 +117,7 @@ impl<F: Scalar> Evaluator<F> {
     }
 
     /// See [`Machine::run`].
+    #[allow(dead_code, reason = "the plain form of `run_in_place`")]
     pub fn run(&mut self, len: usize) {
         self.run_in_place(len, &mut InPlace::default());
     }
@@ -147,14 +148,16 @@ impl<F: Scalar> Table<F> {
         for (term, column) in terms.enumerate() {
             let target = &mut main.input::<F>(first + term)[..len];
             if inside {
-                let last = column.len().checked_sub(1).expect("a table is not empty");
-                target
-                    .iter_mut()
-                    .zip(&indices)
-                    .for_each(|(to, &index)| *to = column[last.min(index as usize)]);
+                look_up(column, &indices, target);
             } else {
                 target.copy_from_slice(&self.machine.output(term)[..len]);
             }
         }
     }
+}
+
+/// Sets each value to the entry at its index, or to the last one.
+pub(crate) fn look_up<F: Scalar>(entries: &[F], indices: &[u32], values: &mut [F]) {
+    let last = entries.len().checked_sub(1).expect("a table is not empty");
+    values.iter_mut().zip(indices).for_each(|(to, &index)| *to = entries[last.min(index as usize)]);
 }

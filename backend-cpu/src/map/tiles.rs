@@ -5,12 +5,11 @@
 use std::ops::Range;
 
 use ogive_core::{Array, Dims, Element, Layout, Typed, View, with_element};
-use smallvec::SmallVec;
 
 use crate::Cpu;
-use crate::access::{BoxedOutput, Boxes, Buffers, Region, Source, Target, Walk};
+use crate::access::{BoxedOutput, Boxes, Buffers, Region, Source, Walk};
 use crate::lanes::Scalar;
-use crate::machine::{Evaluator, InPlace, block_len};
+use crate::machine::{Evaluator, block_len};
 use crate::sum::Sum;
 
 /// Blocks in a box: enough to outweigh waking a thread.
@@ -52,60 +51,27 @@ pub(super) fn run<F: Scalar>(
         let sources: Vec<_> = (inputs.iter().zip(of_inputs))
             .map(|(input, layout)| Source::flat(&input.with(|_| region.of(layout))))
             .collect();
-        let mut writers: Vec<_> = results.iter().map(|result| result.writer(index, &region)).collect();
+        let (mut targets, mut partials) = (Vec::new(), Vec::new());
+        for (output, result) in results.iter().enumerate() {
+            match result {
+                Destination::Stored(stored) => targets.push((output, stored.target(index))),
+                Destination::Summed(summed) => {
+                    partials.push((output, summed.slots.start, summed.walk(&region)))
+                }
+            }
+        }
         let len: usize = region.shape.iter().product();
         for start in (0..len).step_by(block_len::<F>()) {
             let block = start..len.min(start + block_len::<F>());
-            run_block(evaluator, &sources, &mut writers, block, sums, buffers);
+            evaluator.run_block(block.clone(), sources.iter().enumerate(), &mut targets, buffers);
+            for (output, first, walk) in &partials {
+                add(&mut sums[*first..], walk, start, &evaluator.machine.output::<F>(*output)[..block.len()]);
+            }
         }
     });
     for result in results {
         if let Destination::Summed(summed) = result {
             summed.finish(&boxes, sums.chunks_exact(sums_per_box));
-        }
-    }
-}
-
-/// Computes some elements of a box. An array is used in place if it can be, and is otherwise copied and prefetched.
-fn run_block<F: Scalar>(
-    evaluator: &mut Evaluator<F>,
-    sources: &[Source<'_>],
-    writers: &mut [Writer<'_>],
-    block: Range<usize>,
-    sums: &mut [Sum],
-    buffers: &mut Buffers,
-) {
-    let (machine, len, mut arrays) = (&mut evaluator.machine, block.len(), InPlace::default());
-    for (index, writer) in writers.iter_mut().enumerate() {
-        let Writer::Stored(target) = writer else { continue };
-        if machine.writes_in_place(index, len) && target.can_lend(F::DTYPE, len) {
-            arrays.outputs.extend(target.lend(F::DTYPE, len).map(|values| (index, values)));
-        } else {
-            let (next, bytes) = target.upcoming(block.end, len);
-            machine.upcoming.add(next, bytes);
-        }
-    }
-    for (index, source) in sources.iter().enumerate() {
-        if machine.reads_in_place(index, len)
-            && let Some(values) = source.lend(0, block.clone())
-        {
-            arrays.inputs.push((index, values));
-        } else {
-            source.load::<F>(0, block.start, &mut machine.input(index)[..len], buffers);
-            let (next, bytes) = source.upcoming(block.end, len);
-            machine.upcoming.add(next, bytes);
-        }
-    }
-    evaluator.run_in_place(len, &mut arrays);
-    let written: SmallVec<[_; 8]> = arrays.outputs.iter().map(|&(index, _)| index).collect();
-    drop(arrays);
-    for (index, writer) in writers.iter_mut().enumerate() {
-        let values = &evaluator.machine.output::<F>(index)[..len];
-        match writer {
-            // SAFETY: the run has initialised what this target lent.
-            Writer::Stored(target) if written.contains(&index) => unsafe { target.assume_written(len) },
-            Writer::Stored(target) => target.append(values, buffers),
-            Writer::Summed { first, walk } => add(&mut sums[*first..], walk, block.start, values),
         }
     }
 }
@@ -135,29 +101,6 @@ enum Destination<'a> {
     Summed(Summed<'a>),
 }
 
-/// Where it goes from one box.
-#[allow(clippy::large_enum_variant, reason = "as above")]
-enum Writer<'a> {
-    Stored(Target<'a>),
-    /// To the box's partial sums from `first` on, at the offsets of `walk`.
-    Summed {
-        first: usize,
-        walk: Walk,
-    },
-}
-
-impl Destination<'_> {
-    fn writer(&self, index: usize, region: &Region) -> Writer<'_> {
-        match self {
-            Self::Stored(output) => Writer::Stored(output.target(index)),
-            Self::Summed(summed) => {
-                let partials = Layout::contiguous(&summed.kept(&region.shape)).broadcast_to(&region.shape);
-                Writer::Summed { first: summed.slots.start, walk: Walk::new(&partials) }
-            }
-        }
-    }
-}
-
 /// An output that is summed over some axes. A box has a partial sum for each element that it adds to, in row-major order.
 struct Summed<'a> {
     output: &'a mut Array,
@@ -174,6 +117,11 @@ impl<'a> Summed<'a> {
         *sums_per_box += summed.kept(boxes.extents()).iter().product::<usize>();
         summed.slots.end = *sums_per_box;
         summed
+    }
+
+    /// The offset among its slots of the partial sum that each element of a box goes to.
+    fn walk(&self, region: &Region) -> Walk {
+        Walk::new(&Layout::contiguous(&self.kept(&region.shape)).broadcast_to(&region.shape))
     }
 
     /// What is left of a box's shape after summing.

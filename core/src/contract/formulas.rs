@@ -2,7 +2,7 @@
 
 use super::{COMPUTED, FLOATS, input, output, typed};
 use crate::{Array, Dims, GlmJob, Memory, Program, Result, RowJob, Typed, View, error::fail};
-use crate::{LongRowJob, Summary, SummaryGradients};
+use crate::{Classes, LongRowJob, Summary, SummaryGradients};
 
 /// See [`Backend::map`](crate::Backend::map).
 pub fn map<M: Memory>(program: &Program, inputs: &[View<'_, M>], outputs: &[Array<M>]) -> Result<()> {
@@ -40,9 +40,21 @@ pub fn rows<M: Memory>(job: &RowJob<'_, M>, outputs: &[Array<M>], d_beta: Option
         input(array, &[n, width])?;
         taken = taken.saturating_add(width);
     }
-    for array in outputs {
+    let mut by_class = None;
+    if let Some(Classes { table, summed }) = &job.classes {
+        let [classes, width] = last_axes(table)?;
+        input(table, &[classes, width])?;
+        if classes > Classes::<M>::MOST {
+            fail!(TooLarge, "a table has {classes} classes, but the kernel takes {}", Classes::<M>::MOST);
+        }
+        (taken, by_class) = (taken.saturating_add(width), summed.map(|index| (index, classes)));
+    }
+    for (index, array) in outputs.iter().enumerate() {
         let [width] = last_axes(array)?;
-        sum(array, &[n, width])?;
+        match by_class.filter(|&(summed, _)| summed == index) {
+            Some((_, classes)) => output(array, &[classes, width]).and_then(|()| typed(array, FLOATS))?,
+            None => sum(array, &[n, width])?,
+        }
         given = given.saturating_add(width);
     }
     arity(job.program, taken, given)

@@ -14,6 +14,8 @@ use crate::special::saddle::HALF_LN_TAU;
 pub const Y: Arg = Arg::data("y", Domain::FINITE);
 pub const MU: Arg = Arg::parameter("mu", Domain::FINITE);
 pub const FACTOR: Arg = Arg::parameter("L", Domain::FINITE);
+/// An element's column less its row: 0 on the diagonal, and positive above it.
+const BAND: Arg = derived("band");
 
 pub struct Residual;
 
@@ -29,18 +31,18 @@ impl Function<2> for Residual {
 /// Summed over `L`, the logarithm of its determinant, or NaN if `L` is no Cholesky factor.
 pub struct LogDeterminant;
 
-impl Density<3> for LogDeterminant {
+impl Density<2> for LogDeterminant {
     const NAME: &'static str = "log_determinant";
-    const ARGS: [Arg; 3] = [FACTOR, derived("row"), derived("column")];
+    const ARGS: [Arg; 2] = [FACTOR, BAND];
 
-    fn log_density<R: Real>([entry, row, column]: [Num<R>; 3]) -> Num<R> {
-        branch(row.eq(column), || entry.ln(), || entry.lit(0.0))
+    fn log_density<R: Real>([entry, band]: [Num<R>; 2]) -> Num<R> {
+        branch(band.eq(0.0), || entry.ln(), || entry.lit(0.0))
     }
 
-    fn rules<R: Real>([entry, row, column]: [Num<R>; 3]) -> Vec<Rule<R>> {
+    fn rules<R: Real>([entry, band]: [Num<R>; 2]) -> Vec<Rule<R>> {
         vec![
-            Rule::new(0, "0 above the diagonal", entry.eq(0.0) | column.le(row)),
-            Rule::new(0, "positive on the diagonal", entry.gt(0.0) | !row.eq(column)),
+            Rule::new(0, "0 above the diagonal", entry.eq(0.0) | band.le(0.0)),
+            Rule::new(0, "positive on the diagonal", entry.gt(0.0) | !band.eq(0.0)),
         ]
     }
 }
@@ -92,16 +94,17 @@ impl Function<3> for MaskedProduct {
     }
 }
 
-/// The gradient in an element of `L`, from that element of the sum of `g z'` and the slope in `ln det L`.
+/// The gradient in an element of `L`, from that element of the sum of `g z'`, as a [`MaskedProduct`], and the slope in
+/// `ln det L`.
 pub struct FactorSlope;
 
-impl Function<5> for FactorSlope {
+impl Function<6> for FactorSlope {
     const NAME: &'static str = "factor_slope";
-    const ARGS: [Arg; 5] =
-        [derived("outer"), derived("d_log_det"), derived("entry"), derived("row"), derived("column")];
+    const ARGS: [Arg; 6] =
+        [derived("slope"), derived("a"), derived("b"), derived("d_log_det"), derived("entry"), BAND];
 
-    fn value<R: Real>([outer, d_log_det, entry, row, column]: [Num<R>; 5]) -> Num<R> {
-        let of_log_det = select(row.eq(column) & !d_log_det.eq(0.0), d_log_det / entry, 0.0);
-        select(row.lt(column), 0.0, of_log_det - outer)
+    fn value<R: Real>([slope, a, b, d_log_det, entry, band]: [Num<R>; 6]) -> Num<R> {
+        let of_log_det = select(band.eq(0.0) & !d_log_det.eq(0.0), d_log_det / entry, 0.0);
+        select(band.gt(0.0), 0.0, of_log_det - MaskedProduct::value([slope, a, b]))
     }
 }

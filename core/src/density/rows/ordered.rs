@@ -9,7 +9,7 @@
 use super::derived;
 use crate::op::{Arg, Density, Domain, Rule};
 use crate::real::{Num, Real, select};
-use crate::special::{expit, log1m_exp, log1p_exp};
+use crate::special::{expit, log1m_exp};
 
 pub const Y: Arg = Arg::data("y", Domain::COUNT);
 pub const ETA: Arg = Arg::parameter("eta", Domain::FINITE);
@@ -26,13 +26,17 @@ pub fn class_term<R: Real>(
     [y, eta, lower, upper, cuts]: [Num<R>; 5],
     [of_gap, d_gap]: [Num<R>; 2],
 ) -> [Num<R>; 4] {
-    let side = |is_missing, beyond| [-log1p_exp(beyond), expit(beyond)].map(|x| select(is_missing, 0.0, x));
-    let ([of_lower, up], [of_upper, down]) = (side(y.eq(0.0), lower - eta), side(y.eq(cuts), eta - upper));
-    [of_lower + of_upper + of_gap, up - down, -(up + d_gap), down + d_gap]
+    let side = |is_missing, beyond: Num<R>| {
+        [beyond.max(0.0), (-beyond.abs()).exp(), expit(beyond)].map(|x| select(is_missing, 0.0, x))
+    };
+    let ([below, a, up], [above, b, down]) = (side(y.eq(0.0), lower - eta), side(y.eq(cuts), eta - upper));
+    // -ln expit(-x) = max(x, 0) + ln(1 + e^-|x|), and the two sides share one logarithm: (1 + a)(1 + b) = 1 + (a b + a + b).
+    let of_sides = (below + above) + a.mul_add(b, a + b).ln_1p();
+    [of_gap - of_sides, up - down, -(up + d_gap), down + d_gap]
 }
 
 /// [`gap_term`] of the class `y`.
-pub fn own_gap_term<R: Real>([y, _, lower, upper, cuts]: [Num<R>; 5]) -> [Num<R>; 2] {
+pub fn own_gap_term<R: Real>([y, lower, upper, cuts]: [Num<R>; 4]) -> [Num<R>; 2] {
     let is_inner = y.gt(0.0) & y.lt(cuts);
     gap_term(select(is_inner, upper - lower, 1.0)).map(|x| select(is_inner, x, 0.0))
 }
@@ -46,7 +50,7 @@ impl Density<6> for Term {
     fn log_density<R: Real>([y, eta, lower, upper, cuts, offset]: [Num<R>; 6]) -> Num<R> {
         let eta = eta + offset;
         let args = [y, eta, lower, upper, cuts].map(Num::detach);
-        let [value, partials @ ..] = class_term(args, own_gap_term(args));
+        let [value, partials @ ..] = class_term(args, own_gap_term([y, lower, upper, cuts].map(Num::detach)));
         value.with_partials([eta, lower, upper], || partials)
     }
 

@@ -1,11 +1,12 @@
 //! What the steps of every row density share.
 
 use super::Family;
+use super::row::Cuts;
 use crate::op::call::given;
 use crate::op::formula::Formula;
 use crate::op::linear::Linear;
 use crate::op::pointwise::Pass;
-use crate::op::{ArgSet, Op, Options, Outputs, Plan, arrays, diagnose};
+use crate::op::{ArgRole, ArgSet, Op, Options, Outputs, Plan, arrays, diagnose};
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View};
 
 /// A call that has been planned.
@@ -19,8 +20,7 @@ pub(super) struct Call<'a, M: Memory> {
     pub dtype: DType,
     /// Of a row.
     pub len: usize,
-    /// Whether an argument holds only the part of its row that each term takes.
-    pub is_gathered: bool,
+    pub cuts: Cuts,
 }
 
 /// Runs a call unrolled, or gives `None` if it does not fit or meets a bad value.
@@ -44,6 +44,11 @@ impl<'a, M: Memory> Call<'a, M> {
         self.arg(index).expect("required arguments were checked")
     }
 
+    /// The position of an argument that the family has.
+    pub fn position(&self, role: ArgRole) -> usize {
+        self.family.position(role).expect("the family has this role")
+    }
+
     /// The number of terms.
     pub fn rows(&self) -> usize {
         self.plan.terms.iter().product()
@@ -55,7 +60,7 @@ impl<'a, M: Memory> Call<'a, M> {
     }
 
     pub fn weights(&self) -> Option<View<'a, M>> {
-        self.arg(self.family.args().len() - 1)
+        self.arg(self.position(ArgRole::Weights))
     }
 
     /// Whether some rows may count for nothing.
@@ -121,7 +126,7 @@ impl<'a, M: Memory> Call<'a, M> {
     where
         'a: 'b,
     {
-        let weights = [self.family.args().len() - 1];
+        let weights = [self.position(ArgRole::Weights)];
         let inputs = [inputs, &[(self.weights(), &weights[..])]].concat();
         let through = |set: ArgSet| {
             (0..inputs.len()).filter(|&i| inputs[i].1.iter().any(|&arg| set.contains(arg))).collect()
@@ -177,7 +182,7 @@ impl<'a, M: Memory> Call<'a, M> {
     }
 
     fn check_domains(&self) -> Result<()> {
-        let weights = self.args.get(self.family.args().len() - 1).cloned().flatten();
+        let weights = self.args.get(self.position(ArgRole::Weights)).cloned().flatten();
         for (index, arg) in given(self.args) {
             let (spec, axes) = self.family.args()[index];
             let weights =

@@ -4,14 +4,17 @@ use super::call::{Call, Fused, with_rows_of};
 use super::row::{Row, Unrolled, sum};
 use super::summary;
 use crate::density::rows::categorical::{Chosen, Outcome, Rival, Term, baseline, outcome};
-use crate::op::{Density, Function, Op, Outputs};
+use crate::op::{ArgRole, Density, Function, Op, Outputs};
 use crate::real::select;
 use crate::stats::{Kind, Statistic};
 use crate::{Memory, Result, Summary, Typed};
 
+const ROLES: [ArgRole; 5] =
+    [ArgRole::Outcome, ArgRole::Design, ArgRole::Intercept, ArgRole::Coefficients, ArgRole::Offset];
+
 /// From so many classes on, a summary is faster than an unrolled row, whose products cost more.
 fn shortest_summarised(columns: usize) -> usize {
-    (160 / columns.max(1)).clamp(7, 33)
+    (160 / columns.max(1)).clamp(10, 33)
 }
 
 pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outputs<M>> {
@@ -22,22 +25,25 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outp
 }
 
 fn summarised<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
-    let x = call.required(1);
-    if !call.can_summarise(shortest_summarised(x.shape()[1])) || x.shape()[0] != call.rows() {
+    let [y, x, alpha, beta, offset] = ROLES.map(|role| call.position(role));
+    let (design, predictors) = (call.required(x), [x, alpha, beta, offset]);
+    if !call.can_summarise(shortest_summarised(design.shape()[1])) || design.shape()[0] != call.rows() {
         return Ok(None);
     }
     let linear = &call.linear()?.expect("a GLM has a design");
     let product = linear.product()?;
-    let terms = [Some(product.view()), call.arg(2), call.arg(4)].into_iter().flatten();
+    let terms = [Some(product.view()), call.arg(alpha), call.arg(offset)].into_iter().flatten();
     let terms = terms.map(|term| summary::as_rows(call, &term)).collect::<Option<_>>();
-    let Some((y, terms)) = summary::as_vector(call, &call.required(0)).zip(terms) else { return Ok(None) };
-    let (odds, mut slopes) = (Summary::LogOdds { y, terms }, summary::gradients_for(call, &[1, 2, 3, 4])?);
-    let inputs = [(None, &[1, 2, 3, 4][..]), (call.arg(0), &[0])];
+    let odds = summary::as_vector(call, &call.required(y)).zip(terms);
+    let Some(odds) = odds.map(|(y, terms)| Summary::LogOdds { y, terms }) else { return Ok(None) };
+    let mut slopes = summary::gradients_for(call, &predictors)?;
+    let inputs = [(None, &predictors[..]), (call.arg(y), &[y])];
     let Some(mut outputs) = summary::run(call, Op::density::<Outcome, _>(), odds, &inputs, &mut slopes)?
     else {
         return Ok(None);
     };
-    let (d_alpha, d_offset) = (summary::gradient(call, &slopes, 2)?, summary::gradient(call, &slopes, 4)?);
+    let (d_alpha, d_offset) =
+        (summary::gradient(call, &slopes, alpha)?, summary::gradient(call, &slopes, offset)?);
     let [d_x, d_beta] = call.design_gradients(linear, slopes.each)?;
     outputs.gradients.splice(..2, [None, d_x, d_alpha, d_beta, d_offset]);
     Ok(Some(outputs))
@@ -45,14 +51,14 @@ fn summarised<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
 
 fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     let linear = &call.linear()?.expect("a GLM has a design");
-    let product = &linear.product()?;
+    let (product, [y, x, alpha, beta, offset]) = (&linear.product()?, ROLES.map(|role| call.position(role)));
     let (indices, zero) = (call.indices()?, call.number(0.0)?);
     let logits = [
-        call.required(0),
+        call.required(y),
         indices.view(),
         product.view(),
-        call.required(2),
-        call.arg(4).unwrap_or(zero.view()),
+        call.required(alpha),
+        call.arg(offset).unwrap_or(zero.view()),
     ];
     let shape = [&call.plan.terms[..], &[call.len]].concat();
     let chosen = call.apply(Op::function::<Chosen, _>(), logits.clone(), &with_rows_of(&shape, 1))?;
@@ -62,8 +68,9 @@ fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
 
     let classes = call.number(call.len as f64)?;
     let derived = [&indices, &classes, &chosen, &rivals].map(|array| (Some(array.view()), &[][..]));
-    let own = [(call.arg(0), &[0][..]), (Some(product.view()), &[1, 3]), (call.arg(2), &[2])];
-    let inputs = [&own[..], &derived, &[(call.arg(4), &[4])]].concat();
+    let own = [(call.arg(y), &[y][..]), (Some(product.view()), &[x, beta]), (call.arg(alpha), &[alpha])];
+    let last = [(call.arg(offset), &[offset][..])];
+    let inputs = [&own[..], &derived, &last].concat();
     let mut outputs = call.sum(Op::density::<Term, _>(), &inputs, || Ok(()))?;
     let [d_x, d_beta] = call.design_gradients(linear, outputs.gradients[1].take())?;
     outputs.gradients[1] = d_x;
@@ -72,9 +79,13 @@ fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
 }
 
 pub(super) fn unrolled(row: &Row) -> Unrolled {
-    let (y, classes) = (row.at(0, 0), 0..row.len);
-    let logits: Vec<_> =
-        classes.clone().map(|i| [y, y.lit(i as f64), row.at(1, i), row.at(2, i), row.at(4, i)]).collect();
+    let [y, product, alpha, _, offset] =
+        ROLES.map(|role| row.family.position(role).expect("it has them all"));
+    let (y, classes) = (row.at(y, 0), 0..row.len);
+    let logits: Vec<_> = classes
+        .clone()
+        .map(|i| [y, y.lit(i as f64), row.at(product, i), row.at(alpha, i), row.at(offset, i)])
+        .collect();
     let chosen = sum(logits.iter().copied().map(Chosen::value));
     let rivals: Vec<_> = logits.iter().copied().map(Rival::value).collect();
     let best = rivals.iter().copied().reduce(|a, b| a.max(b)).expect("a row is not empty");

@@ -1,16 +1,18 @@
 //! Runs short rows through the row pattern, in one pass.
 
+use super::row::Cuts;
 use super::unrolled::Variant;
 use super::{Call, Family};
 use crate::op::Outputs;
 use crate::op::call::{given, required};
 use crate::op::linear::Linear;
-use crate::{Array, Memory, Result, RowJob, Typed, View};
+use crate::{Array, Classes, Memory, Result, RowJob, Typed, View};
 
 /// The longest row to unroll. Past it the other ways are as fast, and a program takes a GPU long to compile.
 fn longest<M: Memory>(call: &Call<'_, M>) -> usize {
     match call.family {
         Family::Dirichlet if call.backend.has_long_rows() => 32,
+        Family::MultiNormal if call.backend.has_long_rows() => 16,
         Family::Dirichlet | Family::MultiNormal => 8,
         Family::Ordered | Family::OrderedGlm => 24,
         Family::CategoricalGlm => 32,
@@ -19,10 +21,11 @@ fn longest<M: Memory>(call: &Call<'_, M>) -> usize {
 
 /// `None` if the call does not fit the pattern, or has met a bad value, which the steps can explain.
 pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
-    let Some(Shapes { variant, inputs, outputs }) = Shapes::of(call) else { return Ok(None) };
+    let Some(Shapes { variant, inputs, classes, outputs }) = Shapes::of(call) else { return Ok(None) };
     let (backend, design) = (call.backend, call.family.design());
     let linear = call.linear()?;
-    let job = RowJob { program: variant.program(), design: linear.as_ref().map(Linear::matrices), inputs };
+    let job =
+        RowJob { program: variant.program(), design: linear.as_ref().map(Linear::matrices), inputs, classes };
     let allocate = |shape: &[usize]| backend.allocate(call.dtype, shape);
     let mut arrays = outputs.iter().map(|shape| allocate(shape)).collect::<Result<Vec<_>>>()?;
     let d_beta = job.design.as_ref().filter(|_| variant.slopes).map(|[_, beta]| allocate(beta.shape()));
@@ -50,15 +53,21 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
 struct Shapes<'a, M: Memory> {
     variant: Variant,
     inputs: Vec<View<'a, M>>,
+    classes: Option<Classes<'a, M>>,
     outputs: Vec<[usize; 2]>,
 }
 
 impl<'a, M: Memory> Shapes<'a, M> {
     fn of(call: &Call<'a, M>) -> Option<Self> {
-        let Call { family, options, len, dtype, .. } = *call;
+        let Call { family, options, len, dtype, cuts, .. } = *call;
         let (rows, size) = (call.rows(), |shape: &[usize]| shape.iter().product::<usize>());
-        // A short row that could not be unrolled will do no better gathered.
-        if rows == 0 || (len > longest(call)) != call.is_gathered {
+        let is_suited = match cuts {
+            Cuts::All => len <= longest(call),
+            // A short row that could not be unrolled will do no better gathered.
+            Cuts::OfEachTerm => len > longest(call),
+            Cuts::OfEachClass => true,
+        };
+        if rows == 0 || !is_suited {
             return None;
         }
         let mut outputs = Vec::from_iter((!options.skip_value).then(|| [size(&call.plan.shape), 1]));
@@ -69,10 +78,18 @@ impl<'a, M: Memory> Shapes<'a, M> {
         let values = outputs.len();
 
         let [x, beta] = family.design().map_or([None; 2], |design| design.map(Some));
-        let (mut args, mut inputs) = (vec![None; family.args().len()], Vec::new());
+        let (mut args, mut inputs, mut classes) = (vec![None; family.args().len()], Vec::new(), None);
+        let mut fits = outputs.iter().all(|&[height, _]| height == 1 || height == rows);
         for (index, arg) in given(call.args).filter(|&(index, _)| Some(index) != beta) {
             let leading = arg.shape().len().saturating_sub(family.args()[index].1);
             let height = size(&arg.shape()[..leading]);
+            if cuts == Cuts::OfEachClass && index == family.cuts() {
+                args[index] = Some((arg.dtype(), arg.shape()[1]));
+                classes =
+                    Some(Classes { table: arg.clone(), summed: call.wants(index).then_some(outputs.len()) });
+                outputs.extend(call.wants(index).then_some([height, 2]));
+                continue;
+            }
             let (dtype, width) = if Some(index) == x {
                 if height != rows || arg.layout().is_empty() {
                     return None;
@@ -84,6 +101,7 @@ impl<'a, M: Memory> Shapes<'a, M> {
             };
             args[index] = Some((dtype, width));
             outputs.extend(call.wants(index).then_some([height, width]));
+            fits &= !call.wants(index) || height == 1 || height == rows;
         }
         if let Some(upstream) = call.upstream {
             inputs.push(call.as_matrix(upstream, upstream.shape().len())?);
@@ -91,8 +109,7 @@ impl<'a, M: Memory> Shapes<'a, M> {
         let slopes = beta.is_some_and(|beta| call.wants(beta));
         let wanted = options.wanted.iter().filter(|&index| Some(index) != beta).collect();
         let (upstream, propto) = (call.upstream.is_some(), options.propto);
-        let variant = Variant { family, dtype, len, args, upstream, propto, values, wanted, slopes };
-        let fits = outputs.iter().all(|&[height, _]| height == 1 || height == rows);
-        (fits && (slopes || !outputs.is_empty())).then_some(Self { variant, inputs, outputs })
+        let variant = Variant { family, dtype, len, cuts, args, upstream, propto, values, wanted, slopes };
+        (fits && (slopes || !outputs.is_empty())).then_some(Self { variant, inputs, classes, outputs })
     }
 }

@@ -16,12 +16,13 @@ mod windows;
 
 use super::call::{common_type, given, required};
 use super::linear::{self, BETA_ARG, X_ARG};
-use super::{Arg, Body, Kind, Op, Options, Outputs, Plan};
+use super::{Arg, ArgRole, Body, Kind, Op, Options, Outputs, Plan};
 use crate::density::rows as formulas;
 use crate::{
     Array, Backend, DType, Memory, Result, Typed, View, broadcast_shapes, error::fail, resolve_axes,
 };
 use call::Call;
+use row::Cuts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Family {
@@ -92,11 +93,22 @@ impl Family {
 
     /// The positions of a GLM's `x` and `beta`.
     fn design(self) -> Option<[usize; 2]> {
-        match self {
-            Self::OrderedGlm => Some([1, 2]),
-            Self::CategoricalGlm => Some([1, 3]),
-            _ => None,
+        Some([self.position(ArgRole::Design)?, self.position(ArgRole::Coefficients)?])
+    }
+
+    /// The position of the first argument with this role.
+    fn position(self, role: ArgRole) -> Option<usize> {
+        // Every family's outcome comes first. Its formula lists that as plain data.
+        if role == ArgRole::Outcome {
+            return Some(0);
         }
+        self.args().iter().position(|(arg, _)| arg.role() == role)
+    }
+
+    /// The position of an ordered family's cut points, its only parameter with a row.
+    fn cuts(self) -> usize {
+        let is_cuts = |&(arg, axes): &(Arg, usize)| arg.role() == ArgRole::Parameter && axes == 1;
+        self.args().iter().position(is_cuts).expect("the family is ordered")
     }
 
     /// Each argument with its [`Op::row_axes`].
@@ -209,7 +221,7 @@ impl Family {
             dtype: plan.dtype,
             plan,
             len,
-            is_gathered: false,
+            cuts: Cuts::All,
         };
         let outputs = match self {
             Self::Dirichlet => fused::run(&call)?.map_or_else(|| dirichlet::run(&call), Ok),

@@ -16,8 +16,13 @@ const SUMMARISED: usize = 5;
 /// From so many rows for each `L` on, the sum of `g z'` is a matrix product.
 const PRODUCT_DEPTH: usize = 8;
 
-/// The gradients in `y` and `mu`, and the sum of `g z'` in the shape of `L`.
-type Gradients<M> = [Option<Array<M>>; 3];
+/// The wanted gradients in `y` and `mu`, and what that in `L` is made from.
+struct Gradients<M> {
+    d_y: Option<Array<M>>,
+    d_mu: Option<Array<M>>,
+    /// The sum of `g z'` for each `L`, as the inputs of a [`MaskedProduct`].
+    outer: Option<[Array<M>; 3]>,
+}
 
 pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outputs<M>> {
     if !can_summarise(call)
@@ -25,22 +30,25 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outp
     {
         return Ok(outputs);
     }
-    let (factor, indices, len) = (call.required(2), call.indices()?, call.number(call.len as f64)?);
-    let entries = [factor.clone(), lifted(&indices.view()), indices.view()];
+    let (factor, len, last) = (call.required(2), call.number(call.len as f64)?, call.len - 1);
+    let bands =
+        arrays::numbers(call.backend, call.dtype, (0..=2 * last).map(|band| band as f64 - last as f64))?;
+    let entries = [factor.clone(), bands.view().with(|_| Layout::new(&[call.len; 2], &[-1, 1], last))];
     let each_factor = with_rows_of(&factor.shape()[..factor.shape().len() - 1], 1);
     let summed = [&each_factor[..], &[1]].concat();
     let log_det =
         call.apply(Op::density::<LogDeterminant, _>(), entries.clone(), &summed)?.reshaped(&each_factor);
 
     let inputs = [(None, &[0, 1, 2][..]), (Some(log_det.view()), &[2]), (Some(len.view()), &[])];
-    let (Outputs { value, gradients, .. }, [d_y, d_mu, outer]) = match summarised(call, &inputs)? {
+    let (Outputs { value, gradients, .. }, Gradients { d_y, d_mu, outer }) = match summarised(call, &inputs)?
+    {
         Some(results) => results,
         None => steps(call, &inputs, || call.check_rules(Op::density::<LogDeterminant, _>(), &entries, 2))?,
     };
     let [_, d_log_det, _, d_weights] = gradients.try_into().ok().expect("three inputs and the weights");
-    let d_factor = outer.zip(d_log_det).map(|(outer, d_log_det)| {
-        let ([entry, row, column], outer) = (entries.clone(), outer.reshaped(factor.shape()));
-        let inputs = [outer.view(), lifted(&d_log_det.view()), entry, row, column];
+    let d_factor = outer.zip(d_log_det).map(|([slope, a, b], d_log_det)| {
+        let [entry, band] = entries.clone();
+        let inputs = [slope.view(), a.view(), b.view(), lifted(&d_log_det.view()), entry, band];
         call.apply(Op::function::<FactorSlope, _>(), inputs, factor.shape())
     });
     Ok(Outputs::new(value, vec![d_y, d_mu, d_factor.transpose()?, d_weights]))
@@ -75,7 +83,8 @@ fn summarised<'a, M: Memory>(
     let is_whole = |each: &mut Array<M>| call.wants(0) && each.len() == call.required(0).layout().len();
     let d_y =
         g.each.take_if(is_whole).map_or_else(|| summary::gradient(call, &g, 0), |each| Ok(Some(each)))?;
-    Ok(Some((outputs, [d_y, d_mu, g.outer])))
+    let outer = g.outer.map(|sum| times_one(call, sum)).transpose()?;
+    Ok(Some((outputs, Gradients { d_y, d_mu, outer })))
 }
 
 fn steps<M: Memory>(
@@ -98,24 +107,31 @@ fn steps<M: Memory>(
     let half_square = call.apply(Op::function::<HalfSquare, _>(), [z.view()], &with_rows_of(&shape, 1))?;
     let inputs = [(Some(half_square.view()), inputs[0].1), inputs[1].clone(), inputs[2].clone()];
     let mut outputs = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
-    let Some(slope) = outputs.gradients[0].take() else { return Ok((outputs, [None, None, None])) };
+    let Some(slope) = outputs.gradients[0].take() else {
+        return Ok((outputs, Gradients { d_y: None, d_mu: None, outer: None }));
+    };
 
     let g = solve(true, &masked(call, [slope.view(), z.view(), slope.view()], &shape)?)?;
     let signed =
         |sign: f64, shape: &[usize]| masked(call, [slope.view(), g.view(), call.number(sign)?.view()], shape);
     let d_y = call.wants(0).then(|| signed(1.0, y.shape())).transpose()?;
     let d_mu = call.wants(1).then(|| signed(-1.0, mu.shape())).transpose()?;
-    let outer = call.wants(2).then(|| sum_of_outer_products(call, &slope, [g, z])).transpose()?;
-    Ok((outputs, [d_y, d_mu, outer]))
+    let outer = call.wants(2).then(|| sum_of_outer_products(call, slope, [g, z])).transpose()?;
+    Ok((outputs, Gradients { d_y, d_mu, outer }))
 }
 
 /// The sum of `g z'` over the rows that share each `L`.
 fn sum_of_outer_products<M: Memory>(
     call: &Call<'_, M>,
-    slope: &Array<M>,
+    slope: Array<M>,
     mut factors: [Array<M>; 2],
-) -> Result<Array<M>> {
+) -> Result<[Array<M>; 3]> {
     let (terms, factor, len) = (&call.plan.terms, call.required(2), call.len);
+    if factor.layout().len() == call.rows() * len * len {
+        let ([g, z], each) = (factors, &factor.shape()[..factor.shape().len() - 2]);
+        let shaped = |array: Array<M>, matrix: [usize; 2]| array.reshaped(&[each, &matrix].concat());
+        return Ok([shaped(slope, [1, 1]), shaped(g, [len, 1]), shaped(z, [1, len])]);
+    }
     let owners = Layout::contiguous(&factor.shape()[..factor.shape().len() - 2]).broadcast_to(terms);
     let mut layouts = [owners, Layout::contiguous(terms)];
     Layout::coalesce(&mut layouts);
@@ -123,7 +139,8 @@ fn sum_of_outer_products<M: Memory>(
     let deepest = (0..lengths.len()).filter(|&axis| is_shared(axis)).max_by_key(|&axis| lengths[axis]);
     let Some(depth) = deepest.filter(|&axis| lengths[axis] >= PRODUCT_DEPTH) else {
         let across = factors[1].view().with(|layout| layout.with_new_axis(terms.len()));
-        return masked(call, [lifted(&slope.view()), lifted(&factors[0].view()), across], factor.shape());
+        let inputs = [lifted(&slope.view()), lifted(&factors[0].view()), across];
+        return times_one(call, masked(call, inputs, factor.shape())?);
     };
     if call.masks() {
         let one = call.number(1.0)?;
@@ -136,7 +153,12 @@ fn sum_of_outer_products<M: Memory>(
     let rows = Layout::contiguous(&[lengths, &[len]].concat()).with_axes(&axes);
     let shape = batch.map(|axis| if is_shared(axis) { 1 } else { lengths[axis] }).chain([len; 2]);
     let (g, z) = (factors[0].view().with(|_| rows.transposed()), factors[1].view().with(|_| rows.clone()));
-    arrays::product_summed_to(call.backend, &g, &z, &shape.collect::<Vec<_>>())
+    times_one(call, arrays::product_summed_to(call.backend, &g, &z, &shape.collect::<Vec<_>>())?)
+}
+
+/// A finished sum of `g z'` as the inputs of a [`MaskedProduct`].
+fn times_one<M: Memory>(call: &Call<'_, M>, sum: Array<M>) -> Result<[Array<M>; 3]> {
+    Ok([call.number(1.0)?, sum.reshaped(call.required(2).shape()), call.number(1.0)?])
 }
 
 fn masked<M: Memory>(call: &Call<'_, M>, inputs: [View<'_, M>; 3], shape: &[usize]) -> Result<Array<M>> {
@@ -146,7 +168,7 @@ fn masked<M: Memory>(call: &Call<'_, M>, inputs: [View<'_, M>; 3], shape: &[usiz
 pub(super) fn unrolled(row: &Row) -> Unrolled {
     let (len, like) = (row.len, row.at(0, 0));
     let factor = |i: usize, j: usize| row.at(2, i * len + j);
-    let entry = |i: usize, j: usize| [factor(i, j), like.lit(i as f64), like.lit(j as f64)];
+    let entry = |i: usize, j: usize| [factor(i, j), like.lit(j as f64 - i as f64)];
     let entries = || (0..len).flat_map(|i| (0..len).map(move |j| (i, j)));
     let mut rules: Vec<_> = entries().flat_map(|(i, j)| LogDeterminant::rules(entry(i, j))).collect();
     let log_det = sum((0..len).map(|i| LogDeterminant::log_density(entry(i, i))));
@@ -163,8 +185,8 @@ pub(super) fn unrolled(row: &Row) -> Unrolled {
         g[j] = (j + 1..len).fold(slope * z[j], |rest, i| (-factor(i, j)).mul_add(g[i], rest)) / factor(j, j);
     }
     let d_factor = entries().map(|(i, j)| {
-        let [entry, row, column] = entry(i, j);
-        FactorSlope::value([g[i] * z[j], d_log_det, entry, row, column])
+        let [entry, band] = entry(i, j);
+        FactorSlope::value([like.lit(1.0), g[i], z[j], d_log_det, entry, band])
     });
     let partials = vec![g.clone(), g.iter().map(|&g| -g).collect(), d_factor.collect()];
     Unrolled { value, partials, rules }

@@ -1,58 +1,134 @@
 //! `ordered_logistic_lpmf` and its GLM. A term takes two cut points, so a long row is cut down to those.
 
+use std::sync::LazyLock;
+
 use super::call::{Call, Fused, lifted, with_rows_of};
-use super::row::{Row, Unrolled};
+use super::row::{Cuts, Row, Unrolled};
 use super::windows;
 use crate::density::rows::ordered::{Rising, Term, class_term, gap_term, own_gap_term};
+use crate::op::arrays::numbers;
 use crate::op::call::required;
 use crate::op::formula::X;
 use crate::op::linear::Linear;
-use crate::op::{Arg, Density, Function, Op, Outputs};
+use crate::op::programs::Programs;
+use crate::op::{Arg, ArgRole, Density, Function, Op, Outputs, Rule};
 use crate::real::{Num, Real, select};
-use crate::{Memory, Result, Typed, View};
+use crate::{Array, Classes, DType, Memory, Program, Result, RowJob, Typed, View};
+
+/// From so many cut points on, looking up a class is faster than an unrolled row.
+const BY_CLASS: usize = 8;
+/// The terms that pay for a table of classes: so many for each class, and so many in all.
+const TERMS_PER_CLASS: usize = 8;
+const FEWEST_TERMS: usize = 1024;
 
 pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outputs<M>> {
+    if let Some(outputs) = by_class(call, fused)? {
+        return Ok(outputs);
+    }
     if let Some(outputs) = fused(call)? {
         return Ok(outputs);
     }
-    let cuts = if call.family.design().is_some() { 3 } else { 2 };
-    let (y, c) = (required(call.args, 0), call.required(cuts));
-    let neighbours = [0, 1].map(|first| along_row(&c, first..first + call.len - 1));
-    let fault = call.apply(Op::density::<Rising, _>(), neighbours.clone(), &with_rows_of(c.shape(), 1))?;
-    // Cut points that do not rise all become NaN, so that every term on them is.
-    let table = call.apply(Op::function::<Add, _>(), [c.clone(), fault.view()], c.shape())?;
-    let pairs = windows::gather(call, &table.view(), y, 2)?;
-
-    let mut args = call.args.to_vec();
-    args[cuts] = Some(pairs.view());
-    let gathered = Call { args: &args, plan: call.plan.clone(), is_gathered: true, ..*call };
-    let mut outputs = match fused(&gathered)? {
+    let (y, c) = (required(call.args, 0), call.required(call.family.cuts()));
+    let pairs = pairs_around(call, &c, y, &call.plan.terms)?;
+    let outputs = match fused_on(call, fused, Cuts::OfEachTerm, &pairs)? {
         Some(outputs) => outputs,
         None => {
-            terms(call, cuts, &pairs.view(), || call.check_rules(Op::density::<Rising, _>(), &neighbours, 1))?
+            terms(call, &pairs.view(), || call.check_rules(Op::density::<Rising, _>(), &neighbours(&c), 1))?
         }
     };
-    if let Some(d_pairs) = outputs.gradients[cuts].take() {
-        let d_pairs = d_pairs.reshaped(pairs.shape());
-        outputs.gradients[cuts] = Some(windows::scatter_add(call, &d_pairs.view(), y, c.shape())?);
+    scattered(call, outputs, y, pairs.shape(), c.shape())
+}
+
+/// Where all terms share their cut points, what depends on the class alone is found once for each.
+///
+/// `None` if the call does not fit the pattern, or has met a bad value.
+fn by_class<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Option<Outputs<M>>> {
+    let (c, count) = (call.required(call.family.cuts()), call.len + 1);
+    let pays = call.rows() >= FEWEST_TERMS.max(TERMS_PER_CLASS * count) && count <= Classes::<M>::MOST;
+    if !call.can_summarise(BY_CLASS) || c.layout().len() != call.len || !pays {
+        return Ok(None);
+    }
+    let c = c.with(|layout| layout.with_axes(&[layout.shape().len() - 1]));
+    let classes = numbers(call.backend, call.dtype, (0..count).map(|class| class as f64))?;
+    let (pairs, cuts) = (pairs_around(call, &c, &classes.view(), &[count])?, call.number(call.len as f64)?);
+
+    static PROGRAMS: LazyLock<Programs<DType>> = LazyLock::new(Programs::default);
+    let program = PROGRAMS.get(&call.dtype, || {
+        Program::trace("class_table", call.dtype, 4, |row| {
+            let [y, lower, upper, cuts] = [0, 1, 2, 3].map(|index| row[index]);
+            [[lower, upper], own_gap_term([y, lower, upper, cuts])].concat()
+        })
+    });
+    let inputs = vec![lifted(&classes.view()), pairs.view(), cuts.view().broadcast_to(&[count, 1])];
+    let mut table = [call.backend.allocate(call.dtype, &[count, 4])?];
+    if !call.backend.rows(&RowJob { program, design: None, inputs, classes: None }, &mut table, None)? {
+        return Ok(None);
+    }
+    let outputs = fused_on(call, fused, Cuts::OfEachClass, &table[0])?;
+    outputs.map(|outputs| scattered(call, outputs, &classes.view(), pairs.shape(), c.shape())).transpose()
+}
+
+/// Each cut point but the last, and the one after it.
+fn neighbours<'a, M: Memory>(c: &View<'a, M>) -> [View<'a, M>; 2] {
+    let len = c.shape()[c.shape().len() - 1];
+    [0, 1].map(|first| along_row(c, first..first + len - 1))
+}
+
+/// The two cut points around each of the `classes`, which broadcast to a `shape`.
+fn pairs_around<M: Memory>(
+    call: &Call<'_, M>,
+    c: &View<'_, M>,
+    classes: &View<'_, M>,
+    shape: &[usize],
+) -> Result<Array<M>> {
+    let fault = call.apply(Op::density::<Rising, _>(), neighbours(c), &with_rows_of(c.shape(), 1))?;
+    // Cut points that do not rise all become NaN, so that every term on them is.
+    let table = call.apply(Op::function::<Add, _>(), [c.clone(), fault.view()], c.shape())?;
+    windows::gather(call, &table.view(), classes, shape, 2)
+}
+
+/// Runs the call unrolled, with `array` in place of its cut points.
+fn fused_on<M: Memory>(
+    call: &Call<'_, M>,
+    fused: Fused<M>,
+    cuts: Cuts,
+    array: &Array<M>,
+) -> Result<Option<Outputs<M>>> {
+    let mut args = call.args.to_vec();
+    args[call.family.cuts()] = Some(array.view());
+    fused(&Call { args: &args, plan: call.plan.clone(), cuts, ..*call })
+}
+
+/// Turns the gradient in the pairs around the `classes` into that in the cut points, given the shapes of both.
+fn scattered<M: Memory>(
+    call: &Call<'_, M>,
+    mut outputs: Outputs<M>,
+    classes: &View<'_, M>,
+    pairs: &[usize],
+    c: &[usize],
+) -> Result<Outputs<M>> {
+    let gradient = &mut outputs.gradients[call.family.cuts()];
+    if let Some(d_pairs) = gradient.take() {
+        *gradient = Some(windows::scatter_add(call, &d_pairs.reshaped(pairs).view(), classes, c)?);
     }
     Ok(outputs)
 }
 
-/// The outputs, with the gradient in the `pairs` at the argument `cuts`.
+/// The outputs, with the gradient in the `pairs` in place of that in the cut points.
 fn terms<M: Memory>(
     call: &Call<'_, M>,
-    cuts: usize,
     pairs: &View<'_, M>,
     explain: impl FnOnce() -> Result<()>,
 ) -> Result<Outputs<M>> {
     let linear = call.linear()?;
     let product = linear.as_ref().map(Linear::product).transpose()?;
-    let (eta, offset) = match &product {
-        Some(product) => ((Some(lifted(&product.view())), &[1, 2][..]), (call.arg(4), &[4][..])),
-        None => ((call.arg(1), &[1][..]), (None, &[][..])),
+    let (design, offset) = (call.family.design(), call.family.position(ArgRole::Offset));
+    let eta = match product.as_ref().zip(design.as_ref()) {
+        Some((product, design)) => (Some(lifted(&product.view())), &design[..]),
+        None => (call.arg(1), &[1][..]),
     };
-    let (count, cuts) = (call.number(call.len as f64)?, [cuts]);
+    let offset = (offset.and_then(|offset| call.arg(offset)), offset.as_slice());
+    let (count, cuts) = (call.number(call.len as f64)?, [call.family.cuts()]);
     let [lower, upper] = [0..1, 1..2].map(|side| (Some(along_row(pairs, side)), &cuts[..]));
     let inputs = [(call.arg(0), &[0][..]), eta, lower, upper, (Some(count.view()), &[]), offset];
     let Outputs { value, gradients, .. } = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
@@ -98,23 +174,30 @@ impl Function<3> for Either {
 }
 
 pub(super) fn unrolled(row: &Row) -> Unrolled {
-    between(row.at(0, 0), row.at(1, 0), &row.args[2], row.len)
-}
-
-pub(super) fn unrolled_glm(row: &Row) -> Unrolled {
-    let mut term = between(row.at(0, 0), row.at(1, 0) + row.at(4, 0), &row.args[3], row.len);
-    term.partials.insert(2, Vec::new());
-    term.partials.push(term.partials[1].clone());
+    // A GLM's `x` stands for `x beta`, in the place of `eta`.
+    let (y, eta, cuts) = (row.at(0, 0), row.at(1, 0), &row.args[row.family.cuts()]);
+    let (Some([x, beta]), Some(offset)) = (row.family.design(), row.family.position(ArgRole::Offset)) else {
+        return between(y, eta, cuts, row);
+    };
+    let mut term = between(y, eta + row.at(offset, 0), cuts, row);
+    term.partials.insert(beta, Vec::new());
+    term.partials.insert(offset, term.partials[x].clone());
     term
 }
 
-/// `cuts` are all `len` cut points, or the two around `y` if they are fewer.
-fn between(y: X, eta: X, cuts: &[X], len: usize) -> Unrolled {
+fn between(y: X, eta: X, cuts: &[X], &Row { len, cuts: form, .. }: &Row) -> Unrolled {
     let (zero, count, is) = (y.lit(0.0), y.lit(len as f64), |class: usize| y.eq(class as f64));
     let mut rules = Term::rules([y, eta, zero, zero, count, zero]);
-    if cuts.len() < len {
-        let args = [y, eta, cuts[0], cuts[1], count];
-        let [value, d_eta, d_lower, d_upper] = class_term(args, own_gap_term(args));
+    if form != Cuts::All {
+        let (lower, upper) = (cuts[0], cuts[1]);
+        let of_gap = if form == Cuts::OfEachClass {
+            // The table has NaN for cut points that break a rule.
+            rules.push(Rule::new(0, "", !(lower + upper).is_nan()));
+            [cuts[2], cuts[3]]
+        } else {
+            own_gap_term([y, lower, upper, count])
+        };
+        let [value, d_eta, d_lower, d_upper] = class_term([y, eta, lower, upper, count], of_gap);
         return Unrolled { value, partials: vec![Vec::new(), vec![d_eta], vec![d_lower, d_upper]], rules };
     }
     // Every gap's term is found before one is picked, as rows usually share them.

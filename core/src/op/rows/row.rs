@@ -1,13 +1,27 @@
 //! One row as traced numbers, which a family turns into its term and partials.
 
+use super::Family;
 use crate::op::formula::{X, log_density};
 use crate::op::{ArgSet, Density, Rule};
 use crate::program::Traced;
 use crate::{DType, Num};
 
+/// What the argument of an ordered family's cut points holds. Other families have `All`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Cuts {
+    /// The whole row.
+    All,
+    /// The two around each term's class.
+    OfEachTerm,
+    /// For each class, the two around it and then the term of their gap with its slope. The gradient is that in the two.
+    OfEachClass,
+}
+
 /// The numbers of one row, for a family's formula.
 pub(super) struct Row {
+    pub family: Family,
     pub len: usize,
+    pub cuts: Cuts,
     /// The type that each argument was given in.
     pub dtypes: Vec<DType>,
     pub args: Vec<Vec<X>>,

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::row::{Row, Unrolled, sum};
+use super::row::{Cuts, Row, Unrolled, sum};
 use super::{Family, categorical, dirichlet, multi_normal, ordered};
 use crate::op::ArgSet;
 use crate::op::formula::{X, scaled, weight_partial};
@@ -12,12 +12,13 @@ use crate::real::{Mask, select};
 use crate::{DType, Program};
 
 /// Everything that changes the program. It is one for [`Backend::rows`](crate::Backend::rows), whose inputs are
-/// the given arguments but the design, then any upstream gradient.
+/// the given arguments but the design, then any upstream gradient, then any argument that has a row for each class.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Variant {
     pub family: Family,
     pub dtype: DType,
     pub len: usize,
+    pub cuts: Cuts,
     /// For each given argument, its type and its numbers in a row. `x` stands for `x beta`, and `beta` has none.
     pub args: Vec<Option<(DType, usize)>>,
     pub upstream: bool,
@@ -43,23 +44,29 @@ impl Variant {
         let x = self.family.design().map(|[x, _]| x);
         let mut args: Vec<_> = specs.iter().map(|(spec, _)| vec![like.lit(spec.default())]).collect();
         let mut holds: Vec<Mask<Traced>> = Vec::new();
-        for index in x.into_iter().chain((0..specs.len()).filter(|&index| Some(index) != x)) {
+        let by_class = (self.cuts == Cuts::OfEachClass).then(|| self.family.cuts());
+        for index in
+            x.into_iter().chain((0..specs.len()).filter(|&index| ![x, by_class].contains(&Some(index))))
+        {
             let Some((dtype, width)) = self.args[index] else { continue };
             args[index] = rest.by_ref().take(width).collect();
             holds.extend(args[index].iter().map(|&x| specs[index].0.domain().holds(x, !dtype.is_float())));
         }
         let last = specs.len() - 1;
-        let (weight, upstream) = (args[last][0], rest.next().unwrap_or(like.lit(1.0)));
+        let upstream = self.upstream.then(|| rest.next()).flatten();
+        let (weight, upstream) = (args[last][0], upstream.unwrap_or(like.lit(1.0)));
+        if let Some(index) = by_class {
+            args[index] = rest.collect();
+        }
         // No term is constant in its weight.
         let propto = self.propto.filter(|parameters| !parameters.contains(last));
 
         let dtypes = self.args.iter().map(|arg| arg.map_or(self.dtype, |(dtype, _)| dtype)).collect();
-        let row = Row { len: self.len, dtypes, args, propto };
+        let row = Row { family: self.family, len: self.len, cuts: self.cuts, dtypes, args, propto };
         let Unrolled { value, partials, rules } = match self.family {
             Family::Dirichlet => dirichlet::unrolled(&row),
             Family::MultiNormal => multi_normal::unrolled(&row),
-            Family::Ordered => ordered::unrolled(&row),
-            Family::OrderedGlm => ordered::unrolled_glm(&row),
+            Family::Ordered | Family::OrderedGlm => ordered::unrolled(&row),
             Family::CategoricalGlm => categorical::unrolled(&row),
         };
         let holds = holds.into_iter().chain(rules.iter().map(|rule| rule.holds));

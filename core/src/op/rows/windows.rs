@@ -7,14 +7,14 @@ use crate::op::{Arg, Function, Op, arrays};
 use crate::real::{Num, Real, select};
 use crate::{Array, Memory, Result, Typed, View};
 
-/// The windows, `[..terms, width]`. `table` and `positions` broadcast to the call's terms.
+/// The windows, `[..terms, width]`. `table` and `positions` broadcast to the `terms`.
 pub(super) fn gather<M: Memory>(
     call: &Call<'_, M>,
     table: &View<'_, M>,
     positions: &View<'_, M>,
+    terms: &[usize],
     width: usize,
 ) -> Result<Array<M>> {
-    let terms = &call.plan.terms[..];
     let mut windows = call.backend.allocate(call.dtype, &[terms, &[width]].concat())?;
     let rows = table.broadcast_to(&[terms, &[call.len]].concat());
     if !windows.is_empty() && call.backend.gather(&rows, &positions.broadcast_to(terms), &mut windows)? {
@@ -32,7 +32,7 @@ pub(super) fn scatter_add<M: Memory>(
     positions: &View<'_, M>,
     shape: &[usize],
 ) -> Result<Array<M>> {
-    let terms = &call.plan.terms[..];
+    let terms = &windows.shape()[..windows.shape().len() - 1];
     let shape = [&vec![1; terms.len() + 1 - shape.len()], shape].concat();
     let mut table = call.backend.allocate(call.dtype, &shape)?;
     if !terms.contains(&0) && call.backend.scatter_add(windows, &positions.broadcast_to(terms), &mut table)? {
