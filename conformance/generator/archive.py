@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 from draw import Draw
+from hessian import WIDE_SUFFIX, second_truths
 from mpmath import mp
 from table import Edge, SignedZero, Table
 from truth import Truth, truths
@@ -26,7 +27,9 @@ UNCHECKED, SIGNED, INSENSITIVE = -32768, -32767, -32766
 Entry = tuple[float, int, int]
 
 
-def entry(truth: Truth, draw: Draw) -> Entry:
+def entry(truth: Truth | None, draw: Draw) -> Entry:
+    if truth is None:
+        return 0.0, 0, UNCHECKED
     value, sensitivity = truth
     nearest = float(draw.rounded(float(value)))
     remainder = round(float((value - nearest) / abs(nearest)) / draw.eps * 128) if normal(nearest, draw) else 0
@@ -50,13 +53,15 @@ class Section:
 
     def __init__(self, table: Table) -> None:
         self.real = [i for i, name in enumerate(table.args) if name not in table.whole]
-        self.outputs = ["value", *(f"d_{table.args[i]}" for i in self.real)]
+        self.hessian = table.hessian
+        first = ["value", *(f"d_{table.args[i]}" for i in self.real)]
+        self.outputs = table.second_derivatives if table.hessian else first
         self.regions: list[dict[str, Any]] = []
         self.inputs: list[float] = []
         self.entries: list[Entry] = []
 
     def sizes(self, point: Sequence[Any]) -> list[int]:
-        return [1, *(np.size(point[i]) for i in self.real)]
+        return [1] * len(self.outputs) if self.hessian else [1, *(np.size(point[i]) for i in self.real)]
 
     def add(self, name: str, kind: str, points: Sequence[Sequence[Any]], rows: Sequence[list[Entry]]) -> None:
         shapes = [np.shape(arg) for arg in points[0]]
@@ -73,7 +78,7 @@ def section(table: Table, dtype: str, n: int, seed: int) -> Section:
     for region in table.regions:
         if dtype not in region.dtypes:
             continue
-        draw = Draw(dtype, n, seed, f"{table.seed_name or table.op} {region.name}")
+        draw = Draw(dtype, n, seed, f"{table.seed_name or table.op} {region.name.removesuffix(WIDE_SUFFIX)}")
         sample = region.sample(draw)
         if set(sample) != set(table.args):
             raise ValueError(f"{table.op}, {region.name}: gives {list(sample)}, but the reference takes {table.args}")
@@ -82,7 +87,8 @@ def section(table: Table, dtype: str, n: int, seed: int) -> Section:
         points = list(zip(*(np.broadcast_to(c, (count, *c.shape[1:])) for c in columns), strict=True))
         if not points:
             raise ValueError(f"{table.op}, {region.name}: gives no point in {dtype}")
-        rows = [[entry(truth, draw) for truth in truths(table, point, draw)] for point in points]
+        found = (second_truths(table, region, p, draw) if table.hessian else truths(table, p, draw) for p in points)
+        rows = [[entry(truth, draw) for truth in row] for row in found]
         result.add(region.name, "strict" if region.strict else "sampled", points, rows)
         if region.ceilings:
             if not set(region.ceilings) <= set(result.outputs):
@@ -92,7 +98,7 @@ def section(table: Table, dtype: str, n: int, seed: int) -> Section:
     draw = Draw(dtype, n, seed, f"{table.op} edges")
     by_shapes: dict[Any, list[Edge]] = {}
     for edge in table.edges(draw) if callable(table.edges) else table.edges:
-        if len(edge.args) != len(table.args) or not set(edge.outputs) <= set(result.outputs):
+        if len(edge.args) != len(table.args) or not set(edge.outputs) <= {"value", *result.outputs}:
             raise ValueError(f"{table.op}: the edge {edge.args} does not fit {table.args} and {result.outputs}")
         by_shapes.setdefault(tuple(np.shape(arg) for arg in edge.args), []).append(edge)
     for edges in by_shapes.values():

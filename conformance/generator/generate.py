@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from archive import archive
 from corner import pinned
+from hessian import hessian_tables
 from table import Table
 
 HERE = Path(__file__).resolve().parent
@@ -34,13 +35,21 @@ def corner_tables(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", help="a regular expression for whole op names")
-    parser.add_argument("--corners", action="store_true", help="write the ops' corners, not their sampled tables")
-    parser.add_argument("--points", type=int, default=24, help="per region and type")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--corners", action="store_true", help="write the ops' corners, not their sampled tables")
+    kind.add_argument("--hessian", action="store_true", help="write the tables of their second derivatives")
+    parser.add_argument("--points", type=int, help="per region and type: by default 24, or 10 with --hessian")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=HERE.parent / "tables", help="the folder to write to")
     args = parser.parse_args()
     tables = {table.op: table for table in all_tables()}
-    placed = corner_tables(tables) if args.corners else (("", table) for table in tables.values())
+    if args.corners:
+        placed = corner_tables(tables)
+    elif args.hessian:
+        placed = (("hessian", table) for table in hessian_tables(tables.values()))
+    else:
+        placed = (("", table) for table in tables.values())
+    points = args.points or (10 if args.hessian else 24)
     chosen = [(args.out / folder, table) for folder, table in placed if re.fullmatch(args.pattern, table.op)]
     if not chosen:
         parser.error(f"no op matches {args.pattern}")
@@ -48,7 +57,7 @@ def main() -> None:
     for folder, table in chosen:
         start = time.process_time()
         folder.mkdir(parents=True, exist_ok=True)
-        size = (folder / f"{table.op}.npz").write_bytes(archive(table, args.points, args.seed))
+        size = (folder / f"{table.op}.npz").write_bytes(archive(table, points, args.seed))
         print(f"{table.op}: {size / 1000:.1f} kB in {time.process_time() - start:.1f} s", flush=True)
 
 

@@ -1,6 +1,7 @@
 """What a family declares: a reference formula, regions to sample, and exact edge cases."""
 
 import inspect
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -63,6 +64,8 @@ class Table:
     """Arguments that are a log or a logit: one rounding of what they stand for moves them by at least epsilon."""
     seed_name: str = ""
     """Tables with the same one draw the same points, and so can share work."""
+    hessian: bool = False
+    """Whether the outputs are the second derivatives, in place of the value and the gradients."""
 
     @property
     def args(self) -> list[str]:
@@ -71,3 +74,8 @@ class Table:
     @property
     def whole(self) -> list[str]:
         return [name for name, p in inspect.signature(self.reference).parameters.items() if p.annotation is int]
+
+    @property
+    def second_derivatives(self) -> list[str]:
+        real = [name for name in self.args if name not in self.whole]
+        return [f"d2_{a}_{b}" for a, b in itertools.combinations_with_replacement(real, 2)]

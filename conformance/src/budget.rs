@@ -10,6 +10,8 @@ pub struct Budget {
     pub value: f64,
     /// For a gradient.
     pub gradient: f64,
+    /// For a second derivative.
+    pub hessian: f64,
     /// For a value in a strict region, where the scale is its size alone.
     pub strict: f64,
     /// For a result in f16 or bf16, in that type's epsilon. Its computation in f32 has the other budgets.
@@ -20,7 +22,9 @@ pub struct Budget {
 
 impl Budget {
     /// For a backend with IEEE 754 arithmetic.
-    pub const CPU: Self = Self { value: 8.0, gradient: 32.0, strict: 4.0, narrow: 1.0, flushes: false };
+    pub const CPU: Self =
+        Self { value: 8.0, gradient: 32.0, hessian: 128.0, strict: 4.0, narrow: 1.0, flushes: false };
     /// For a GPU, whose division and square root need not be correctly rounded.
-    pub const GPU: Self = Self { value: 16.0, gradient: 64.0, strict: 8.0, narrow: 2.0, flushes: true };
+    pub const GPU: Self =
+        Self { value: 16.0, gradient: 64.0, hessian: 256.0, strict: 8.0, narrow: 2.0, flushes: true };
 }

@@ -52,7 +52,7 @@ impl Display for Status {
 pub struct Measure {
     /// The region of the domain, or the kind of case.
     pub region: String,
-    /// `value`, or `d_` and an argument's name.
+    /// `value`, `d_` and an argument's name, or `d2_` and those of two.
     pub output: String,
     /// In epsilons of the type, relative to the true result's size plus the effect of one rounding of each input.
     pub error: f64,

@@ -161,6 +161,7 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
             Primitive::Ln1pParts => vectorized!(self, two!(x in a, y in b; Real::ln_1p_parts(x, y))),
             Primitive::Exp => vectorized!(self, one!(x in a; Real::exp(x))),
             Primitive::ExpM1 => vectorized!(self, one!(x in a; Real::exp_m1(x))),
+            Primitive::Stated => unreachable!("no finished program has statements"),
         }
     }
 }

@@ -10,7 +10,8 @@ use crate::check::ensure;
 use crate::error::{Truth, limits};
 use crate::{Budget, Measure, Record, Stop};
 
-/// The value, then the gradient in each of the op's arguments, where they were asked for.
+/// The value, then the gradient in each of the op's arguments, where they were asked for. Any Hessian follows, row by
+/// row, with nothing below its diagonal.
 pub(crate) type Results = Vec<Option<Numbers>>;
 /// What [`Results`] should be.
 pub(crate) type Expectation = Vec<Option<Vec<Truth>>>;
@@ -20,12 +21,15 @@ pub(crate) struct Call {
     pub op: &'static Op,
     pub args: Vec<Option<Numbers>>,
     pub upstream: Option<Numbers>,
+    /// If there are any, the call gives the Hessian's product with them in place of the gradients, and no value.
+    pub tangents: Vec<Option<Numbers>>,
     pub options: Options,
 }
 
 impl Call {
     pub fn new(op: &'static Op) -> Self {
-        Self { op, args: vec![None; op.args().len()], upstream: None, options: Options::default() }
+        let args = vec![None; op.args().len()];
+        Self { op, args, upstream: None, tangents: Vec::new(), options: Options::default() }
     }
 
     pub fn position(&self, name: &str) -> usize {
@@ -73,22 +77,33 @@ impl Call {
 
     pub fn run<M: Memory>(&self, backend: &dyn Backend<Memory = M>) -> Result<Results> {
         let upload = |arg: &Option<Numbers>| arg.as_ref().map(|arg| arg.upload(backend)).transpose();
-        let args = self.args.iter().map(upload).collect::<Result<Vec<_>>>()?;
-        let upstream = upload(&self.upstream)?;
-        let views: Vec<_> = args.iter().map(|arg| arg.as_ref().map(|arg| arg.view())).collect();
-        let upstream = upstream.as_ref().map(|upstream| upstream.view());
-        let outputs = self.op.run(backend, &views, upstream.as_ref(), &self.options)?;
+        let arrays = self.args.iter().chain([&self.upstream]).chain(&self.tangents);
+        let arrays = arrays.map(upload).collect::<Result<Vec<_>>>()?;
+        let views: Vec<_> = arrays.iter().map(|arg| arg.as_ref().map(|arg| arg.view())).collect();
+        let (args, rest) = views.split_at(self.args.len());
+        let (upstream, tangents) = (rest[0].as_ref(), &rest[1..]);
+        let results: Vec<_> = if tangents.is_empty() {
+            let mut outputs = self.op.run(backend, args, upstream, &self.options)?;
+            let count = if self.options.hessian { args.len() } else { 0 };
+            let pairs = (0..count).flat_map(|a| (0..count).map(move |b| (a, b)));
+            let hessian: Vec<_> = pairs.map(|(a, b)| outputs.take_hessian(a, b)).collect();
+            [outputs.value].into_iter().chain(outputs.gradients).chain(hessian).collect()
+        } else {
+            let products = self.op.hessian_vector(backend, args, tangents, upstream, &self.options)?;
+            [None].into_iter().chain(products).collect()
+        };
         let download = |array: Option<Array<M>>| array.map(|array| Numbers::download(backend, &array.view()));
-        [outputs.value]
-            .into_iter()
-            .chain(outputs.gradients)
-            .map(|array| download(array).transpose())
-            .collect()
+        results.into_iter().map(|array| download(array).transpose()).collect()
     }
 
     /// The name of one of the [`Results`].
     pub fn output(&self, index: usize) -> String {
-        if index == 0 { "value".into() } else { format!("d_{}", self.op.args()[index - 1].name()) }
+        let (count, name) = (self.args.len(), |index: usize| self.op.args()[index].name());
+        match index.checked_sub(1) {
+            None => "value".into(),
+            Some(arg) if arg < count => format!("d_{}", name(arg)),
+            Some(entry) => format!("d2_{}_{}", name(entry / count - 1), name(entry % count)),
+        }
     }
 
     /// Runs the call, and records its errors under `region`.

@@ -6,6 +6,7 @@ mod counts;
 mod differences;
 mod errors;
 mod glm;
+mod hessian;
 mod limits;
 mod linear;
 mod map;
@@ -39,6 +40,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         tables::checks,
         broadcast::checks,
         differences::checks,
+        hessian::checks,
         peer::checks,
         sums::checks,
         products::checks,

@@ -1,14 +1,14 @@
 //! Runs a table's points, and measures the errors.
 
 use ogive_core::op::{ArgSet, Options};
-use ogive_core::{Array, Backend, DType, Memory, Op, Typed};
+use ogive_core::{Array, Backend, DType, Memory, Op, Typed, View};
 
 use super::{Expected, Kind, Region, Table};
 use crate::error::{Truth, limits};
 use crate::{Budget, Measure, Record, Stop};
 
 impl Table {
-    /// Runs the table once for the value alone, and once with every gradient.
+    /// Runs the table once for the value alone and once with every gradient, or once for its second derivatives.
     pub fn judge<M: Memory>(
         &self,
         backend: &dyn Backend<Memory = M>,
@@ -16,29 +16,43 @@ impl Table {
         budget: Budget,
         record: &mut Record,
     ) -> Result<(), Stop> {
-        let gradient_of = |output: &String| op.position(output.trim_start_matches("d_"));
-        let wanted = self.outputs[1..].iter().map(gradient_of).collect::<Result<Vec<_>, _>>()?;
-        for (index, arg) in op.args().iter().enumerate() {
-            if !(arg.is_discrete() || arg.is_optional() || wanted.contains(&index)) {
-                return Err(Stop::Failed(format!("the table lacks the gradient in {}", arg.name())));
-            }
+        let is_real = |&index: &usize| !(op.args()[index].is_discrete() || op.args()[index].is_optional());
+        let mut wanted = self.args.iter().map(|name| op.position(name)).collect::<Result<Vec<_>, _>>()?;
+        wanted.retain(|&index| !op.args()[index].is_discrete());
+        let name = |index: usize| op.args()[index].name();
+        let pairs = wanted.iter().enumerate().flat_map(|(at, &a)| wanted[at..].iter().map(move |&b| [a, b]));
+        let outputs: Vec<_> = if self.is_hessian() {
+            pairs.clone().map(|[a, b]| format!("d2_{}_{}", name(a), name(b))).collect()
+        } else {
+            ["value".into()].into_iter().chain(wanted.iter().map(|&a| format!("d_{}", name(a)))).collect()
+        };
+        if outputs != self.outputs || (0..op.args().len()).filter(is_real).any(|a| !wanted.contains(&a)) {
+            return Err(Stop::Failed(format!(
+                "the table's {:?} do not cover the op's arguments",
+                self.outputs
+            )));
         }
         let options = Options::default().wanted(wanted.iter().copied().collect::<ArgSet>());
+        let run = |args: &[Option<View<'_, M>>]| -> Result<Vec<Option<Array<M>>>, Stop> {
+            if self.is_hessian() {
+                let mut outputs = op.run(backend, args, None, &options.clone().hessian().skip_value())?;
+                return Ok(pairs.clone().map(|[a, b]| outputs.take_hessian(a, b)).collect());
+            }
+            let plain = op.run(backend, args, None, &Options::default())?;
+            let mut full = op.run(backend, args, None, &options)?;
+            let gradients = wanted.iter().map(|&index| full.gradients.get_mut(index).and_then(Option::take));
+            Ok([plain.value, full.value].into_iter().chain(gradients).collect())
+        };
         for regions in self.regions.chunk_by(|a, b| a.shapes == b.shapes) {
             // For each output its numbers, which the value has twice.
-            let mut found = vec![vec![Vec::new()]; self.outputs.len()];
-            found[0].push(Vec::new());
+            let copies = |output: &String| vec![Vec::new(); if output == "value" { 2 } else { 1 }];
+            let mut found: Vec<_> = self.outputs.iter().map(copies).collect();
             for args in self.calls(op, regions)? {
                 let upload =
                     |arg: &Option<Array>| arg.as_ref().map(|arg| backend.upload(&arg.view())).transpose();
                 let args = args.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
                 let views: Vec<_> = args.iter().map(|arg| arg.as_ref().map(Array::view)).collect();
-                let plain = op.run(backend, &views, None, &Options::default())?;
-                let full = op.run(backend, &views, None, &options)?;
-                let gradients =
-                    wanted.iter().map(|&index| full.gradients.get(index).and_then(Option::as_ref));
-                let arrays = [plain.value.as_ref(), full.value.as_ref()].into_iter().chain(gradients);
-                for (numbers, array) in found.iter_mut().flatten().zip(arrays) {
+                for (numbers, array) in found.iter_mut().flatten().zip(run(&views)?) {
                     if let Some(array) = array.filter(|array| array.dtype() == self.dtype) {
                         numbers.extend(backend.download(&array.view())?.view().to_f64());
                     }
@@ -85,8 +99,9 @@ impl Table {
     }
 
     fn measure(&self, region: &Region, output: usize, results: &[&[f64]], budget: Budget) -> Measure {
-        let strict = output == 0 && region.kind == Kind::Strict;
+        let strict = self.outputs[output] == "value" && region.kind == Kind::Strict;
         let limit = |budget: Budget| match output {
+            _ if self.is_hessian() => budget.hessian,
             0 if strict => budget.strict,
             0 => budget.value,
             _ => budget.gradient,

@@ -50,7 +50,7 @@ pub fn check_file<M: Memory>(
 pub(crate) struct Table {
     pub dtype: DType,
     pub args: Vec<String>,
-    /// `value`, then `d_` and the name of each real argument.
+    /// `value`, then `d_` and the name of each real argument; or `d2_` and the names of each pair of them.
     pub outputs: Vec<String>,
     pub regions: Vec<Region>,
 }
@@ -100,6 +100,18 @@ impl Table {
             table.regions.extend(Self::read(file, dtype)?.regions);
         }
         Ok(table)
+    }
+
+    /// The built-in table of an op's second derivatives.
+    pub fn of_hessian(op: &Op, dtype: DType) -> Result<Self, Stop> {
+        let file = TABLES.get_file(format!("hessian/{}.npz", op.name()));
+        let file =
+            file.ok_or_else(|| Stop::Failed(format!("{} has no table of second derivatives", op.name())))?;
+        Self::read(file.contents(), dtype)
+    }
+
+    fn is_hessian(&self) -> bool {
+        self.outputs[0] != "value"
     }
 
     /// Whether `op` has a table in which each argument is one number for each point.

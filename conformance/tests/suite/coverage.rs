@@ -27,7 +27,13 @@ fn every_table_belongs_to_an_op() {
     let list = |folder: &Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let tables = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tables"));
     let corners = list(&tables.join("corners")).flat_map(|folder| list(&folder));
-    for path in list(tables).filter(|path| !path.ends_with("corners")).chain(corners) {
-        assert!(ops().iter().any(|op| path.ends_with(format!("{}.npz", op.name()))), "no op reads {path:?}");
+    let reader = |path: &Path| ops().iter().find(|op| path.ends_with(format!("{}.npz", op.name())));
+    for path in
+        list(tables).filter(|path| !path.ends_with("corners") && !path.ends_with("hessian")).chain(corners)
+    {
+        assert!(reader(&path).is_some(), "no op reads {path:?}");
+    }
+    for path in list(&tables.join("hessian")) {
+        assert!(reader(&path).is_some_and(|op| op.has_second_derivatives()), "no op reads {path:?}");
     }
 }

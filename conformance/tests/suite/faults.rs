@@ -48,6 +48,12 @@ fn a_wrong_gradient_is_caught() {
 }
 
 #[test]
+fn a_wrong_second_derivative_is_caught() {
+    catches(Fault::WrongCurvature, &[("lbeta", "hessian"), ("gamma_lpdf", "hessian")], "d2_");
+    catches(Fault::WrongGradient, &[(GLM, "hessian vector")], "d_");
+}
+
+#[test]
 fn a_swallowed_nan_is_caught() {
     catches(Fault::SwallowedNan, &[("lgamma", "table"), ("map", "shapes")], "expected NaN");
     catches(Fault::SwallowedNan, &[("beta_lpdf", "errors"), ("beta_lpdf", "domain")], "accepted");

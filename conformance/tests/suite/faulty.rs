@@ -17,6 +17,8 @@ pub enum Fault {
     /// And in the kernel for short rows alone.
     RowsApart,
     WrongGradient,
+    /// An error of 0.1% in the fifth output, which only a call with second derivatives has.
+    WrongCurvature,
     SwallowedNan,
     /// The last term of a long sum is left out.
     DroppedTerm,
@@ -63,6 +65,7 @@ impl Faulty {
             match (self.fault, index) {
                 (Fault::HundredEpsilons, 0) => values.for_each(|x| *x *= 1.0 + 100.0 * f32::EPSILON),
                 (Fault::WrongGradient, 2) => values.for_each(|x| *x *= 1.05),
+                (Fault::WrongCurvature, 4) => values.for_each(|x| *x *= 1.001),
                 (Fault::SwallowedNan, _) => values.filter(|x| x.is_nan()).for_each(|x| *x = 0.0),
                 (Fault::UnwrittenTail, 0) if len > 64 => memory[len - 1] = before.unwrap(),
                 (Fault::WritePastTheEnd, 0) if memory.len() > len => memory[len] = 0.0,

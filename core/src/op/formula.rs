@@ -118,7 +118,7 @@ impl Formula {
             name,
             args,
             base_density: None,
-            has_curvature: true,
+            has_curvature: F::HAS_CURVATURE,
             value,
             rules: None,
             weights: Weights::None,

@@ -10,6 +10,9 @@ pub trait Function<const N: usize>: 'static {
     const NAME: &'static str;
     /// The arguments.
     const ARGS: [Arg; N];
+    /// Whether its op gives second derivatives.
+    #[doc(hidden)]
+    const HAS_CURVATURE: bool = true;
 
     /// The formula.
     fn value<R: Real>(args: [Num<R>; N]) -> Num<R>;

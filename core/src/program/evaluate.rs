@@ -73,12 +73,18 @@ pub fn apply<R: Real>(
         Primitive::Ln1pParts => R::ln_1p_parts(x(0), x(1)).map(Value::Number),
         Primitive::Exp => number(R::exp(x(0))),
         Primitive::ExpM1 => number(R::exp_m1(x(0))),
+        Primitive::Stated => number(x(0)),
     }
 }
 
 pub(super) fn code<R: Real>(code: &Code, inputs: &[R]) -> Vec<R> {
+    code_with(code, inputs, |args| args[0])
+}
+
+/// `stated` gives the result of a [`Primitive::Stated`] from its arguments.
+pub(super) fn code_with<R: Real>(code: &Code, inputs: &[R], stated: fn(&[R]) -> R) -> Vec<R> {
     let like = inputs[0];
-    let frame = Frame { values: vec![Cell::new(Value::Number(like)); code.vars], like };
+    let frame = Frame { values: vec![Cell::new(Value::Number(like)); code.vars], like, stated };
     frame.bind(&code.inputs, inputs.iter().copied().map(Num));
     frame.numbers(&code.body).into_iter().map(|result| result.0).collect()
 }
@@ -86,6 +92,7 @@ pub(super) fn code<R: Real>(code: &Code, inputs: &[R]) -> Vec<R> {
 struct Frame<R: Real> {
     values: Vec<Cell<Value<R>>>,
     like: R,
+    stated: fn(&[R]) -> R,
 }
 
 impl<R: Real> Frame<R> {
@@ -114,6 +121,10 @@ impl<R: Real> Frame<R> {
     fn run(&self, block: &Block) {
         for step in &block.steps {
             match step {
+                Step::Apply { primitive: Primitive::Stated, args, outs } => {
+                    let args: Vec<_> = args.iter().map(|&arg| self.read(arg).number()).collect();
+                    self.bind(outs, [Num((self.stated)(&args))]);
+                }
                 Step::Apply { primitive, args, outs } => {
                     let arg = |index: usize| self.read(args[index]);
                     let results = apply(primitive, |index| arg(index).number(), |index| arg(index).mask());

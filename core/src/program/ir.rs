@@ -66,6 +66,9 @@ pub enum Primitive {
     Ln1pParts,
     Exp,
     ExpM1,
+    /// The first argument, whose derivatives are stated by the rest: each is an argument and then the partial in it.
+    /// It exists only between the two passes of second derivatives, so no backend meets it.
+    Stated,
 }
 
 impl Primitive {

@@ -14,6 +14,10 @@ struct Recording {
     vars: Var,
     /// Whether the function of a [`derivative_of`](super::derivative_of) is running.
     has_local_variable: bool,
+    /// In the first pass of second derivatives, the inputs that they are taken in.
+    variables: Option<Vec<Operand>>,
+    /// Those of them, by position, whose gradients give the mixed second derivatives.
+    leading: Vec<usize>,
     /// The blocks that are open, outermost first.
     scopes: Vec<Scope>,
 }
@@ -36,6 +40,23 @@ pub(super) fn code(is_f64: bool, inputs: usize, formula: impl FnOnce(&[Operand])
 
 pub(super) fn is_f64() -> bool {
     RECORDING.with_borrow(|recording| recording.is_f64)
+}
+
+/// Makes this the first pass of second derivatives in `variables`, which records stated gradients.
+pub(super) fn keep_statements(variables: Vec<Operand>) {
+    RECORDING.with_borrow_mut(|recording| recording.variables = Some(variables));
+}
+
+pub(super) fn variables() -> Option<Vec<Operand>> {
+    RECORDING.with_borrow(|recording| recording.variables.clone())
+}
+
+pub(super) fn lead(variables: impl Iterator<Item = usize>) {
+    RECORDING.with_borrow_mut(|recording| recording.leading.extend(variables));
+}
+
+pub(super) fn leading() -> Vec<usize> {
+    RECORDING.with_borrow(|recording| recording.leading.clone())
 }
 
 /// Runs `body` as the only user of the tangent in a local variable.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::real::{branch, repeat_while};
+use crate::real::{branch, repeat_while, select};
 
 type X = Num<Traced>;
 
@@ -92,4 +92,38 @@ fn a_local_derivative_is_apart_from_those_in_the_arguments() {
         vec![value, slope, Num(value.0.derivative(0)), Num(value.0.derivative(1)), second]
     });
     assert_eq!(program.evaluate(&[3.0, 5.0]), [75.0, 30.0, 25.0, 0.0, 1.0]);
+}
+
+/// The square root by bisection, whose arithmetic has no derivative at all.
+fn bisected_root(x: X) -> X {
+    let halve = |[low, width]: [X; 2]| {
+        let middle = low + 0.5 * width;
+        [select((middle * middle).le(x), middle, low), 0.5 * width]
+    };
+    repeat_while(99, [x.lit(0.0), x.lit(8.0)], |[_, width]| width.gt(1e-17), halve)[0]
+}
+
+#[test]
+fn second_derivatives_follow_stated_gradients() {
+    let roots: [fn(X) -> X; 3] = [
+        |x| {
+            let root = bisected_root(x);
+            let twice = root + root;
+            root.with_partials([x], || [1.0 / twice])
+        },
+        // One step of Newton's method, as the implicit function rule.
+        |x| {
+            let root = bisected_root(x.detach());
+            root.with_gradient_of(|| root - (root * root - x) / (2.0 * root))
+        },
+        |x| bisected_root(x).with_gradient_of(|| (0.5 / x.sqrt()).detach() * x),
+    ];
+    for (index, root) in roots.into_iter().enumerate() {
+        let program = Program::trace("test", DType::F64, 2, |inputs| {
+            expand(inputs, &[0, 1], |args| 2.0 * root(args[0] * args[1]).ln() + root(args[0]))
+                .hessian
+                .concat()
+        });
+        assert_eq!(program.evaluate(&[4.0, 0.25]), [-3.0 / 32.0, 0.0, 0.0, -16.0], "root {index}");
+    }
 }

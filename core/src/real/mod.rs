@@ -15,9 +15,13 @@
 //!
 //! Gradients come from differentiating the formula itself. Where that would cancel, or would differentiate
 //! an iteration, state them with [`Num::with_partials`] or [`Num::with_gradient_of`].
+//!
+//! Second derivatives come from differentiating those gradients, stated ones too, and need no more code. They take a
+//! stated gradient for the true derivative of its value, and see through [`Num::detach`].
 
 mod coefficients;
 mod control;
+mod curvature;
 mod elementary;
 mod fit;
 mod num;
@@ -174,15 +178,35 @@ pub trait Real: Copy {
         arguments: [Self; N],
         partials: impl FnOnce() -> [Self; N],
     ) -> Self {
-        Self::with_gradient_of(x, || {
-            let term = |(partial, argument)| Self::mul(Self::detach(partial), argument);
-            partials().into_iter().zip(arguments).map(term).reduce(Self::add).unwrap_or(Self::lit(x, 0.0))
-        })
+        Self::with_gradient_of(x, || linear_form(x, &arguments, &partials()))
     }
+    /// `with_gradient_of`, for a gradient that second derivatives must not take for the derivative of `x`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn with_part_of_gradient(x: Self, source: impl FnOnce() -> Self) -> Self {
+        Self::with_gradient_of(x, source)
+    }
+    /// Whether the gradient that is being recorded will be differentiated again.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn wants_curvature(_like: Self) -> bool {
+        false
+    }
+    /// See `Num::lead_mixed_partials`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn lead_mixed_partials(_x: Self) {}
     /// `a - b`, if either is a count whose exact value is known beside its rounded one. Only tracing knows that.
     #[doc(hidden)]
     #[inline(always)]
     fn count_difference(_a: Self, _b: Self) -> Option<Self> {
         None
     }
+}
+
+/// `sum(detach(partial) * argument)`, whose gradient is that of a value with these partials.
+#[inline(always)]
+pub(crate) fn linear_form<R: Real>(like: R, arguments: &[R], partials: &[R]) -> R {
+    let term = |(&partial, &argument)| R::mul(R::detach(partial), argument);
+    partials.iter().zip(arguments).map(term).reduce(R::add).unwrap_or(R::lit(like, 0.0))
 }

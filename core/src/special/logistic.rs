@@ -27,5 +27,8 @@ pub fn log1m_exp<R: Real>(x: Num<R>) -> Num<R> {
 pub fn expit<R: Real>(x: Num<R>) -> Num<R> {
     let odds = (-x.abs()).exp();
     let sum = 1.0 + odds;
-    (select(x.lt(0.0), odds, 1.0) / sum).with_partials([x], || [odds / (sum * sum)])
+    (select(x.lt(0.0), odds, 1.0) / sum).with_partials([x], || {
+        let slope = odds / (sum * sum);
+        [slope.with_curvature([x], || [(slope * (-x.abs()).exp_m1() / sum).copysign(-x)])]
+    })
 }

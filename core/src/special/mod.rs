@@ -3,7 +3,7 @@
 
 /// Declares the [`Function`](crate::op::Function) of the formula with the op's name.
 macro_rules! function {
-    ($type:ident, $name:ident($($arg:ident),+)) => {
+    ($type:ident, $name:ident($($arg:ident),+) $(, has_curvature: $has_curvature:literal)?) => {
         #[doc = concat!("[`", stringify!($name), "`] as a [`Function`](crate::op::Function).")]
         #[derive(Clone, Copy, Debug)]
         pub struct $type;
@@ -11,6 +11,7 @@ macro_rules! function {
         impl $crate::op::Function<{ [$(stringify!($arg)),+].len() }> for $type {
             const NAME: &'static str = stringify!($name);
             const ARGS: [$crate::op::Arg; [$(stringify!($arg)),+].len()] = [$($crate::op::Arg::real(stringify!($arg))),+];
+            $(const HAS_CURVATURE: bool = $has_curvature;)?
 
             fn value<R: $crate::Real>([$($arg),+]: [$crate::Num<R>; [$(stringify!($arg)),+].len()]) -> $crate::Num<R> {
                 $name($($arg),+)
@@ -50,6 +51,9 @@ pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
 pub(crate) use betainc::{BetaLaw, ln_rising_power};
 pub(crate) use erf::normal_tails;
-pub(crate) use gamma::{Stirling, digamma_difference, digamma_excess_difference, ln_rising};
+pub(crate) use gamma::{
+    Stirling, digamma_difference, digamma_excess_difference, ln_rising, trigamma_difference,
+    trigamma_excess_difference,
+};
 pub(crate) use gammainc::GammaLaw;
 pub(crate) use incomplete::{ln_factorial, remainder_difference};

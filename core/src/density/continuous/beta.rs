@@ -5,7 +5,8 @@ use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
 use crate::special::{
-    BetaLaw, Stirling, Tails, digamma_difference, ln_factorial, ln_rising, ln_rising_power,
+    BetaLaw, Stirling, Tails, digamma_difference, ln_factorial, ln_rising, ln_rising_power, trigamma,
+    trigamma_difference,
 };
 
 /// Below this, the terms of the saddle-point form cancel.
@@ -51,7 +52,14 @@ impl Density<3> for Beta {
             [select(y.eq(0.0) | y.eq(1.0), power_at_zero(near, far.ln()), value), d_a, d_b]
         };
         let [value, d_a, d_b] = branch(usual, || saddle_point(height.ln()), rare);
-        value.with_partials(args, || [power_slope(a, y) - power_slope(b, z), d_a, d_b])
+        value.with_partials(args, || {
+            let mixed = || trigamma(n);
+            [
+                power_slope(a, y) - power_slope(b, z),
+                d_a.with_curvature(args, || [1.0 / y, trigamma_difference(a, b), mixed()]),
+                d_b.with_curvature(args, || [-1.0 / z, mixed(), trigamma_difference(b, a)]),
+            ]
+        })
     }
 
     fn propto<R: Real>(args @ [y, a, b]: [Num<R>; 3], [in_y, in_a, in_b]: [bool; 3]) -> Num<R> {

@@ -1,10 +1,10 @@
 use super::Beta;
-use super::shared::kept;
+use super::shared::{kept, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
-use crate::special::saddle::ln_ratio;
+use crate::special::saddle::{Deviance, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
-use crate::special::{BetaLaw, Tails, lgamma};
+use crate::special::{BetaLaw, Stirling, Tails, lgamma};
 
 /// The beta distribution with mean `mu`, whose shapes sum to `kappa`.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,11 @@ impl Density<3> for BetaProportion {
             let ln_height = mu.ln() + (-mu).ln_1p() + kappa.ln();
             ln_height + Beta::propto([y, a, b], [true, false, false])
         };
-        branch(a.min(b).ge(least_shape(y)), || Beta::log_density([y, a, b]), vanishing_shape)
+        let value = branch(a.min(b).ge(least_shape(y)), || Beta::log_density([y, a, b]), vanishing_shape);
+        value.with_curvature(args, || {
+            let [d_y, lean, d_kappa] = slopes(y, [mu, 1.0 - mu], ln_ratio(mu, 1.0 - mu), kappa);
+            [d_y, kappa.mul_add(lean, 1.0 / mu - 1.0 / (1.0 - mu)), d_kappa]
+        })
     }
 
     fn propto<R: Real>(args @ [_, _, kappa]: [Num<R>; 3], [_, in_mu, in_kappa]: [bool; 3]) -> Num<R> {
@@ -69,6 +73,24 @@ impl InverseCdf<3> for BetaProportion {
 /// The arguments of the beta distribution: `[y, mu kappa, (1 - mu) kappa]`.
 fn shapes<R: Real>([y, mu, kappa]: [Num<R>; 3]) -> [Num<R>; 3] {
     [y, mu * kappa, (1.0 - mu) * kappa]
+}
+
+/// For the mean `p = 1 - q`, the slope in `y`, that in `p` less `1 / p - 1 / q` and over `kappa`, and that in `kappa`.
+///
+/// The chain rule through the shapes would cancel where `kappa` is large, and overflow where a shape is small, so each
+/// digamma's logarithm and pole are taken out and gathered.
+pub(super) fn slopes<R: Real>(y: Num<R>, [p, q]: [Num<R>; 2], logit: Num<R>, kappa: Num<R>) -> [Num<R>; 3] {
+    let z = 1.0 - y;
+    let (a, b, gap) = (p * kappa, q * kappa, y.mul_add(q, -(z * p)));
+    let floored = |x: Num<R>| x.max(y.min_positive());
+    let [at_a, at_b, at_kappa] = [floored(a), floored(b), kappa].map(|x| Stirling::at(x).regular_slope);
+    let divergence = Deviance::with_gap(floored(p), y, gap, || y.ln()).value
+        + Deviance::with_gap(floored(q), z, -gap, || z.ln()).value;
+    [
+        power_slope(a, y) - power_slope(b, z),
+        (ln_ratio(y, z) - logit) + (at_b - at_a),
+        (1.0 / kappa + (at_kappa - p.mul_add(at_a, q * at_b))) - divergence,
+    ]
 }
 
 /// Below this, a shape or what is in proportion to it may underflow.

@@ -117,11 +117,13 @@ impl Density<4> for ExpModNormal {
             let by_logs = || (-0.5 * x).mul_add(x, -HALF_LN_TAU - sigma.ln()).exp();
             let steepness = branch(hazard.ge(y.min_positive()), || hazard / sigma, by_logs);
             let d_y = select(x.lt(0.0), steepness - lambda, slope / sigma);
-            let d_sigma = select(
-                x.lt(0.0),
-                k * lambda - steepness * z - hazard * lambda,
-                (z * z - (z + k) * excess) / sigma,
-            );
+            let mut spread = (z + k) * excess;
+            if y.wants_curvature() {
+                // For a large `k` it tends to 1, and only this form keeps the slope of the rest.
+                spread = select(k.gt(1.0), 1.0 - excess * (rest - 2.0 * z), spread);
+            }
+            let d_sigma =
+                select(x.lt(0.0), k * lambda - steepness * z - hazard * lambda, (z * z - spread) / sigma);
             let d_lambda = select(x.lt(0.0), 1.0 / lambda - scaled_excess, excess * (rest - z) / lambda);
             [d_y, -d_y, d_sigma, d_lambda]
         });

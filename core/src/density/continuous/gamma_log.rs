@@ -1,8 +1,7 @@
 use super::shared::{gamma, scaled_exp};
 use crate::op::{Arg, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
-use crate::special::Stirling;
-use crate::special::saddle::{Deviance, ln_product, ln_ratio};
+use crate::special::saddle::{ln_product, ln_ratio};
 
 /// The gamma distribution with mean `mu = exp(eta)` and variance `mu^2 / shape`.
 #[derive(Clone, Copy, Debug)]
@@ -22,9 +21,7 @@ impl Density<3> for GammaLog {
         let ln_height = |_| ln_ratio(gamma::height(shape), y);
         let [value, _] = gamma::log_density([y, shape, x], || ln_product(shape, y) - eta, ln_height);
         value.with_partials(args, || {
-            // `ln(shape) - digamma(shape)` less a deviance that is free of the shape, so that no curvature cancels.
-            let deviance = Deviance::with_gap(y.lit(1.0), relative, relative - 1.0, || y.ln() - eta);
-            let d_shape = (0.5 / shape - Stirling::at(shape).slope) - deviance.value;
+            let d_shape = gamma::shape_slope(shape, relative, || y.ln() - eta);
             [(shape - 1.0) / y - scaled_exp(shape, -eta), x - shape, d_shape]
         })
     }

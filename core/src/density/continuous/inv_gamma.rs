@@ -94,7 +94,14 @@ impl Density<3> for ScaledInvChiSquare {
     fn log_density<R: Real>(args @ [y, nu, s]: [Num<R>; 3]) -> Num<R> {
         let (alpha, x) = (0.5 * nu, scaled(args));
         let through_x = || y.lit(0.0).with_partials([nu, s], || [(alpha - x) / nu, 2.0 * (alpha - x) / s]);
-        log_density([y, alpha, x], || ln_scaled(args), through_x)
+        let value = log_density([y, alpha, x], || ln_scaled(args), through_x);
+        if !y.wants_curvature() {
+            return value;
+        }
+        // In this form, the terms of the slope in `nu` do not cancel when they are differentiated.
+        let d_alpha = gamma::shape_slope(alpha, s / y * s, || 2.0 * s.ln() - y.ln());
+        let partials = || [(x - alpha - 1.0) / y, 0.5 * d_alpha, 2.0 * (alpha - x) / s];
+        unless(at_an_end(y), value.with_partials(args, partials))
     }
 
     fn propto<R: Real>(args @ [y, nu, s]: [Num<R>; 3], [in_y, in_nu, in_s]: [bool; 3]) -> Num<R> {
@@ -155,6 +162,6 @@ fn log_density<R: Real>(
     through_x: impl FnOnce() -> Num<R>,
 ) -> Num<R> {
     let [value, d_alpha] = gamma::log_density([y, alpha, x], ln_x, |_| ln_ratio(gamma::height(alpha), y));
-    let direct = value.with_partials([y, alpha], || [(x - alpha - 1.0) / y, d_alpha]);
+    let direct = value.with_some_partials([y, alpha], || [(x - alpha - 1.0) / y, d_alpha]);
     unless(at_an_end(y), value.with_gradient_of(|| direct + through_x()))
 }

@@ -20,7 +20,9 @@ impl Density<3> for Logistic {
         location_scale::log_density(args, in_sigma, 0.0, |z| {
             let exponent = -z.abs();
             let less_one = exponent.exp_m1();
-            [exponent.exp().ln_1p().mul_add(-2.0, exponent), (less_one / (less_one + 2.0)).copysign(-z)]
+            let (odds, sum) = (exponent.exp(), less_one + 2.0);
+            let slope = (less_one / sum).copysign(-z).with_curvature([z], || [-2.0 * odds / (sum * sum)]);
+            [odds.ln_1p().mul_add(-2.0, exponent), slope]
         })
     }
 }

@@ -104,7 +104,11 @@ fn log_density<R: Real>(args @ [y, k, sigma]: [Num<R>; 3]) -> Num<R> {
         let usual = || [(-k).mul_add(h, k - 1.0) / y, k * less_one / sigma];
         let [d_y, d_sigma] = branch((k * h).is_finite(), usual, || [-k * (h / y), k * (h / sigma)]);
         // With a shape of 1, `h / y` is all there is of the slope, and `h` may have underflowed.
-        [select(k.eq(1.0), -1.0 / sigma, d_y), 1.0 / k - ln * less_one, d_sigma]
+        let d_y = select(k.eq(1.0), -1.0 / sigma, d_y).with_curvature(args, || {
+            let rate = k * (h / y);
+            [(1.0 - k) * (1.0 / y + rate) / y, -rate.mul_add(ln, less_one / y), k * rate / sigma]
+        });
+        [d_y, 1.0 / k - ln * less_one, d_sigma]
     })
 }
 

@@ -1,15 +1,8 @@
 use crate::density::continuous::shared::hazard;
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
-use crate::real::{Num, Real, branch, select};
+use crate::real::{Num, Real, select};
 use crate::special::Tails;
 use crate::special::underflow::vanishing_exp;
-
-/// Below this `eta`, the closed form's second derivative cancels, and the series takes over.
-const RARE: f64 = -2.0;
-
-/// `ln(sinh(h / 2) / (h / 2))` in powers of `h^2`. The coefficients are `B(2k) / (2k (2k)!)`, with Bernoulli's numbers.
-const SERIES: [f64; 6] =
-    [0.0, 1.0 / 24.0, -1.0 / 2880.0, 1.0 / 181_440.0, -1.0 / 9_676_800.0, 1.0 / 479_001_600.0];
 
 /// One trial, whose chance of a 1 is `1 - exp(-exp(eta))`: that of an event under a cumulative hazard of `exp(eta)`.
 #[derive(Clone, Copy, Debug)]
@@ -36,10 +29,7 @@ impl Density<2> for BernoulliCloglog {
 
 impl Cdf<2> for BernoulliCloglog {
     fn tails<R: Real>([_, eta]: [Num<R>; 2]) -> Tails<R> {
-        let h = vanishing_exp(eta);
-        let tails = hazard::tails(h, || eta).swapped();
-        let series = || eta + h.mul_add(-0.5, (h * h).polynomial(&SERIES));
-        Tails { ln_upper: branch(eta.lt(RARE), series, || tails.ln_upper), ..tails }
+        hazard::tails(vanishing_exp(eta), || eta).swapped()
     }
 }
 

@@ -2,7 +2,10 @@ use super::shared::{peak, trials};
 use crate::op::{Arg, Density, Domain, Rule};
 use crate::real::{Num, Real, branch, select};
 use crate::special::saddle::{Deviance, ln_ratio};
-use crate::special::{Stirling, digamma_excess_difference, remainder_difference};
+use crate::special::{
+    Stirling, digamma_excess_difference, remainder_difference, trigamma_difference,
+    trigamma_excess_difference,
+};
 
 /// The successes in `n` trials that share one chance, drawn from the beta distribution with `alpha` and `beta`.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +47,13 @@ impl Density<4> for BetaBinomial {
         };
         let all_same = || ln_no_success(n, select(y.eq(0.0), a, b), select(y.eq(0.0), b, a));
         branch(y.min(z).gt(0.0), mixed, all_same).with_partials([a, b], || {
-            [of_a.ln_ratio + slope_excess(a, b, y, z), of_b.ln_ratio + slope_excess(b, a, z, y)]
+            let (d_a, d_b) =
+                (of_a.ln_ratio + slope_excess(a, b, y, z), of_b.ln_ratio + slope_excess(b, a, z, y));
+            let mixed = || -trigamma_difference(m, n);
+            [
+                d_a.with_curvature([a, b], || [curvature(a, b, y, z), mixed()]),
+                d_b.with_curvature([a, b], || [mixed(), curvature(b, a, z, y)]),
+            ]
         })
     }
 
@@ -84,4 +93,12 @@ fn scaled_ln_1p<R: Real>(scale: Num<R>, top: Num<R>, bottom: Num<R>) -> Num<R> {
 /// `e(x) = digamma(x) - ln(x)`. The smaller of `y` and `b` is the step, so that little cancels.
 fn slope_excess<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
     digamma_excess_difference(a, y.min(b)) - digamma_excess_difference(a + y.max(b), y.min(b) + z)
+}
+
+/// The second derivative in `a`. It is the same sum of `trigamma(x) - 1 / x`, and that of `1 / x` in a closed form.
+fn curvature<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
+    let (less, more) = (y.min(b), y.max(b));
+    let both = a + more + less;
+    let inverses = z / (both + z) / both - less / (a + less) * (more / (a + more)) * (1.0 / a + 1.0 / both);
+    inverses + (trigamma_excess_difference(a, less) - trigamma_excess_difference(a + more, less + z))
 }

@@ -21,7 +21,9 @@ impl Density<3> for NegBinomial {
         let saddle = || {
             let ([peak, d_peak], [successes, failures]) =
                 (peak::neg_binomial(y, alpha), trials::deviances(alpha, y, chance));
-            [peak - (successes.value + failures.value), d_peak + successes.ln_ratio]
+            let curvature = || [-y / (y + alpha) / alpha, 1.0 / beta / (1.0 + beta)];
+            let ln_ratio = successes.ln_ratio.with_curvature([alpha, beta], curvature);
+            [peak - (successes.value + failures.value), d_peak + ln_ratio]
         };
         let none = || [alpha * chance.logs()[0], chance.logs()[0]];
         let [value, d_alpha] = branch(y.gt(0.0), saddle, none);

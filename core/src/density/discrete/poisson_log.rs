@@ -16,7 +16,7 @@ impl Density<2> for PoissonLog {
         let saddle = || {
             let t = eta.min(y.max_finite()) - y.ln();
             let exp_m1 = t.exp_m1();
-            [y.mul_add(t - exp_m1, peak::poisson(y)), -y * exp_m1]
+            [y.mul_add(t - exp_m1, peak::poisson(y)), (-y * exp_m1).with_curvature([eta], || [-eta.exp()])]
         };
         let [value, slope] = branch(y.gt(0.0), saddle, || [-eta.exp(); 2]);
         value.with_partials([eta], || [slope])

@@ -10,7 +10,7 @@ pub(crate) use second::expand;
 use super::ir::{Block, Operand, Primitive, Step};
 use super::record::{self, emit, fresh, number, scope};
 use crate::op::MAX_ARGS;
-use crate::real::{Num, Real, Values};
+use crate::real::{Num, Real, Values, linear_form};
 
 /// The slots of a value's tangents: one for the variable of [`derivative_of`], then one for each argument of the op.
 const LOCAL: usize = 0;
@@ -47,6 +47,13 @@ impl Traced {
     /// The derivative in the argument at `index`.
     pub(crate) fn derivative(self, index: usize) -> Self {
         Self::constant(self.part(Some(FIRST_ARG + index)))
+    }
+
+    /// This value with these partials in these arguments.
+    fn having(self, arguments: &[Self], partials: &[Self]) -> Self {
+        let pairs = arguments.iter().zip(partials);
+        let tangents = linear_form(self, arguments, partials).tangents;
+        Self { tangents, ..self }.stated(pairs.map(|(argument, partial)| [argument.value, partial.value]))
     }
 
     fn is_constant(self) -> bool {
@@ -111,19 +118,19 @@ fn chain<const N: usize>(
         return result;
     }
     let partials = partials(args.map(plain), plain(result));
-    let tangents = from_fn(|index| {
-        let terms = args
-            .iter()
-            .zip(partials)
-            .filter_map(|(arg, partial)| Some((arg.tangents[index]?, partial.0.value)));
-        terms.fold(None, |sum, (tangent, partial)| {
-            Some(match sum {
-                None => one(Primitive::Mul, [partial, tangent]),
-                Some(sum) => one(Primitive::MulAdd, [partial, tangent, sum]),
-            })
+    let terms = args.into_iter().zip(partials.map(|partial| partial.0.value));
+    Traced { tangents: from_fn(|slot| chain_slot(slot, terms.clone())), ..result }
+}
+
+/// The sum of each argument's tangent in one slot times its partial, unless none has a tangent there.
+fn chain_slot(slot: usize, terms: impl Iterator<Item = (Traced, Operand)>) -> Option<Operand> {
+    let terms = terms.filter_map(|(arg, partial)| Some((arg.tangents[slot]?, partial)));
+    terms.fold(None, |sum, (tangent, partial)| {
+        Some(match sum {
+            None => one(Primitive::Mul, [partial, tangent]),
+            Some(sum) => one(Primitive::MulAdd, [partial, tangent, sum]),
         })
-    });
-    Traced { tangents, ..result }
+    })
 }
 
 /// Gives `result` the tangents of `then` where the mask holds, else those of `otherwise`.
@@ -297,7 +304,27 @@ impl Real for Traced {
     }
 
     fn with_gradient_of(x: Self, source: impl FnOnce() -> Self) -> Self {
+        Self::with_part_of_gradient(x, source).stated_by_tangents()
+    }
+
+    fn with_partials<const N: usize>(
+        x: Self,
+        arguments: [Self; N],
+        partials: impl FnOnce() -> [Self; N],
+    ) -> Self {
+        x.having(&arguments, &partials())
+    }
+
+    fn with_part_of_gradient(x: Self, source: impl FnOnce() -> Self) -> Self {
         Self { tangents: source().tangents, ..x }
+    }
+
+    fn wants_curvature(_: Self) -> bool {
+        record::variables().is_some()
+    }
+
+    fn lead_mixed_partials(x: Self) {
+        record::lead((0..MAX_ARGS).filter(|&slot| x.tangents[FIRST_ARG + slot].is_some()));
     }
 
     fn count_difference(a: Self, b: Self) -> Option<Self> {

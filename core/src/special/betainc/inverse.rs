@@ -5,7 +5,7 @@ use super::lower::{Lower, size};
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::incomplete::{Concentration, Point, Quantile, Tail, Variable};
 
-function!(Betaincinv, betaincinv(a, b, p));
+function!(Betaincinv, betaincinv(a, b, p), has_curvature: false);
 
 /// The `x` at which [`betainc`](super::betainc) is `p`, for `a, b >= 0` and `p` in `[0, 1]`.
 pub fn betaincinv<R: Real>(a: Num<R>, b: Num<R>, p: Num<R>) -> Num<R> {
@@ -64,5 +64,5 @@ fn shares<R: Real>(u: Num<R>, v: Num<R>) -> Point<R> {
     let sum = u + v;
     let (x, y) = (u / sum, v / sum);
     let x = x.with_partials([u, v], || [y / sum, -x / sum]);
-    [x, y.with_gradient_of(|| -x)]
+    [x, y.with_part_of_gradient(|| -x)]
 }

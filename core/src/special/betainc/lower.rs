@@ -26,7 +26,7 @@ impl<R: Real> Lower<R> {
         let is_upper = gap.lt(x - y) | y.eq(0.0);
         let ordered = |p, q| [select(is_upper, q, p), select(is_upper, p, q)];
         let ([a, b], [x, y]) = (ordered(a, b), ordered(x, y));
-        let gap = concentration.of(select(is_upper, -gap, gap).with_partials([a, b], || [y, -x]));
+        let gap = concentration.of(select(is_upper, -gap, gap).with_some_partials([a, b], || [y, -x]));
         (Self { a, b, x, y, gap, concentration }, is_upper)
     }
 }
@@ -45,5 +45,5 @@ pub fn gap<R: Real>(a: Num<R>, b: Num<R>, x: Num<R>, y: Num<R>) -> Num<R> {
     let shortfall = (1.0 - x.max(y)) - x.min(y);
     let error = shortfall.mul_add(select(x.lt(y), a, -b), left_error - right_error);
     // Without a fused product, the errors of the largest numbers overflow.
-    (left - right) + select(error.is_finite(), error, 0.0)
+    (left - right) + select(error.is_finite(), error, 0.0).frozen()
 }

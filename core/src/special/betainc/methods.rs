@@ -36,8 +36,9 @@ pub fn ln_rising_power<R: Real>(a: Num<R>, c: Num<R>, x: Num<R>) -> Num<R> {
     let (sum, ratio) = (c + a, a / c);
     let (ln, [ln_growth, excess]) = (ln_product(x, sum), ratio.ln_1p_parts(1.0 + ratio));
     let rest = c.mul_add(excess, ln_growth.mul_add(-0.5, remainder_difference(c, a)));
-    a.mul_add(ln, rest)
-        .with_partials([a, c], || [ln + (Stirling::at(sum).slope - 0.5 / sum), digamma_difference(c, a)])
+    a.mul_add(ln, rest).with_partials([a, c, x], || {
+        [ln + (Stirling::at(sum).slope - 0.5 / sum), digamma_difference(c, a), a / x]
+    })
 }
 
 /// The kernel over the tail for `a >= 1`: the even part of DLMF 8.17.22, with what would cancel gathered in `gap`.

@@ -29,7 +29,7 @@ impl<R: Real> Lower<R> {
         let [ln_a, excess_a] = (-gap / a).ln_1p_parts(x * (1.0 + b / a));
         let [ln_b, excess_b] = (gap / b).ln_1p_parts(y);
         let deviance = -a.mul_add(excess_a, b * excess_b);
-        let deviance = deviance.with_partials([self.a, self.b], || [-ln_a, -ln_b]);
+        let deviance = deviance.with_some_partials([self.a, self.b], || [-ln_a, -ln_b]);
         // The 1 that was added to a small shape does not grow.
         let deviance = concentration.at_rate(deviance, deviance + select(is_small, ln_b, 0.0));
         let size = size(a, b);

@@ -26,7 +26,7 @@ pub fn log_ndtr<R: Real>(x: Num<R>) -> Num<R> {
 /// Both tails of the standard normal distribution at `z`.
 pub(crate) fn normal_tails<R: Real>(z: Num<R>) -> Tails<R> {
     let along_z = |slope| chained(slope, z, || exp_square(z, -0.25) * SQRT_TAU.sqrt().recip());
-    let (smaller, [ln_upper, hazard]) = (smaller_tail(z), ln_tail(z, z.gt(0.0)));
+    let (smaller, [ln_upper, hazard]) = (smaller_tail(z), ln_tail(z, z.ge(0.0)));
     let [ln_lower, reversed_hazard] = ln_tail(z, z.lt(0.0));
     let lower = ndtr(z).with_gradient_of(|| along_z(density(z)));
     let upper = select(z.gt(0.0), smaller, 1.0 - smaller).with_gradient_of(|| -lower);

@@ -25,5 +25,8 @@ pub fn ndtri<R: Real>(p: Num<R>) -> Num<R> {
     };
     let z = branch(q.abs().le(CENTRE), centre, tail);
     // By Mills' ratio, as exp(z^2 / 2) would magnify the error of z.
-    z.with_partials([p], || [0.5 * SQRT_TAU / divisor(z.abs().min(TAIL_END)) / smaller.abs()])
+    z.with_partials([p], || {
+        let slope = 0.5 * SQRT_TAU / divisor(z.abs().min(TAIL_END)) / smaller.abs();
+        [slope.with_curvature([p], || [z * slope * slope])]
+    })
 }

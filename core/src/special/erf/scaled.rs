@@ -1,7 +1,7 @@
 //! The two factors of a Gaussian tail: `erfc(x) = exp(-x^2) / (sqrt(pi) x + g(x))`, for `x >= 0`.
 
 use super::coefficients::ERFCX_EXCESS;
-use crate::real::{Num, Real};
+use crate::real::{Num, Real, select};
 
 const SQRT_PI: f64 = 1.772_453_850_905_516;
 
@@ -25,5 +25,5 @@ pub(super) fn inverse_erfcx<R: Real>(x: Num<R>) -> Num<R> {
 
 /// `g(x)`, for `x >= 0`.
 pub(super) fn excess<R: Real>(x: Num<R>) -> Num<R> {
-    ERFCX_EXCESS.at(x.min(limit(x))) * (limit(x) / x).min(1.0)
+    ERFCX_EXCESS.at(x.min(limit(x))) * select(x.gt(limit(x)), limit(x) / x, 1.0)
 }

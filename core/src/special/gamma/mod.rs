@@ -8,7 +8,10 @@ mod reflection;
 mod stirling;
 mod trigamma;
 
-pub(crate) use differences::{digamma_difference, digamma_excess_difference, divided_difference, ln_rising};
+pub(crate) use differences::{
+    digamma_difference, digamma_excess_difference, ln_rising, rational_difference, trigamma_difference,
+    trigamma_excess_difference,
+};
 pub use digamma::{Digamma, digamma};
 pub use lgamma::{Lgamma, lgamma};
 pub(crate) use stirling::Stirling;

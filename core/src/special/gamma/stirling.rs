@@ -1,6 +1,6 @@
 //! What Stirling's formula leaves of lgamma. Differences of lgamma cancel; those of this remainder do not.
 
-use super::coefficients::{STIRLING_REMAINDER, STIRLING_SLOPE};
+use super::coefficients::{STIRLING_REMAINDER, STIRLING_SLOPE, TRIGAMMA};
 use crate::real::{Num, Real, branch, select};
 
 /// The remainder `d(x) = lgamma(x) - (x - 1/2) ln(x) + x - ln(2 pi) / 2` and its slope, for `x > 0`.
@@ -23,6 +23,7 @@ impl<R: Real> Stirling<R> {
         let shifted = || {
             let inverse = 1.0 / x;
             let ln = branch(inverse.is_finite(), || inverse.ln_1p(), || -x.ln());
+            let ln = ln.with_curvature([x], || [-u * inverse]);
             let regular = u.mul_add(-0.5, slope + ln);
             [remainder + (x + 0.5).mul_add(ln, -1.0), inverse.mul_add(-0.5, regular), regular]
         };
@@ -38,7 +39,8 @@ impl<R: Real> Stirling<R> {
 
     /// Its slope, likewise.
     pub fn slope_from_one(x: Num<R>) -> Num<R> {
-        slope_in(1.0 / x.detach())
+        let u = 1.0 / x.detach();
+        slope_in(u).with_curvature([x], || [u * u * u * TRIGAMMA.at(u)])
     }
 }
 

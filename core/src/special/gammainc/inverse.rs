@@ -4,7 +4,7 @@ use super::GammaLaw;
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::special::incomplete::{Concentration, Point, Quantile, Tail, Variable};
 
-function!(Gammaincinv, gammaincinv(a, p));
+function!(Gammaincinv, gammaincinv(a, p), has_curvature: false);
 
 /// The `x` at which [`gammainc`](super::gammainc) is `p`, for `a >= 0` and `p` in `[0, 1]`.
 pub fn gammaincinv<R: Real>(a: Num<R>, p: Num<R>) -> Num<R> {

@@ -34,12 +34,13 @@ fn fraction<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
 
 /// The sum of `x^n / ((a + 1) ... (a + n))`, DLMF 8.11.4, with one division for several terms.
 fn series<R: Real>(a: Num<R>, x: Num<R>) -> Num<R> {
-    // Dividing through by a keeps the products in range.
-    let (step, z) = (1.0 / a, x / a);
+    // Dividing through by a keeps the products in range. The second derivatives of its powers would cancel.
+    let scale = if a.wants_curvature() { a.frozen() } else { a };
+    let (step, z, first) = (1.0 / scale, x / scale, if a.wants_curvature() { a / scale } else { a.lit(1.0) });
     let terms = a.by_precision(10, 6);
     let power = (1..terms).fold(z, |power, _| power * z);
     let advance = |[n, sum, term]: [Num<R>; 3]| {
-        let base = n.mul_add(step, 1.0);
+        let base = n.mul_add(step, first);
         let factor = |k: u32| step.mul_add(f64::from(k), base);
         let start = [z.lit(1.0), factor(terms)];
         let [numerator, denominator] = (1..terms).rfold(start, |[numerator, denominator], k| {

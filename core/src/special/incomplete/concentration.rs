@@ -23,6 +23,6 @@ impl<R: Real> Concentration<R> {
 
     /// The same for an `x` whose slope in the log of the factor is `rate`.
     pub fn at_rate(self, x: Num<R>, rate: Num<R>) -> Num<R> {
-        self.0.map_or(x, |factor| x.with_gradient_of(|| (rate / factor).detach().mul_add(factor, x)))
+        self.0.map_or(x, |factor| x.with_part_of_gradient(|| (rate / factor).detach().mul_add(factor, x)))
     }
 }

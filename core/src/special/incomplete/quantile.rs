@@ -154,7 +154,7 @@ impl<R: Real> Quantile<R> {
                 let goal = select(self.is_direct(is_upper), self.target, 1.0 - self.target);
                 let [ln_goal, _] =
                     select(self.is_direct(is_upper), goal - 1.0, -self.target).ln_1p_parts(goal);
-                let exponent = tail.hazard.with_gradient_of(|| select(is_upper, -gap, gap));
+                let exponent = tail.hazard.with_part_of_gradient(|| select(is_upper, -gap, gap));
                 let distance = vanishing_exp((x * y).ln() + (ln_goal - tail.ln) / exponent);
                 select(is_upper, -distance, distance)
             };

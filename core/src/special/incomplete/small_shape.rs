@@ -2,7 +2,7 @@
 
 use super::coefficients::{LN_FACTORIAL, SMOOTH_REMAINDER};
 use crate::real::{Num, Real, repeat_while};
-use crate::special::gamma::divided_difference;
+use crate::special::gamma::{Stirling, digamma, rational_difference};
 
 const TERMS_PER_ROUND: u32 = 4;
 /// The terms fall at least as fast as `(2/3)^n`.
@@ -10,23 +10,21 @@ const MAX_TERMS: u32 = 120;
 
 /// `lgamma(1 + a)`, for `a` in `[0, 1]`.
 pub fn ln_factorial<R: Real>(a: Num<R>) -> Num<R> {
-    a * LN_FACTORIAL.at(a)
+    (a * LN_FACTORIAL.at(a)).with_curvature([a], || [digamma(a + 1.0)])
 }
 
 /// Stirling's remainder `lgamma(x) - (x - 1/2) ln(x) + x - ln(2 pi) / 2` for `x >= 1`, where it needs none of the steps
 /// that smaller arguments do.
 pub fn remainder<R: Real>(x: Num<R>) -> Num<R> {
     let u = 1.0 / x;
-    u * SMOOTH_REMAINDER.at(u)
+    // The fit does not bear being differentiated twice.
+    (u * SMOOTH_REMAINDER.at(u)).with_curvature([x], || [Stirling::slope_from_one(x)])
 }
 
 /// Stirling's remainder at `x + h` less that at `x`, for `x >= 1`.
 pub fn remainder_difference<R: Real>(x: Num<R>, h: Num<R>) -> Num<R> {
     let (u, v) = (1.0 / x, 1.0 / (x + h));
-    let [p, p_difference] = divided_difference(SMOOTH_REMAINDER.numerator.coefficients(x), u, v);
-    let [q, q_difference] = divided_difference(SMOOTH_REMAINDER.denominator.coefficients(x), u, v);
-    let ratio = p / q;
-    let ratio_difference = ratio.mul_add(-q_difference, p_difference) / SMOOTH_REMAINDER.denominator.at(v);
+    let [ratio, ratio_difference] = rational_difference(&SMOOTH_REMAINDER, u, v);
     -(h * v * u) * v.mul_add(ratio_difference, ratio)
 }
 

@@ -83,14 +83,14 @@ impl<R: Real> TailWithDensity<R> {
     /// Both tails, with all gradients. Only the gradient of `x` is used.
     pub fn tails(self, is_upper: Mask<R>, x: Num<R>) -> Tails<R> {
         let outwards = select(is_upper, -x, x);
-        let ln = self.ln.with_gradient_of(|| self.rate.mul_add(outwards, self.ln));
-        let value = self.value.with_gradient_of(|| {
+        let ln = self.ln.with_part_of_gradient(|| self.rate.mul_add(outwards, self.ln));
+        let value = self.value.with_part_of_gradient(|| {
             let underflows = self.value.min(self.density).lt(x.min_positive());
             let usual = || self.density.mul_add(outwards, self.value);
             let by_root = || chained_twice((0.5 * ln).exp(), ln);
             branch(!(underflows & ln.is_finite() & self.rate.is_finite()), usual, by_root)
         });
-        let complement = self.complement.with_gradient_of(|| -value);
+        let complement = self.complement.with_part_of_gradient(|| -value);
         let [ln_complement, _] = (0.0 - value).ln_1p_parts(complement);
         Tails::new([value, complement], [ln, ln_complement]).swapped_where(is_upper)
     }

@@ -31,7 +31,7 @@ impl<R: Real> UniformExpansion<R> {
         let depth = (2.0 * self.deviance).sqrt().copysign(self.gap);
         // The square root has no slope at the mean.
         let central = depth.abs().lt(depth.epsilon());
-        let depth = depth.with_gradient_of(|| {
+        let depth = depth.with_part_of_gradient(|| {
             select(central, self.gap, self.deviance) * (1.0 / select(central, root, depth)).detach()
         });
         let (eta, inverse) = (-depth / root, 1.0 / self.size);

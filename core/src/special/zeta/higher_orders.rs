@@ -15,7 +15,7 @@ const FITS: [&Rational; 7] =
 
 /// The derivative of trigamma, with no gradient.
 pub(in crate::special) fn tetragamma<R: Real>(x: Num<R>) -> Num<R> {
-    higher(x.lit(2.0), x.detach())
+    higher(x.lit(2.0), x.detach()).with_curvature([x], || [higher(x.lit(3.0), x)])
 }
 
 /// `polygamma(n, x)` for `n >= 2`.

@@ -12,6 +12,7 @@ function!(Zeta, zeta(s, q));
 /// It is +inf at `s = 1` and at `q = 0, -1, -2, ...`. Any other negative `q` needs a whole `s`, and has no
 /// gradient in it.
 pub fn zeta<R: Real>(s: Num<R>, q: Num<R>) -> Num<R> {
+    q.lead_mixed_partials();
     let value = shifted(s.lit(1.0), s - 1.0, q.detach());
     // DLMF 25.11.17
     value.with_partials([value, q], || [s.lit(1.0), -shifted(s.detach(), s.detach(), q.detach())])
@@ -38,5 +39,5 @@ fn shifted<R: Real>(factor: Num<R>, n: Num<R>, q: Num<R>) -> Num<R> {
 fn positive<R: Real>(factor: Num<R>, n: Num<R>, q: Num<R>) -> Num<R> {
     let sum = scaled_sum(n, q);
     let value = times_power(factor * sum, q, -n).detach();
-    value.with_gradient_of(|| value * (sum.ln() - n * q.ln()))
+    value.with_part_of_gradient(|| value * (sum.ln() - n * q.ln()))
 }

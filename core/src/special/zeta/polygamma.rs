@@ -27,5 +27,6 @@ pub fn polygamma<R: Real>(n: Num<R>, x: Num<R>) -> Num<R> {
     let valid = Domain::COUNT.holds(n, false);
     let from_zero = || branch(n.eq(0.0), || digamma(at), || from_first(n));
     let or_nan = |value: &dyn Fn() -> Num<R>| branch(valid, value, || x.lit(f64::NAN));
-    or_nan(&from_zero).with_partials([x], || [or_nan(&|| from_first(n + 1.0))])
+    let slope = || or_nan(&|| from_first(n + 1.0)).with_curvature([x], || [or_nan(&|| higher(n + 2.0, at))]);
+    or_nan(&from_zero).with_partials([x], || [slope()])
 }

@@ -13,7 +13,13 @@ const MAX_TERMS: u32 = 12;
 /// It carries its gradient in `n`.
 pub(super) fn scaled_sum<R: Real>(n: Num<R>, q: Num<R>) -> Num<R> {
     let (s, q) = (n + 1.0, q.detach());
-    let (count, inverse) = (direct_terms(s.detach(), q), 1.0 / q);
+    // Near q = 1 the first term adds nothing to the second derivative in `s`, so the error is held to the next.
+    let count = if q.wants_curvature() {
+        direct_terms(s.detach(), q + 1.0) + 1.0
+    } else {
+        direct_terms(s.detach(), q)
+    };
+    let inverse = 1.0 / q;
     let add_term = |[k, head, last]: [Num<R>; 3]| {
         let k = k + 1.0;
         [k, head + last, (-s * (k * inverse).min(q.max_finite()).ln_1p()).exp()]

@@ -30,6 +30,16 @@ pub fn log_density<R: Real>(
     branch(alpha.lt(1.0), textbook, saddle_point).map(Num::detach)
 }
 
+/// The slope of that log density in `alpha` at a fixed `relative = x / alpha`, whose logarithm `ln_relative` gives.
+///
+/// It is `ln(alpha) - digamma(alpha)` less a deviance that is free of the shape, so that no curvature cancels.
+pub fn shape_slope<R: Real>(alpha: Num<R>, relative: Num<R>, ln_relative: impl Fn() -> Num<R>) -> Num<R> {
+    let deviance = Deviance::with_gap(alpha.lit(1.0), relative, relative - 1.0, &ln_relative).value;
+    // Its slope in `relative` overflows where that underflows.
+    let deviance = deviance.with_curvature([ln_relative()], || [relative - 1.0]);
+    (0.5 / alpha - Stirling::at(alpha).slope) - deviance
+}
+
 /// `sqrt(alpha / (2 pi))`
 pub fn height<R: Real>(alpha: Num<R>) -> Num<R> {
     (alpha * (1.0 / TAU)).sqrt()
@@ -51,7 +61,7 @@ pub fn quantile<R: Real>(law: GammaLaw<R>, lower: Num<R>, upper: Num<R>) -> [Num
     let alpha = law.shape;
     let ln_lower = branch(lower.le(upper), || lower.ln(), || (-upper).ln_1p());
     let ln_x = (ln_lower + ln_factorial(alpha)) / alpha;
-    let ln_x = if law.is_tied { ln_x.with_gradient_of(|| ln_x - alpha.ln()) } else { ln_x };
+    let ln_x = if law.is_tied { ln_x.with_part_of_gradient(|| ln_x - alpha.ln()) } else { ln_x };
     let leading_term = || [vanishing_exp(0.5 * ln_x); 2];
     let solved = || [law.quantile(lower, upper), alpha.lit(1.0)];
     branch(ln_x.lt((alpha.epsilon() / 4.0).ln()), leading_term, solved)

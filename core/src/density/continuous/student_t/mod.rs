@@ -40,6 +40,8 @@ impl Density<4> for StudentT {
                 (-1.0 - nu) * inverse * slope,
                 excess.mul_add(0.5, share.mul_add(0.5 / nu, height.slope)),
                 z.mul_add(z, -1.0) * rest * inverse,
+                share,
+                rest,
             ]
         };
         let extreme = || {
@@ -54,12 +56,22 @@ impl Density<4> for StudentT {
                 -d_y,
                 excess.mul_add(0.5, share.mul_add(0.5 / nu, height.slope)),
                 (weighted - rest) / sigma,
+                share,
+                rest,
             ]
         };
         // Within this limit, no product in the usual form leaves the range of the type.
         let limit = y.by_precision(1e150, 1e18);
         let moderate = nu.ge(1.0) & sigma.ge(1.0 / limit) & sigma.le(limit);
-        let [value, d_y, d_nu, d_sigma] = branch(moderate & total.le(limit), usual, extreme);
+        let [value, d_y, d_nu, d_sigma, share, rest] = branch(moderate & total.le(limit), usual, extreme);
+        let d_y = d_y.with_curvature([gap, nu, sigma], || {
+            let (each, rest_over_sigma) = (d_y / (nu + 1.0), rest / sigma);
+            [
+                each * d_y - (rest_over_sigma + rest_over_sigma / nu) * rest_over_sigma,
+                each * (share - rest / nu),
+                -2.0 * d_y * rest_over_sigma,
+            ]
+        });
         value.with_partials(args, || [d_y, d_nu, -d_y, d_sigma])
     }
 

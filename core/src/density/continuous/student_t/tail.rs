@@ -36,15 +36,15 @@ impl<R: Real> SmallerTail<R> {
         let apart = far | nu.lt(SMALL);
         // The logarithm of `nu`, as far as `x` is to move with it.
         let ln_nu = nu.lit(0.0).with_partials([nu], || [select(apart, 0.0, 1.0 / nu)]);
-        let x = rest.with_partials([ln_nu], || [share * rest]);
+        let x = rest.with_some_partials([ln_nu], || [share * rest]);
         let decay =
-            deviation.decay.with_partials([nu], || [0.5 * select(apart, ln_total, -deviation.excess)]);
+            deviation.decay.with_some_partials([nu], || [0.5 * select(apart, ln_total, -deviation.excess)]);
 
         // Everything is in units of `exp(-decay)`, and the series in units of `first`.
         let height = Height::new(nu).regular.exp() * NORMAL_HEIGHT;
         let height = select(nu.lt(1.0), height, height / nu.sqrt());
-        let first =
-            height * deviation.root_share.with_partials([ln_nu], || [-0.5 * rest * deviation.root_share]);
+        let first = height
+            * deviation.root_share.with_some_partials([ln_nu], || [-0.5 * rest * deviation.root_share]);
         let large = nu.by_precision(LARGE.0, LARGE.1);
         let continues = |[added, term, sum]: [Num<R>; 3]| {
             far & term.gt(sum * (nu.epsilon() / 16.0)) | !far & (nu + added).lt(large)
@@ -54,12 +54,12 @@ impl<R: Real> SmallerTail<R> {
         };
         let [added, _, sum] = repeat_while(MAX_TERMS, [0.0, 1.0, 0.0].map(|x| nu.lit(x)), continues, add);
         let remainder = || {
-            let ln_total = ln_total.with_partials([ln_nu], || [-share]);
+            let ln_total = ln_total.with_some_partials([ln_nu], || [-share]);
             expansion(&deviation, nu, added, apart) * ((0.25 - 0.5 * added) * ln_total).exp()
         };
         let scaled = first.mul_add(sum, branch(far, || nu.lit(0.0), remainder));
         // The slope in `x` is known from the density.
-        let scaled = scaled.with_gradient_of(|| scaled + select(apart, 0.5 * first.detach(), 0.0) * nu);
+        let scaled = scaled.with_part_of_gradient(|| scaled + select(apart, 0.5 * first.detach(), 0.0) * nu);
         let rate = (nu * height / scaled).detach();
         Self { value: ((-decay).exp() * scaled).detach(), ln: scaled.ln() - decay, rate }
     }
@@ -73,7 +73,7 @@ impl<R: Real> SmallerTail<R> {
 fn expansion<R: Real>(deviation: &Deviation<R>, nu: Num<R>, added: Num<R>, apart: Mask<R>) -> Num<R> {
     let a = nu + (added - 0.5);
     let t = deviation.root_ln * a.sqrt();
-    let t = t.with_partials([nu], || {
+    let t = t.with_some_partials([nu], || {
         // `1 - share / ln(1 + w)`
         let lag = select(deviation.ln_total.eq(0.0), 0.0, -deviation.excess / deviation.ln_total);
         [0.5 * t / a * select(apart, 1.0, lag + (1.0 - lag) * (0.5 - added) / nu)]

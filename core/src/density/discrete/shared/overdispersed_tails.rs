@@ -21,8 +21,9 @@ const MAX_TERMS: u32 = 112;
 
 /// Both tails at the count `y`.
 pub fn at<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>) -> Tails<R> {
+    phi.lead_mixed_partials();
     // From this shape up the tails are Poisson's, and a larger one would only let the odds underflow.
-    let poisson = ((y + mean.value()) * (16.0 / y.epsilon())).max(y.min_positive().sqrt()).detach();
+    let poisson = ((y + mean.value()) * (16.0 / y.epsilon())).max(y.min_positive().sqrt()).frozen();
     let by_beta = || by_beta(y, mean, select(phi.is_finite(), phi, poisson), poisson);
     Tails::branch(phi.is_finite() | poisson.lt(0.125 * y.max_finite()), by_beta, || huge_poisson(y, mean))
 }
@@ -46,7 +47,7 @@ fn by_beta<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>, poisson: Num<R>) -> T
     let by_series = odds.le(1.0) & gap.ge(-RATE * (phi + 1.0)) | is_central;
 
     let shape = phi.min(poisson).detach();
-    let ln_odds = (mean.ln() - shape.ln()).with_gradient_of(|| {
+    let ln_odds = (mean.ln() - shape.ln()).with_part_of_gradient(|| {
         let slope_ratio = branch(by_series, || series(gap, q, phi), || y.lit(-1.0));
         // At the count 0 the series is `q / 2 + ...`, which underflows before its ratio to a small shape does.
         let by_root = || {
@@ -56,7 +57,7 @@ fn by_beta<R: Real>(y: Num<R>, mean: Mean<R>, phi: Num<R>, poisson: Num<R>) -> T
         let slope = branch(y.gt(0.0) | odds.gt(y.min_positive().sqrt()), || slope_ratio / phi, by_root);
         mean.ln() + slope.detach() * phi
     });
-    tails::by_odds(y, shape.with_gradient_of(|| select(by_series, 0.0, phi)), mean.over(shape), ln_odds)
+    tails::by_odds(y, shape.with_part_of_gradient(|| select(by_series, 0.0, phi)), mean.over(shape), ln_odds)
 }
 
 /// The slope of either tail in `ln(phi)` over its slope in `ln(mu)`.

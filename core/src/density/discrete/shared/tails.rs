@@ -10,7 +10,7 @@ use crate::special::{BetaLaw, Tails};
 
 /// The tails once the lower one is multiplied by `exp(ln_factor)`, which is at most 1.
 pub fn scaled_down<R: Real>(tails: Tails<R>, ln_factor: Num<R>) -> Tails<R> {
-    let ln_factor = ln_factor.min(0.0).with_gradient_of(|| ln_factor);
+    let ln_factor = ln_factor.min(0.0).with_part_of_gradient(|| ln_factor);
     let (ln_lower, root) = (tails.ln_lower + ln_factor, (0.5 * ln_factor).exp());
     let lower = with_gradient_of_ln(root * tails.lower * root, ln_lower);
     let upper = (tails.upper - tails.lower * ln_factor.exp_m1()).with_gradient_of(|| -lower);
@@ -22,7 +22,7 @@ pub fn scaled_down<R: Real>(tails: Tails<R>, ln_factor: Num<R>) -> Tails<R> {
 /// `odds` of success may be 0 or infinite. Their gradient comes from `ln_odds`.
 pub fn by_odds<R: Real>(y: Num<R>, failures: Num<R>, odds: Num<R>, ln_odds: Num<R>) -> Tails<R> {
     // No further out than it takes, or a share times a small slope would underflow.
-    let floor = (0.0625 * y.epsilon() / (y + 1.0 + failures)).max(y.min_positive());
+    let floor = (0.0625 * y.epsilon() / (y + 1.0 + failures)).max(y.min_positive()).frozen();
     let clamped = odds.max(floor).min(1.0 / floor).detach();
     let (within, low) = (clamped.eq(odds), odds.lt(1.0));
     let q = 1.0 / (1.0 + clamped);

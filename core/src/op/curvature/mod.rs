@@ -24,7 +24,8 @@ pub(super) fn pairs(set: ArgSet) -> impl Iterator<Item = [usize; 2]> {
 impl Op {
     /// Whether [`hessian_vector`](Self::hessian_vector) works. If so, [`Options::hessian`] does too, but for a GLM.
     ///
-    /// Functions, densities, log cdfs and GLMs of [`Kind::Glm`](super::Kind::Glm) have second derivatives.
+    /// Densities, log cdfs and GLMs of [`Kind::Glm`](super::Kind::Glm) have second derivatives, and so have all functions
+    /// but `betaincinv` and `gammaincinv`.
     pub fn has_second_derivatives(&self) -> bool {
         match &self.body {
             Body::Pointwise(formula) => formula.has_curvature,
@@ -98,7 +99,11 @@ impl Formula {
     ///
     /// All are NaN where a check fails. This may be called, and the program evaluated, while another is being traced.
     pub fn curvature_program(&self, dtype: DType, wanted: ArgSet) -> &'static Program {
-        self.program(Variant {
+        self.program(self.curvature_variant(dtype, wanted))
+    }
+
+    fn curvature_variant(&self, dtype: DType, wanted: ArgSet) -> Variant {
+        Variant {
             dtype,
             given: (0..self.args.len()).filter(|&index| !self.is_weight(index)).collect(),
             integers: ArgSet::NONE,
@@ -106,7 +111,7 @@ impl Formula {
             split: SplitArgs::default(),
             propto: None,
             results: Results::Second { values: 1, wanted, curvature: Curvature::Hessian },
-        })
+        }
     }
 
     /// The results of [`Results::Second`].
@@ -161,3 +166,6 @@ impl Formula {
         std::iter::repeat_n(scaled(weight, value), values).chain(derivatives).collect()
     }
 }
+
+#[cfg(all(test, feature = "catalogue"))]
+mod tests;
