@@ -110,13 +110,11 @@ def second_differences(table: Table, point: Sequence[Any], draw: Draw) -> list[t
     def difference(bits: int, along: tuple[int, ...], moved: tuple[int, ...] = ()) -> Real:
         """The forward difference along each of some arguments, from a point that is `moved` by a step in others."""
         with mp.workprec(bits):
-            if along:
-                return difference(bits, along[1:], tuple(sorted([*moved, along[0]]))) - difference(
-                    bits, along[1:], moved
-                )
-            return mpf(
-                table.reference(*(x + steps[i] * moved.count(i) if i in moved else x for i, x in enumerate(start)))
-            )
+            if not along:
+                args = [x + steps[i] * moved.count(i) if i in moved else x for i, x in enumerate(start)]
+                return mpf(table.reference(*args))
+            further = tuple(sorted([*moved, along[0]]))
+            return difference(bits, along[1:], further) - difference(bits, along[1:], moved)
 
     bits = (288 if draw.wide else 192) + max(abs(math.frexp(x)[1]) for x in point)
     while bits < MAX_BITS:

@@ -72,7 +72,9 @@ pub fn page(runs: &[Run], absent: &[String]) -> Markup {
 }
 
 fn is_table(outcome: &Outcome, op: &str) -> bool {
-    outcome.op == op && outcome.measures.iter().any(|measure| !measure.arguments.is_empty())
+    outcome.op == op
+        && outcome.check == "table"
+        && outcome.measures.iter().any(|measure| !measure.arguments.is_empty())
 }
 
 fn devices(runs: &[Run], absent: &[String]) -> Markup {
