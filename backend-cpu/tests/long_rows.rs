@@ -94,7 +94,7 @@ fn shared_cut_points_give_the_terms_of_a_copy_for_each() {
 
 #[test]
 fn a_wide_design_gives_the_plain_gradient() {
-    // Blocks of four rows with a short last one, in several tasks, and columns that fill no vector.
+    // Blocks of a few rows with a short last one, in several tasks, and columns that fill no vector.
     const ROWS: usize = 601;
     const COLUMNS: usize = 2603;
     let (y, mut x, beta, mut weights) = (wave(ROWS), wave(ROWS * COLUMNS), wave(COLUMNS), vec![1.0; ROWS]);

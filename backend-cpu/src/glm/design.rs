@@ -12,7 +12,7 @@ use crate::machine::block_len;
 use crate::simd::{fetch, prefetch, with_simd};
 use crate::sum::{Sum, add_each};
 
-/// The bytes of `x` in a block, which the second-level cache must hold beside the next block.
+/// About the bytes of `x` in a block, which the second-level cache must hold beside the next block.
 const BLOCK_BYTES: usize = 160 << 10;
 /// The most rows and the most blocks in a task: enough to outweigh waking a thread.
 const TASK_ROWS: usize = 4096;
@@ -106,8 +106,11 @@ impl<F: Scalar> Predictors<F> for Design<'_, F> {
     fn plan(&self) -> Plan {
         let Self { rows, predictors, columns, .. } = *self;
         let fitting = BLOCK_BYTES / size_of::<F>() / columns.max(1);
-        let unit = if self.is_wide() && fitting < 32 { ROWS } else { 32 };
-        let block_len = (fitting / unit * unit).clamp(unit, block_len::<F>());
+        let block_len = if self.is_wide() && fitting < 32 {
+            fitting.max(1).next_multiple_of(ROWS)
+        } else {
+            (fitting / 32 * 32).clamp(32, block_len::<F>())
+        };
         let blocks = (TASK_ROWS / block_len).min(TASK_BLOCKS).max(PLAIN_ROWS / block_len);
         Plan { rows, predictors, block_len, blocks, sums: columns * predictors }
     }
@@ -225,7 +228,7 @@ impl<F: Scalar> Block<'_, F> {
         }
     }
 
-    /// Adds each wide row times its slope to `sum`. Meanwhile half of the next block arrives, so that memory does not idle.
+    /// Adds each wide row times its slope to `sum`. Meanwhile a quarter of the next block arrives, so that memory does not idle.
     #[inline(always)]
     fn add_rows<S: Simd>(&self, simd: S, slopes: &[F], zeros: &[F], sum: &mut [F]) {
         let (len, count, width) = (sum.len(), slopes.len(), <Vector<S, F>>::LEN);
@@ -248,7 +251,7 @@ impl<F: Scalar> Block<'_, F> {
                 .zip(c.chunks_exact(stride).zip(d.chunks_exact(stride)));
             for (sum, ((a, b), (c, d))) in sum.chunks_exact_mut(stride).zip(strides) {
                 self.fetch_next(count, fetched);
-                fetched += 64;
+                fetched += 32;
                 for vector in 0..stride / width {
                     plus_rows(simd, sum, [a, b, c, d], factors, vector * width)
                         .store(&mut sum[vector * width..]);
@@ -282,10 +285,7 @@ impl<F: Scalar> Block<'_, F> {
         let part_len = count.div_ceil(ROWS);
         for first in 0..part_len {
             let lines = self.lines(first, count, len);
-            let mut sums = [tail; ROWS];
-            for (sum, line) in sums.iter_mut().zip(lines) {
-                *sum = Real::mul(Lanes::load(simd, &line[last..]), tail);
-            }
+            let mut sums = [Lanes::<S, F, 1>::splat(simd, F::zeroed()); ROWS];
             let [a, b, c, d] = lines;
             let steps = a[..whole]
                 .chunks_exact(width)
@@ -297,7 +297,9 @@ impl<F: Scalar> Block<'_, F> {
                     *sum = Real::mul_add(Lanes::load(simd, line), Lanes::load(simd, factor), *sum);
                 }
             }
-            for (part, sum) in sums.into_iter().enumerate() {
+            // Reading a line's end before its start would throw the prefetcher off.
+            for part in 0..ROWS {
+                let sum = Real::mul_add(Lanes::load(simd, &lines[part][last..]), tail, sums[part]);
                 dots[(first + part * part_len).min(count - 1)] = sum.total();
             }
         }
