@@ -12,7 +12,7 @@ fn the_cpu_conforms_on_1_2_and_7_threads() {
     assert_eq!(report.with(Status::Skipped).count(), 0, "{report}");
 }
 
-/// The quick selection has every table, and the best set has had all the rest.
+/// The quick selection has every table of values, and the best set has had all the rest.
 #[test]
 fn every_other_instruction_set_conforms() {
     for &set in &InstructionSet::available()[1..] {

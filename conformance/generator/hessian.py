@@ -31,22 +31,19 @@ WIDE = [
 """Ops and their regions that miss the budget, and are held to the wide scale of `docs/accuracy.md` instead."""
 WIDE_SUFFIX = ", wide scale"
 
-CEILINGS = {("binomial_lccdf", "wild"): {"d2_theta_theta": 1e6}}
-"""Misses on that scale too."""
-
 
 def hessian_tables(tables: Iterable[Table]) -> Iterator[Table]:
     for table in tables:
         if not re.fullmatch(WITHOUT, table.op):
             regions = [*table.regions, Region("round numbers", functools.partial(round_numbers, table))]
-            regions = [with_misses(table.op, region) for region in regions]
+            regions = [on_its_scale(table.op, region) for region in regions]
             yield dataclasses.replace(table, regions=regions, edges=functools.partial(refused, table), hessian=True)
 
 
-def with_misses(op: str, region: Region) -> Region:
+def on_its_scale(op: str, region: Region) -> Region:
     is_wide = any(re.fullmatch(ops, op) and re.fullmatch(regions, region.name) for ops, regions in WIDE)
     name = region.name + (WIDE_SUFFIX if is_wide else "")
-    return dataclasses.replace(region, name=name, ceilings=CEILINGS.get((op, region.name), {}))
+    return dataclasses.replace(region, name=name, ceilings={})
 
 
 def round_numbers(table: Table, draw: Draw) -> dict[str, Any]:

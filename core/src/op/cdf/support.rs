@@ -30,7 +30,18 @@ pub(super) fn tails<D: Cdf<N>, const N: usize>(args: [X; N]) -> Tails<Traced> {
         let logs = [y.lit(f64::NEG_INFINITY), zero - empty];
         Tails::new([empty, 1.0 - empty], logs).swapped_where(!below)
     };
-    Tails::branch(below | high.count_le(y), outside, || D::tails(at(y, args)))
+    let inside = || {
+        let tails = D::tails(at(y, args));
+        if !(discrete && y.wants_curvature()) {
+            return tails;
+        }
+        // A tail of one outcome is its mass, whose second derivatives do not cancel.
+        let or_mass = |is_alone, end, ln: X| branch(is_alone, || D::log_density(at(end, args)), || ln);
+        let ln_lower = or_mass(y.eq(low), low, tails.ln_lower);
+        let ln_upper = or_mass(high.is_finite() & high.count_sub(y).eq(1.0), high, tails.ln_upper);
+        Tails { ln_lower, ln_upper, ..tails }
+    };
+    Tails::branch(below | high.count_le(y), outside, inside)
 }
 
 /// The quantile at any `p` from 0 to 1.

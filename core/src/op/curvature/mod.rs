@@ -125,11 +125,9 @@ impl Formula {
         let moved = if let Curvature::Along(moved) = curvature { moved } else { wanted };
         let is_variable = |&index: &usize| wanted.contains(index) || moved.contains(index);
         let variables: Vec<_> = variant.given.iter().filter(is_variable).collect();
-        let (places, like): (Vec<_>, _) = (
-            variant.given.iter().enumerate().filter(|(_, i)| is_variable(i)).map(|(at, _)| at).collect(),
-            args[0],
-        );
-        let count = variables.len();
+        let place = |&index: &usize| variant.given.iter().take_while(|&other| other < index).count();
+        let places: Vec<_> = variables.iter().map(place).collect();
+        let (count, like) = (variables.len(), args[0]);
 
         let compute = || {
             let formula = |inputs: &[X]| self.unweighted(variant, &self.inputs(variant, inputs).args);
