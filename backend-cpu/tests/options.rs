@@ -1,5 +1,7 @@
 //! What `checked` and `propto` promise, for a density from outside and for the cdfs.
 
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
 use ogive_core::density::{Gamma, StdNormal};
 use ogive_core::op::{Arg, ArgSet, Cdf, Density, Domain, Glm, Options};
 use ogive_core::real::{Num, Real, repeat_while};
@@ -76,5 +78,31 @@ fn propto_leaves_a_cdf_whole() {
         for options in [propto.clone(), propto.clone().sum(&[])] {
             assert!((values(op, args, &options).unwrap()[0] - expected).abs() < 1e-15, "{op:?}");
         }
+    }
+}
+
+/// Its domains come from bounds, and it takes the whole powers that have a derivative of 0.
+struct Bounded;
+
+impl Density<2> for Bounded {
+    const NAME: &'static str = "bounded";
+    const ARGS: [Arg; 2] = [
+        Arg::data("y", Domain::between(Unbounded, Unbounded, "a number")),
+        Arg::parameter("rho", Domain::between(Excluded(-1.0), Included(1.0), "in (-1, 1]")),
+    ];
+
+    fn log_density<R: Real>([y, rho]: [Num<R>; 2]) -> Num<R> {
+        y.powi(0) + rho.powi(1)
+    }
+}
+
+#[test]
+fn a_domain_from_bounds_holds_its_ends() {
+    let (op, checked) = (Op::density::<Bounded, 2>(), Options::default().checked());
+    assert_eq!(values(op, &[&[0.0, f64::NEG_INFINITY], &[1.0, -0.5]], &checked).unwrap(), [2.0, 0.5]);
+    for (y, rho, words) in [(0.0, -1.0, "in (-1, 1]"), (0.0, 1.5, "in (-1, 1]"), (f64::NAN, 0.0, "a number")]
+    {
+        let message = values(op, &[&[y], &[rho]], &checked).unwrap_err().to_string();
+        assert!(message.ends_with(&format!("must be {words}")), "{message}");
     }
 }

@@ -69,6 +69,10 @@ def is_smooth(op: str, at: Mapping[str, float]) -> bool:
         return at["y"] > at.get("y_min", at.get("mu", 0))
     if "double_exponential" in op:
         return at["y"] != at["mu"]
+    if op == "lchoose":
+        return at["k"] < at["n"]
+    if op == "powi_minus_2":
+        return at["x"] != 0
     if "binomial" in op and "n" in at:
         return at["y"] < at["n"] + op.endswith("lpmf")
     return not re.fullmatch("(l|di|tri|poly)gamma", op) or at["x"] > 0
@@ -99,6 +103,7 @@ def second_differences(table: Table, point: Sequence[Any], draw: Draw) -> list[t
     start = [mpf(float(x)) if i in real else int(x) for i, x in enumerate(point)]
     step, floor = mpf(draw.step), mpf(draw.min) / draw.eps
     sizes = {i: max(abs(start[i]), 1 if table.args[i] in table.logarithms else 0) for i in real}
+    sizes |= {i: min(sizes[i], 1) for i in real if table.args[i] in table.angles}
     steps = {i: step * (sizes[i] or min([1, *filter(None, sizes.values())])) for i in real}
     is_tail = re.fullmatch(".*cdf|log_.*inc+", table.op)
     pairs = list(itertools.combinations_with_replacement(real, 2))

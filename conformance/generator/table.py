@@ -62,6 +62,8 @@ class Table:
     edges: Edges = ()
     logarithms: Sequence[str] = ("eta", "zi")
     """Arguments that are a log or a logit: one rounding of what they stand for moves them by at least epsilon."""
+    angles: Sequence[str] = ()
+    """Arguments in which the reference is periodic. Their size counts as at most 1, so a step is far below a turn."""
     seed_name: str = ""
     """Tables with the same one draw the same points, and so can share work."""
     hessian: bool = False

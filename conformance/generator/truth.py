@@ -25,6 +25,7 @@ def truths(table: Table, point: Sequence[Any], draw: Draw) -> list[Truth]:
     start = [mpf(x) if i in real else int(x) for i, x in enumerate(numbers)]
     step = mpf(draw.step)
     sizes = {i: mpf(max(abs(numbers[i]), 1 if names[i] in table.logarithms else 0)) for i in real}
+    sizes |= {i: min(sizes[i], mpf(1)) for i in real if names[i] in table.angles}
     # An argument of 0 has no size of its own, and may be added to any of the others.
     smallest = min([1, *filter(None, sizes.values())])
     steps = {i: step * (sizes[i] or smallest) for i in real}

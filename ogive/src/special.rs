@@ -45,15 +45,25 @@ functions! {
     /// `ln B(a, b)`, the logarithm of the beta function, for `a, b >= 0`.
     #[doc(alias("betaln", "ln_beta"))]
     lbeta(a: A, b: B) = Lbeta;
+    /// The logarithm of the binomial coefficient, for real numbers. It is -inf unless `0 <= k <= n`.
+    #[doc(alias("ln_binomial", "binomial_coefficient_log"))]
+    lchoose(n: N, k: K) = Lchoose;
     /// `ln(1 + exp(x))`.
     #[doc(alias("softplus", "log1pexp"))]
     log1p_exp(x: X) = Log1pExp;
     /// `ln(1 - exp(x))`, for `x <= 0`.
     #[doc(alias = "log1mexp")]
     log1m_exp(x: X) = Log1mExp;
+    /// `ln(exp(a) + exp(b))`, without overflow.
+    logaddexp(a: A, b: B) = Logaddexp;
     /// `1 / (1 + exp(-x))`.
     #[doc(alias("sigmoid", "inv_logit", "logistic"))]
     expit(x: X) = Expit;
+    /// `ln(p / (1 - p))`, the inverse of [`expit`].
+    logit(p: P) = Logit;
+    /// `x ln(y)`, which is 0 where `x` is 0, unless `y` is NaN.
+    #[doc(alias = "lmultiply")]
+    xlogy(x: X, y: Y) = Xlogy;
 
     /// The error function.
     erf(x: X) = Erf;
@@ -69,6 +79,19 @@ functions! {
     /// The inverse of [`ndtr`].
     #[doc(alias("inv_Phi", "probit"))]
     ndtri(p: P) = Ndtri;
+    /// Owen's T function: the integral of `exp(-h^2 (1 + t^2) / 2) / (2 pi (1 + t^2))` over `t` from 0 to `a`.
+    owens_t(h: H, a: A) = OwensT;
+
+    /// The modified Bessel function of the first kind, of order 0.
+    #[doc(alias = "bessel_i0")]
+    i0(x: X) = I0;
+    /// The modified Bessel function of the first kind, of order 1.
+    #[doc(alias = "bessel_i1")]
+    i1(x: X) = I1;
+    /// `exp(-|x|) i0(x)`, which does not overflow.
+    i0e(x: X) = I0e;
+    /// `exp(-|x|) i1(x)`, which does not overflow.
+    i1e(x: X) = I1e;
 
     /// The regularised incomplete beta function `I_x(a, b)`, for `a, b >= 0` and `x` in `[0, 1]`.
     #[doc(alias("inc_beta", "ibeta"))]

@@ -1,5 +1,7 @@
 //! The arguments of an op, and the values that each may take.
 
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
+
 use crate::real::{Mask, Num, Real};
 
 /// The most arguments that an op can have, its weights and offset included.
@@ -8,17 +10,10 @@ pub const MAX_ARGS: usize = 10;
 /// The values that an argument may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Domain {
-    low: Bound,
-    high: Bound,
+    low: Bound<f64>,
+    high: Bound<f64>,
     steps: Steps,
     text: &'static str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Bound {
-    None,
-    Open(f64),
-    Closed(f64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,27 +29,25 @@ const INFINITY: f64 = f64::INFINITY;
 
 impl Domain {
     /// Anything, NaN too.
-    pub const ANY: Self = Self::new(Bound::None, Bound::None, "anything");
+    pub const ANY: Self = Self::new(Unbounded, Unbounded, "anything");
     /// Any number, the infinities too.
-    pub const NOT_NAN: Self = Self::new(Bound::Closed(-INFINITY), Bound::None, "a number");
+    pub const NOT_NAN: Self = Self::new(Included(-INFINITY), Unbounded, "a number");
     /// Any finite number.
-    pub const FINITE: Self = Self::new(Bound::Open(-INFINITY), Bound::Open(INFINITY), "finite");
+    pub const FINITE: Self = Self::new(Excluded(-INFINITY), Excluded(INFINITY), "finite");
     /// Above 0 and finite.
-    pub const POSITIVE: Self = Self::new(Bound::Open(0.0), Bound::Open(INFINITY), "positive and finite");
+    pub const POSITIVE: Self = Self::new(Excluded(0.0), Excluded(INFINITY), "positive and finite");
     /// Above 0, infinity too.
-    pub const POSITIVE_OR_INFINITE: Self = Self::new(Bound::Open(0.0), Bound::None, "positive");
+    pub const POSITIVE_OR_INFINITE: Self = Self::new(Excluded(0.0), Unbounded, "positive");
     /// Any finite number, or minus infinity: the logarithm of a size that may be 0.
-    pub const BELOW_INFINITY: Self =
-        Self::new(Bound::Closed(-INFINITY), Bound::Open(INFINITY), "finite or -inf");
+    pub const BELOW_INFINITY: Self = Self::new(Included(-INFINITY), Excluded(INFINITY), "finite or -inf");
     /// At least 0 and finite.
-    pub const NON_NEGATIVE: Self =
-        Self::new(Bound::Closed(0.0), Bound::Open(INFINITY), "at least 0 and finite");
+    pub const NON_NEGATIVE: Self = Self::new(Included(0.0), Excluded(INFINITY), "at least 0 and finite");
     /// At least 0, infinity too.
-    pub const NON_NEGATIVE_OR_INFINITE: Self = Self::new(Bound::Closed(0.0), Bound::None, "at least 0");
+    pub const NON_NEGATIVE_OR_INFINITE: Self = Self::new(Included(0.0), Unbounded, "at least 0");
     /// From 0 to 1, both included.
-    pub const UNIT: Self = Self::new(Bound::Closed(0.0), Bound::Closed(1.0), "in [0, 1]");
+    pub const UNIT: Self = Self::new(Included(0.0), Included(1.0), "in [0, 1]");
     /// Strictly between 0 and 1.
-    pub const OPEN_UNIT: Self = Self::new(Bound::Open(0.0), Bound::Open(1.0), "in (0, 1)");
+    pub const OPEN_UNIT: Self = Self::new(Excluded(0.0), Excluded(1.0), "in (0, 1)");
     /// 0, 1, 2 and so on.
     pub const COUNT: Self =
         Self { steps: Steps::Whole, text: "a whole number of at least 0", ..Self::NON_NEGATIVE };
@@ -64,7 +57,30 @@ impl Domain {
     /// Where the cdf of a count is taken.
     pub(crate) const FLOORED: Self = Self { steps: Steps::Floored, ..Self::NOT_NAN };
 
-    const fn new(low: Bound, high: Bound, text: &'static str) -> Self {
+    /// The numbers between two bounds. `text` completes "must be" in an error.
+    ///
+    /// An unbounded side lets its infinity in, and NaN never passes. In f32 the bounds are rounded to f32.
+    ///
+    /// ```
+    /// use std::ops::Bound::{Excluded, Included};
+    /// use ogive_core::op::Domain;
+    ///
+    /// const CORRELATION: Domain = Domain::between(Excluded(-1.0), Excluded(1.0), "in (-1, 1)");
+    /// const ORDER: Domain = Domain::between(Included(1.0), Excluded(f64::INFINITY), "at least 1 and finite");
+    /// ```
+    ///
+    /// # Panics
+    /// Unless the lower bound is below the upper. In a `const` that is an error at compile time.
+    pub const fn between(low: Bound<f64>, high: Bound<f64>, text: &'static str) -> Self {
+        // Only a comparison keeps NaN out.
+        let low = if matches!(low, Unbounded) { Included(-INFINITY) } else { low };
+        let domain = Self::new(low, high, text);
+        let [low, high] = domain.ends();
+        assert!(low < high, "the lower bound of a domain must be below its upper bound");
+        domain
+    }
+
+    const fn new(low: Bound<f64>, high: Bound<f64>, text: &'static str) -> Self {
         Self { low, high, steps: Steps::None, text }
     }
 
@@ -75,11 +91,14 @@ impl Domain {
 
     /// The lower and the upper bound, which may be infinite.
     #[doc(hidden)]
-    pub fn ends(&self) -> [f64; 2] {
-        [(self.low, -INFINITY), (self.high, INFINITY)].map(|(bound, unbounded)| match bound {
-            Bound::None => unbounded,
-            Bound::Open(end) | Bound::Closed(end) => end,
-        })
+    pub const fn ends(&self) -> [f64; 2] {
+        const fn end(bound: Bound<f64>, unbounded: f64) -> f64 {
+            match bound {
+                Unbounded => unbounded,
+                Excluded(end) | Included(end) => end,
+            }
+        }
+        [end(self.low, -INFINITY), end(self.high, INFINITY)]
     }
 
     /// The domain of a sum that stands for an argument of this one: any finite number, and the infinities that fit.
@@ -98,15 +117,15 @@ impl Domain {
             return if integer { always } else { x.is_finite() };
         }
         let low = match self.low {
-            Bound::None => always,
-            Bound::Open(low) => x.gt(low),
-            Bound::Closed(low) => x.ge(low),
+            Unbounded => always,
+            Excluded(low) => x.gt(low),
+            Included(low) => x.ge(low),
         };
         let high = match self.high {
-            Bound::None => always,
-            Bound::Open(INFINITY) if integer => always,
-            Bound::Open(high) => x.lt(high),
-            Bound::Closed(high) => x.le(high),
+            Unbounded => always,
+            Excluded(INFINITY) if integer => always,
+            Excluded(high) => x.lt(high),
+            Included(high) => x.le(high),
         };
         low & high & if self.steps == Steps::Whole && !integer { x.round().eq(x) } else { always }
     }

@@ -176,9 +176,9 @@ impl Formula {
 
     /// A formula that only checks one argument, where its weights are not 0.
     pub fn domain_of(arg: Arg) -> &'static Self {
-        static KNOWN: Interner<[&str; 2], Formula> = Interner::new();
-        // Domains with the same text accept the same values.
-        KNOWN.get(&[arg.name(), arg.domain().text()], || {
+        static KNOWN: Interner<(&str, String), Formula> = Interner::new();
+        // Its bounds are floats, so a domain is no key by itself.
+        KNOWN.get(&(arg.name(), format!("{:?}", arg.domain())), || {
             Self::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new())
         })
     }

@@ -25,7 +25,9 @@ mod curvature;
 mod elementary;
 mod fit;
 mod num;
+mod power;
 mod scalar;
+mod trigonometric;
 
 pub use control::{Values, branch, repeat_while, select};
 pub(crate) use fit::{Polynomial, Rational};

@@ -20,20 +20,25 @@ macro_rules! function {
     };
 }
 
+mod bessel;
 mod betainc;
 mod erf;
 mod gamma;
 mod gammainc;
 mod incomplete;
 mod lbeta;
+mod lchoose;
 mod logistic;
+mod owens_t;
 pub(crate) mod power;
 pub(crate) mod quadrature;
 pub(crate) mod saddle;
 mod tails;
 pub(crate) mod underflow;
+mod xlogy;
 mod zeta;
 
+pub use bessel::{I0, I0e, I1, I1e, i0, i0e, i1, i1e};
 pub use betainc::{
     Betainc, Betaincc, Betaincinv, LogBetainc, LogBetaincc, betainc, betaincc, betaincinv, log_betainc,
     log_betaincc,
@@ -45,8 +50,13 @@ pub use gammainc::{
     log_gammainc, log_gammaincc,
 };
 pub use lbeta::{Lbeta, lbeta};
-pub use logistic::{Expit, Log1mExp, Log1pExp, expit, log1m_exp, log1p_exp};
+pub use lchoose::{Lchoose, lchoose};
+pub use logistic::{
+    Expit, Log1mExp, Log1pExp, Logaddexp, Logit, expit, log1m_exp, log1p_exp, logaddexp, logit,
+};
+pub use owens_t::{OwensT, owens_t};
 pub use tails::Tails;
+pub use xlogy::{Xlogy, xlogy};
 pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
 pub(crate) use betainc::{BetaLaw, ln_rising_power};

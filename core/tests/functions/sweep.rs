@@ -56,6 +56,11 @@ sweeps! {
     log1p_exp: Log1pExp, |_| true;
     log1m_exp: Log1mExp, |_| true;
     expit: Expit, |_| true;
+    logit: Logit, |_| true;
+    i0: I0, |_| false;
+    i1: I1, |_| false;
+    i0e: I0e, |_| false;
+    i1e: I1e, |_| false;
     erf: Erf, |_| true;
     erfc: Erfc, |_| true;
     erfcx: Erfcx, |_| true;

@@ -122,6 +122,7 @@ impl<'a> Points<'a> {
             }
             _ if op.kind() != Kind::Function => declared(arg),
             ("log1m_exp", _) => [f64::NEG_INFINITY, 0.0],
+            ("logaddexp" | "owens_t", _) => declared(arg),
             ("zeta", "s") => [1.0, f64::INFINITY],
             (_, "p") => [0.0, 1.0],
             (name, "x") if name.contains("betainc") => [0.0, 1.0],
@@ -170,6 +171,7 @@ impl<'a> Points<'a> {
             name if name.starts_with("uniform") => named("alpha") < named("beta"),
             "pareto_type_2_lpdf" => named("y") >= named("mu"),
             "binomial_lpmf" | "binomial_logit_lpmf" | "beta_binomial_lpmf" => named("y") <= named("n"),
+            "lchoose" => named("k") <= named("n"),
             "lgamma" | "digamma" | "trigamma" | "polygamma" => named("x") > 0.0 || named("x").fract() != 0.0,
             _ => true,
         };

@@ -100,7 +100,8 @@ fn functions(reached: &mut Reached) {
     }
     check! {
         lgamma(2.5) digamma(2.5) trigamma(2.5) polygamma(2.0, 1.5) zeta(2.5, 1.5) lbeta(2.5, 1.5)
-        log1p_exp(0.3) log1m_exp(-0.3) expit(0.3)
+        log1p_exp(0.3) log1m_exp(-0.3) expit(0.3) logaddexp(0.3, 1.5) logit(0.3) xlogy(2.5, 1.5)
+        lchoose(4.5, 1.5) owens_t(0.3, 1.5) i0(0.3) i1(0.3) i0e(0.3) i1e(0.3)
         erf(0.3) erfc(0.3) erfcx(0.3) ndtr(0.3) log_ndtr(0.3) ndtri(0.3)
         betainc(2.5, 1.5, 0.3) betaincc(2.5, 1.5, 0.3) betaincinv(2.5, 1.5, 0.3)
         log_betainc(2.5, 1.5, 0.3) log_betaincc(2.5, 1.5, 0.3)

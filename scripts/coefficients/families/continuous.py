@@ -24,13 +24,6 @@ def mills_rest(v: Number) -> Number:
 
 def constants() -> Iterator[Constant]:
     yield fit(
-        "ATAN",
-        "(atan(r) / r - 1) / r^2, in r^2 up to 1.",
-        lambda s: (mp.atan(mp.sqrt(s)) / mp.sqrt(s) - 1) / s,
-        (0, 1),
-        ((6, 6), (2, 3)),
-    )
-    yield fit(
         "TAN_PI",
         "tan(pi q) / q, in q^2 for |q| up to 1/4.",
         lambda s: mp.tan(mp.pi * mp.sqrt(s)) / mp.sqrt(s),

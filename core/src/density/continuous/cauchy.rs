@@ -1,6 +1,6 @@
 use std::f64::consts::{FRAC_1_PI, PI};
 
-use super::coefficients::{ATAN, TAN_PI};
+use super::coefficients::TAN_PI;
 use super::shared::location_scale::{MU, SIGMA, Y};
 use crate::op::{Arg, Cdf, Density, InverseCdf};
 use crate::real::{Mask, Num, Real, branch, select};
@@ -73,8 +73,7 @@ impl Density<3> for Cauchy {
 impl Cdf<3> for Cauchy {
     fn tails<R: Real>([y, mu, sigma]: [Num<R>; 3]) -> Tails<R> {
         let Normalised { far, longer, ratio, gap, scale, square } = Normalised::new([y, mu, sigma]);
-        // atan(ratio) / ratio
-        let shrink = (ratio * ratio).mul_add(ATAN.at(ratio * ratio), 1.0);
+        let shrink = ratio.atan_over_self();
         let angle = ratio * shrink * FRAC_1_PI;
         let smaller = select(far, angle, 0.5 - angle);
         let underflows = smaller.lt(y.min_positive());

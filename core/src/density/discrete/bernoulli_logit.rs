@@ -1,8 +1,7 @@
 use super::shared::Chance;
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real};
-use crate::special::Tails;
-use crate::special::saddle::ln_ratio;
+use crate::special::{Tails, logit};
 
 /// One trial, with the log odds `eta` of a 1.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +35,6 @@ impl Glm<2> for BernoulliLogit {
     const PREDICTOR: usize = 1;
 
     fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
-        Some(ln_ratio(mean, 1.0 - mean))
+        Some(logit(mean))
     }
 }

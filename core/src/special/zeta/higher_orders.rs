@@ -43,12 +43,7 @@ fn by_fit<R: Real>(n: u32, fit: &Rational, x: Num<R>) -> Num<R> {
     let u = 1.0 / t;
     let series = u.mul_add(u.mul_add(fit.at(u), 0.5 * factorial(n)), factorial(n - 1));
     // Powers of t, as those of u would multiply its rounding error.
-    series * u / power(t, n - 1) + select(shift, factorial(n) / power(x, n + 1), 0.0)
-}
-
-/// `x^n` for `n >= 1`, by halving the exponent.
-fn power<R: Real>(x: Num<R>, n: u32) -> Num<R> {
-    if n == 1 { x } else { power(x, n / 2) * power(x, n - n / 2) }
+    series * u / t.powi(n as i32 - 1) + select(shift, factorial(n) / x.powi(n as i32 + 1), 0.0)
 }
 
 /// With `n!` by Stirling's formula, so that its large factor meets `x^-n` before either leaves the range.
