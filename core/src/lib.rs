@@ -16,6 +16,7 @@ pub mod density;
 mod error;
 mod interner;
 pub mod linalg;
+mod map_step;
 pub mod op;
 mod program;
 pub mod real;

@@ -1,60 +1,8 @@
 //! The elementwise steps of the statistics, which run through the map pattern.
 
-use std::sync::OnceLock;
-
+use crate::map_step::{MapStep, X};
 use crate::program::Traced;
-use crate::real::{Mask, Values, select};
-use crate::{Array, Backend, DType, Memory, Num, Program, Result, Typed, View, broadcast_shapes};
-
-type X = Num<Traced>;
-
-/// A formula that gives one number, or an array of them.
-pub(super) struct MapStep<V = X> {
-    name: &'static str,
-    body: fn(&[X]) -> V,
-    /// For f32 and f64.
-    programs: [OnceLock<Program>; 2],
-}
-
-impl MapStep {
-    /// Runs on inputs that broadcast with `shape`, and sums down to it.
-    pub fn run<M: Memory>(
-        &'static self,
-        backend: &dyn Backend<Memory = M>,
-        inputs: &[View<'_, M>],
-        dtype: DType,
-        shape: &[usize],
-    ) -> Result<Array<M>> {
-        Ok(self.run_all(backend, inputs, dtype, shape)?.remove(0))
-    }
-}
-
-impl<V: Values<Traced>> MapStep<V> {
-    const fn new(name: &'static str, body: fn(&[X]) -> V) -> Self {
-        Self { name, body, programs: [const { OnceLock::new() }; 2] }
-    }
-
-    /// As [`run`](MapStep::run), with an array for each number that the formula gives.
-    pub fn run_all<M: Memory>(
-        &'static self,
-        backend: &dyn Backend<Memory = M>,
-        inputs: &[View<'_, M>],
-        dtype: DType,
-        shape: &[usize],
-    ) -> Result<Vec<Array<M>>> {
-        let precision = dtype.computed_in();
-        let program = self.programs[usize::from(precision == DType::F64)].get_or_init(|| {
-            Program::trace(self.name, precision, inputs.len(), |x| (self.body)(x).items().to_vec())
-        });
-        let shapes: Vec<_> = inputs.iter().map(|x| ("an input", x.shape())).chain([("x", shape)]).collect();
-        let terms = broadcast_shapes(&shapes)?;
-        let inputs: Vec<_> = inputs.iter().map(|input| input.broadcast_to(&terms)).collect();
-        let mut outputs =
-            (0..program.outputs()).map(|_| backend.allocate(dtype, shape)).collect::<Result<Vec<_>>>()?;
-        backend.map(program, &inputs, &mut outputs)?;
-        Ok(outputs)
-    }
-}
+use crate::real::{Mask, select};
 
 /// A product that is exactly 0 where the upstream gradient is.
 fn chain(upstream: X, partial: X) -> X {
