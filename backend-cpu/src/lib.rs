@@ -21,6 +21,7 @@ mod triangular;
 mod windows;
 
 use ogive_core::op::Split;
+use ogive_core::stats::Side;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View, contract};
 use ogive_core::{LongRowJob, SummaryGradients};
@@ -251,6 +252,10 @@ impl Backend for Cpu {
     fn select(&self, job: &SelectJob<'_, Host>, picks: &mut Picks<Host>) -> Result<()> {
         attempt(|| stats::select(self, job, picks))
             .or_empty([&mut picks.values].into_iter().chain(&mut picks.positions).chain(&mut picks.weights))
+    }
+
+    fn search(&self, sorted: &View<'_>, values: &View<'_>, side: Side, positions: &mut Array) -> Result<()> {
+        attempt(|| stats::search(self, sorted, values, side, positions)).or_empty([positions])
     }
 
     fn scatter(&self, job: &ScatterJob<'_, Host>, output: &mut Array) -> Result<()> {

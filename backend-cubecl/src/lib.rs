@@ -26,6 +26,7 @@ use std::{fmt, sync::Arc};
 use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::{Client, DeviceProperties};
 use ogive_core::op::Split;
+use ogive_core::stats::Side;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
     Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, RowJob, Typed, View, contract,
@@ -268,6 +269,18 @@ impl Backend for Gpu {
         contract::select(job, picks)?;
         stats::check_addressable(self, &job.x)?;
         stats::pick(self, job, picks)
+    }
+
+    fn search(
+        &self,
+        sorted: &View<'_, Buffer>,
+        values: &View<'_, Buffer>,
+        side: Side,
+        positions: &mut Array<Buffer>,
+    ) -> Result<()> {
+        contract::search(sorted, values, positions)?;
+        [sorted, values].into_iter().try_for_each(|input| stats::check_addressable(self, input))?;
+        stats::search(self, sorted, values, side, positions)
     }
 
     fn scatter(&self, job: &ScatterJob<'_, Buffer>, output: &mut Array<Buffer>) -> Result<()> {

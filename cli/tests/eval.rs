@@ -120,6 +120,20 @@ fn statistics_take_their_options() {
     assert_eq!(results("quantile", "order", &["--axes=1"])["value"], (vec![2, 2], vec![-1.0, 0.5, 0.0, 2.0]));
     assert_eq!(results("topk", "order", &[])["indices"], (vec![2, 2], vec![2.0, 1.0, 0.0, 1.0]));
     assert_eq!(results("max", "order", &["--grad"])["d_x"].1, [0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+    assert_eq!(results("rankdata", "order", &["--ties=dense"])["value"].1, [1.0, 2.0, 3.0, 3.0, 2.0, 1.0]);
+    assert_eq!(
+        results("searchsorted", "search", &["--side=right"])["value"].1,
+        [0.0, 3.0, 3.0, 4.0, 4.0, 1.0]
+    );
+}
+
+#[test]
+fn statistics_take_weights() {
+    let mean = results("mean", "weighted", &["--axes=1", "--wrt=weights"]);
+    assert_eq!(Vec::from_iter(mean.keys()), ["d_weights", "value"]);
+    assert_eq!((&mean["value"].1, &mean["d_weights"].1), (&vec![-0.5, 1.0], &vec![0.125, 0.375, -0.125]));
+    assert_eq!(results("quantile", "weighted", &["--method=inverted_cdf"])["value"].1, [-1.0]);
+    assert!(refusal("quantile", &fixture("weighted"), &[]).1.contains("only inverted_cdf takes weights"));
 }
 
 #[test]

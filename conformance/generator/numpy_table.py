@@ -1,10 +1,11 @@
-"""Writes what NumPy gives for every statistic and quantile method: `python conformance/generator/numpy_table.py`.
+"""Writes what NumPy and SciPy give for every statistic and method: `python conformance/generator/numpy_table.py`.
 
-In the file, `index` is JSON with one entry for each call, whose `x` and `value` point into the flat array `numbers`.
-Inputs are exact in f32, and NumPy computes in f64. It needs NumPy 2.0.1 or later.
+In the file, `index` is JSON with one entry for each call, whose arrays point into the flat array `numbers`.
+Inputs are exact in f32, and NumPy computes in f64. It needs NumPy 2.0.1 and SciPy 1.11, or later.
 """
 
 import io
+import itertools
 import json
 import warnings
 import zipfile
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy_calls import Call, ranking_calls, skipping_calls, weighted_calls
 
 OUT = Path(__file__).resolve().parent.parent / "src" / "stats" / "numpy.npz"
 METHODS = (
@@ -26,7 +28,6 @@ Q = [0, 0.05, 0.07, 0.1, 0.25, 0.29, 1 / 3, 0.35, 0.5, 0.55, 0.58, 0.75, 0.95, 0
 PERCENTS = [0, 12.5, 25, 50, 62.5, 100]
 
 Floats = NDArray[np.float64]
-Call = tuple[str, Floats, tuple[int, ...], Any, dict[str, Any]]
 
 
 def quantile(x: Floats, q: Any, axes: tuple[int, ...], method: Any, skip_nan: bool) -> Any:
@@ -72,7 +73,7 @@ def calls() -> Iterator[Call]:
 
 
 def main() -> None:
-    warnings.filterwarnings("ignore", "All-NaN slice")
+    warnings.simplefilter("ignore", RuntimeWarning)
     numbers: list[float] = []
     starts: dict[bytes, int] = {}
 
@@ -83,9 +84,17 @@ def main() -> None:
             numbers.extend(values.ravel())
         return {"start": starts[values.tobytes()], "shape": values.shape}
 
+    groups = {
+        "table": itertools.chain(calls(), ranking_calls()),
+        "skip_nan": skipping_calls(),
+        "weighted": weighted_calls(),
+    }
     index = [
-        {"op": op, "x": stored(x), "axes": axes, "value": stored(value), "scale": np.nanmax(abs(x))} | options
-        for op, x, axes, value, options in calls()
+        {"op": op, "check": check, "x": stored(x), "axes": axes, "value": stored(value)}
+        | {"scale": abs(x[np.isfinite(x)]).max(initial=0)}
+        | {name: stored(option) if isinstance(option, np.ndarray) else option for name, option in options.items()}
+        for check, group in groups.items()
+        for op, x, axes, value, options in group
     ]
     arrays = {"index": np.frombuffer(json.dumps(index).encode(), "u1"), "numbers": np.array(numbers, "<f8")}
     with zipfile.ZipFile(OUT, "w") as file:

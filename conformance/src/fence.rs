@@ -1,6 +1,7 @@
 //! A backend that hands another's kernels poisoned, oversized outputs, and inspects them afterwards.
 
 use ogive_core::op::Split;
+use ogive_core::stats::Side;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
     Array, Backend, DType, Error, ErrorKind, GlmJob, Layout, Memory, Program, Result, RowJob, Typed, View,
@@ -216,6 +217,17 @@ impl<M: Memory> Backend for Fence<'_, M> {
     fn select(&self, job: &SelectJob<'_, M>, picks: &mut Picks<M>) -> Result<()> {
         self.backend.select(job, picks)?;
         self.inspect("select", [&picks.values].into_iter().chain(&picks.positions).chain(&picks.weights))
+    }
+
+    fn search(
+        &self,
+        sorted: &View<'_, M>,
+        values: &View<'_, M>,
+        side: Side,
+        positions: &mut Array<M>,
+    ) -> Result<()> {
+        self.backend.search(sorted, values, side, positions)?;
+        self.inspect("search", [&*positions])
     }
 
     fn scatter(&self, job: &ScatterJob<'_, M>, output: &mut Array<M>) -> Result<()> {

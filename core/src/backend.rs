@@ -1,5 +1,6 @@
 //! The kernels that a backend implements.
 
+use crate::stats::Side;
 use crate::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use crate::{Array, DType, Memory, Program, Result, View, error::fail};
 
@@ -223,6 +224,22 @@ pub trait Backend: Send + Sync {
     fn select(&self, job: &SelectJob<'_, Self::Memory>, picks: &mut Picks<Self::Memory>) -> Result<()> {
         let _ = (job, picks);
         fail!(Unsupported, "the {} backend has no select kernel", self.name())
+    }
+
+    /// For each of `values`, `[.., M]`, the number of elements in its row of `sorted`, `[.., N]`, that come before it in
+    /// [the order](crate::stats). With [`Side::Right`], equal elements count too.
+    ///
+    /// Both have the same type and leading axes. `positions` has the shape of `values`, and is i32 or i64. In a row that
+    /// does not rise, a position is any number from 0 to N.
+    fn search(
+        &self,
+        sorted: &View<'_, Self::Memory>,
+        values: &View<'_, Self::Memory>,
+        side: Side,
+        positions: &mut Array<Self::Memory>,
+    ) -> Result<()> {
+        let _ = (sorted, values, side, positions);
+        fail!(Unsupported, "the {} backend has no search kernel", self.name())
     }
 
     /// The backward pass of `sort` and `select`: sets `output` to 0, then adds each term at its position.

@@ -83,7 +83,7 @@ pub mod slices {
 
     /// Reductions, sorts and quantiles: describe one with a [`Statistic`](stats::Statistic), then run it.
     pub mod stats {
-        pub use ogive_core::stats::{Kind, Method, Outputs, Plan, Statistic};
+        pub use ogive_core::stats::{Kind, Method, Outputs, Plan, Side, Statistic, Ties, searchsorted};
     }
 }
 

@@ -39,12 +39,15 @@ mod order;
 mod reduce;
 mod rows;
 mod scatter;
+mod search;
 mod select;
 mod sort;
 
 use std::ops::Range;
 
-pub(crate) use {cumsum::cumsum, reduce::reduce, scatter::scatter, select::select, sort::sort};
+pub(crate) use {
+    cumsum::cumsum, reduce::reduce, scatter::scatter, search::search, select::select, sort::sort,
+};
 
 use crate::{Cpu, access::room, simd::prefetch, threads::Threads};
 

@@ -9,6 +9,7 @@ mod records;
 mod reduce;
 mod rows;
 mod scatter;
+mod search;
 mod select;
 mod sort;
 mod transpose;
@@ -24,6 +25,7 @@ use crate::{Buffer, Gpu};
 pub(crate) use partial_sort::sort;
 pub(crate) use reduce::{cumsum, reduce};
 pub(crate) use scatter::scatter;
+pub(crate) use search::search;
 pub(crate) use select::pick;
 use types::{E, Types};
 

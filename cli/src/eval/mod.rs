@@ -1,6 +1,7 @@
 //! `ogive eval`: one op, from one .npz file to another.
 
 mod formula;
+mod search;
 mod stats;
 mod timer;
 
@@ -10,7 +11,7 @@ use std::{num::NonZeroUsize, path::PathBuf};
 use anyhow::{Context, Result};
 use clap::error::ErrorKind;
 use comfy_table::{Table, presets};
-use ogive_core::stats::{Kind, Method};
+use ogive_core::stats::{Kind, Method, Side, Ties};
 use ogive_core::{Array, View, catalogue};
 
 use crate::{backends, npz};
@@ -64,9 +65,15 @@ pub struct Args {
     /// The definition of a quantile [default: linear]
     #[arg(long, help_heading = "Statistics")]
     method: Option<Method>,
-    /// Leave NaN out of a quantile.
+    /// Leave NaN out.
     #[arg(long, help_heading = "Statistics")]
     skip_nan: bool,
+    /// The rank of equal elements: average, min, max, dense or ordinal [default: average]
+    #[arg(long, help_heading = "Statistics")]
+    ties: Option<Ties>,
+    /// Where searchsorted puts a value among equal elements: left or right [default: left]
+    #[arg(long, help_heading = "Statistics")]
+    side: Option<Side>,
     /// Sort from the largest down.
     #[arg(long, help_heading = "Statistics")]
     descending: bool,
@@ -85,6 +92,7 @@ pub fn run(args: &Args) -> Result<()> {
     let results = match (catalogue::find(&args.op), Kind::find(&args.op)) {
         (Some(op), _) => formula::run(op, args, &mut timer)?,
         (_, Some(kind)) => stats::run(kind, args, &mut timer)?,
+        _ if args.op == search::NAME => search::run(args, &mut timer)?,
         _ => anyhow::bail!("there is no op {}; `ogive ops` lists them", args.op),
     };
     npz::write(&args.output, &results)?;
@@ -102,7 +110,11 @@ pub fn table() -> Table {
             .map(|arg| if arg.is_optional() { format!("[{}]", arg.name()) } else { arg.name().into() });
         table.add_row([op.name().to_owned(), names.collect::<Vec<_>>().join(" ")]);
     }
-    table.add_rows(Kind::ALL.iter().map(|&kind| [kind.name().to_owned(), stats::arguments(kind).join(" ")]));
+    for &kind in Kind::ALL {
+        let optional = if stats::takes_weights(kind) { " [weights]" } else { "" };
+        table.add_row([kind.name().to_owned(), stats::arguments(kind).join(" ") + optional]);
+    }
+    table.add_row([search::NAME.to_owned(), search::ARGUMENTS.join(" ")]);
     table
 }
 
@@ -118,6 +130,8 @@ impl Args {
             ("propto", self.propto.is_some()),
             ("method", self.method.is_some()),
             ("skip-nan", self.skip_nan),
+            ("ties", self.ties.is_some()),
+            ("side", self.side.is_some()),
             ("descending", self.descending),
             ("ddof", self.ddof.is_some()),
         ];

@@ -15,33 +15,47 @@ pub fn arguments(kind: Kind) -> &'static [&'static str] {
     }
 }
 
+pub fn takes_weights(kind: Kind) -> bool {
+    matches!(kind, Kind::Mean | Kind::Var | Kind::Std | Kind::Median | Kind::Quantile | Kind::Percentile)
+}
+
 pub fn run(kind: Kind, args: &Args, timer: &mut Timer) -> Result<Results> {
     args.allow(match kind {
         Kind::Median | Kind::Quantile | Kind::Percentile => &["axes", "keepdims", "method", "skip-nan"],
-        Kind::Var | Kind::Std => &["axes", "keepdims", "ddof"],
+        Kind::Var | Kind::Std => &["axes", "keepdims", "ddof", "skip-nan"],
         Kind::Sort | Kind::ArgSort | Kind::TopK => &["axes", "descending"],
-        Kind::CumSum => &["axes"],
-        _ => &["axes", "keepdims"],
+        Kind::RankData => &["axes", "ties", "skip-nan"],
+        _ if kind.keeps_axis() => &["axes", "skip-nan"],
+        _ => &["axes", "keepdims", "skip-nan"],
     })?;
-    if let Some(name) = args.wrt.iter().flatten().find(|&name| name != "x") {
-        bail!("{}: there is no gradient in {name}, only in x", kind.name());
+    let required = arguments(kind);
+    let names = [required, if takes_weights(kind) { &["weights"] } else { &[] }].concat();
+    let inputs = args.read(&names, |index| index < required.len())?;
+    let weights = inputs.get("weights");
+    let wanted: Vec<_> = match &args.wrt {
+        Some(names) => names.iter().map(String::as_str).collect(),
+        None => Vec::from_iter(args.grad.then_some("x")),
+    };
+    let real: &[_] = if weights.is_some() { &["x", "weights"] } else { &["x"] };
+    if let Some(name) = wanted.iter().find(|name| !real.contains(name)) {
+        bail!("{}: there is no gradient in {name}, only in {}", kind.name(), real.join(" and "));
     }
-    let inputs = args.read(arguments(kind), |_| true)?;
     let (statistic, x) = (statistic(kind, args, &inputs)?, inputs.get("x").expect("x is required"));
     // As in NumPy, a running sum with no axis runs through all the elements.
     let flat = kind == Kind::CumSum && args.axes.is_none();
     let copy = (flat && !x.layout().is_contiguous()).then(|| x.to_array()).transpose()?;
     let (x, shape) = (copy.as_ref().map_or(x.clone(), Array::view), x.shape().to_vec());
     let x = if flat { x.with(|layout| Layout::new(&[layout.len()], &[1], layout.offset())) } else { x };
-    let gradient = args.grad || args.wrt.is_some();
     let arrays = match args.backend.open(args.device)? {
-        Opened::Cpu(cpu) => compute(&statistic, &cpu, &x, gradient, timer)?,
+        Opened::Cpu(cpu) => compute(&statistic, &cpu, &x, weights, &wanted, timer)?,
         Opened::Gpu(gpu) => {
             let usable = |wide, narrow| if gpu.supports(wide) { wide } else { narrow };
             let statistic = statistic
                 .index_type(usable(DType::I64, DType::I32))
                 .float_type(usable(DType::F64, DType::F32));
-            let arrays = compute(&statistic, &gpu, &gpu.upload(&x)?.view(), gradient, timer)?;
+            let (x, weights) = (gpu.upload(&x)?, weights.map(|weights| gpu.upload(&weights)).transpose()?);
+            let arrays =
+                compute(&statistic, &gpu, &x.view(), weights.as_ref().map(Array::view), &wanted, timer)?;
             arrays
                 .into_iter()
                 .map(|(name, array)| Ok((name, gpu.download(&array.view())?)))
@@ -58,6 +72,7 @@ fn statistic(kind: Kind, args: &Args, inputs: &Inputs) -> Result<Statistic> {
         .keepdims(args.keepdims)
         .ddof(args.ddof.unwrap_or(0))
         .method(args.method.unwrap_or_default())
+        .ties(args.ties.unwrap_or_default())
         .skip_nan(args.skip_nan)
         .descending(args.descending || kind == Kind::TopK)
         .with_indices(kind == Kind::TopK);
@@ -81,23 +96,35 @@ fn compute<M: Memory>(
     statistic: &Statistic,
     backend: &dyn Backend<Memory = M>,
     x: &View<'_, M>,
-    gradient: bool,
+    weights: Option<View<'_, M>>,
+    wanted: &[&str],
     timer: &mut Timer,
 ) -> Result<Vec<(&'static str, Array<M>)>> {
-    let plan = statistic.plan(x)?;
-    let one = gradient
+    let plan =
+        weights.as_ref().map_or_else(|| statistic.plan(x), |weights| statistic.plan_weighted(x, weights))?;
+    let one = (!wanted.is_empty())
         .then(
             || with_element!(plan.dtype, T => backend.upload(&View::scalar(&<T as Element>::from_f64(1.0)))),
         )
         .transpose()?;
     let arrays = timer.run(|| {
-        let outputs = statistic.run(backend, x)?;
-        let d_x = one
-            .as_ref()
-            .map(|one| statistic.backward(backend, x, &one.view().broadcast_to(&plan.shape)))
-            .transpose()?;
+        let upstream = one.as_ref().map(|one| one.view().broadcast_to(&plan.shape));
+        let arrays = if let Some(weights) = &weights {
+            let gradients =
+                upstream.map(|upstream| statistic.backward_weighted(backend, x, weights, &upstream));
+            let [d_x, d_weights] = gradients.transpose()?.map_or([None, None], |both| both.map(Some));
+            [
+                ("value", Some(statistic.run_weighted(backend, x, weights)?)),
+                ("d_x", d_x.filter(|_| wanted.contains(&"x"))),
+                ("d_weights", d_weights.filter(|_| wanted.contains(&"weights"))),
+            ]
+        } else {
+            let outputs = statistic.run(backend, x)?;
+            let d_x = upstream.map(|upstream| statistic.backward(backend, x, &upstream)).transpose()?;
+            [("value", Some(outputs.value)), ("indices", outputs.indices), ("d_x", d_x)]
+        };
         backend.synchronize()?;
-        Ok([("value", Some(outputs.value)), ("indices", outputs.indices), ("d_x", d_x)])
+        Ok(arrays)
     })?;
     Ok(arrays.into_iter().filter_map(|(name, array)| Some((name, array?))).collect())
 }

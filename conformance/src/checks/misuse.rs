@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ogive_core::op::Options;
 use ogive_core::stats::kernel::Reduction;
-use ogive_core::stats::{Kind, Method, Statistic};
+use ogive_core::stats::{Kind, Method, Side, Statistic, searchsorted};
 use ogive_core::{Array, Backend, DType, ErrorKind, Memory, Result, Typed, View};
 
 use super::named;
@@ -18,7 +18,7 @@ use crate::fence::Fence;
 type Call<M> = fn(&dyn Backend<Memory = M>) -> Result<()>;
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
-    let calls: [(_, Call<M>); 11] = [
+    let calls: [(_, Call<M>); 12] = [
         ("map", |b| total(b, "beta_lpdf", &[&[6, 4], &[4], &[6, 1]], &[1, 2])),
         ("glm", |b| total(b, "normal_id_glm_lpdf", &[&[6], &[6, 4], &[6], &[4], &[1]], &[2, 3])),
         ("rows", |b| total(b, "dirichlet_lpdf", &[&[6, 4], &[4]], &[0, 1])),
@@ -29,6 +29,10 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         ("cumsum", |b| statistic(b, Statistic::new(Kind::CumSum))),
         ("sort", |b| statistic(b, Statistic::new(Kind::Sort).with_indices(true))),
         ("select", |b| statistic(b, Statistic::new(Kind::Median).method(Method::Lower))),
+        ("search", |b| {
+            let x = quarters(b, &[6, 4])?;
+            searchsorted(b, &x.view(), &x.view(), Side::Left, DType::I32).map(drop)
+        }),
         ("scatter", |b| {
             let x = quarters(b, &[6, 4])?;
             Statistic::new(Kind::Sort).backward(b, &x.view(), &x.view()).map(drop)

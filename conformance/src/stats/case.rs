@@ -72,7 +72,7 @@ impl Case {
         let budget = match output {
             _ if exact => 0.0,
             _ if actual.dtype.size() < 4 => context.budget.narrow * if output == "d_x" { 4.0 } else { 1.0 },
-            "d_x" => context.budget.gradient,
+            "d_x" | "d_weights" => context.budget.gradient,
             _ => context.budget.value,
         };
         let known = record.iter().position(|measure| {
@@ -163,7 +163,7 @@ fn rows(shape: &[usize], axes: &[usize]) -> Vec<Vec<usize>> {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Spec { axes, ddof, descending, k, q, method, skip_nan, .. } = &self.spec;
+        let Spec { axes, ddof, descending, k, q, method, ties, skip_nan, .. } = &self.spec;
         write!(f, "{} {} over {axes:?}", self.region, self.x)?;
         match self.spec.kind {
             Kind::Var | Kind::Std => write!(f, ", ddof {ddof}"),
@@ -171,6 +171,7 @@ impl fmt::Display for Case {
             Kind::Median | Kind::Quantile | Kind::Percentile => {
                 write!(f, ", {method}, skip_nan {skip_nan}, q {q:?}")
             }
+            Kind::RankData => write!(f, ", ties {ties:?}, skip_nan {skip_nan}"),
             _ => Ok(()),
         }
     }

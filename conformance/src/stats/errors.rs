@@ -1,8 +1,9 @@
 //! Bad calls are refused in words that name the cause.
 
 use ogive_core::stats::{Kind, Statistic};
-use ogive_core::{DType, Memory};
+use ogive_core::{DType, Error, Memory};
 
+use crate::Stop;
 use crate::cases::Numbers;
 use crate::check::{Check, Settings, ensure};
 
@@ -11,21 +12,34 @@ pub(super) fn checks<M: Memory>(_: Settings) -> Vec<Check<M>> {
         Check::new(kind.name(), "errors", DType::F32, move |context, _| {
             for (statistic, shape, words) in refusals(kind) {
                 let x = Numbers::new(DType::F32, &shape, |_| 1.0).upload(context.backend)?;
-                let message = statistic
-                    .index_type(DType::I32)
-                    .run(context.backend, &x.view())
-                    .err()
-                    .map(|error| error.to_string());
-                let expected = format!("{}: {words}", kind.name());
-                ensure!(
-                    message.as_ref().is_some_and(|text| text.starts_with(&expected)),
-                    "expected \"{expected}\", got {message:?}"
-                );
+                refused(statistic.index_type(DType::I32).run(context.backend, &x.view()).err(), kind, words)?;
             }
-            Ok(())
+            let [x, weights] = [&[2, 3][..], &[2]].map(|shape| Numbers::new(DType::F32, shape, |_| 1.0));
+            let (x, weights) = (x.upload(context.backend)?, weights.upload(context.backend)?);
+            let words = match kind {
+                Kind::Mean | Kind::Var | Kind::Std => "weights has shape [2], which does not broadcast",
+                Kind::Median | Kind::Quantile | Kind::Percentile => {
+                    "the method is linear, but only inverted_cdf"
+                }
+                _ => "it takes no weights",
+            };
+            refused(
+                Statistic::new(kind).run_weighted(context.backend, &x.view(), &weights.view()).err(),
+                kind,
+                words,
+            )
         })
     };
     Kind::ALL.iter().map(check).collect()
+}
+
+fn refused(error: Option<Error>, kind: Kind, words: &str) -> Result<(), Stop> {
+    let (message, expected) = (error.map(|error| error.to_string()), format!("{}: {words}", kind.name()));
+    ensure!(
+        message.as_ref().is_some_and(|text| text.starts_with(&expected)),
+        "expected \"{expected}\", got {message:?}"
+    );
+    Ok(())
 }
 
 fn refusals(kind: Kind) -> Vec<(Statistic, [usize; 2], &'static str)> {
@@ -54,7 +68,8 @@ fn refusals(kind: Kind) -> Vec<(Statistic, [usize; 2], &'static str)> {
         ],
         Percentile => vec![(good().q(-1.0), "q is -1, but must be in [0, 100]")],
         Median => vec![(good().q(0.5), "it has no option q")],
-        _ => vec![(good().skip_nan(true), "it has no option skip_nan")],
+        Sort | ArgSort => vec![(good().skip_nan(true), "it has no option skip_nan")],
+        _ => vec![(good().descending(true), "it has no option descending")],
     });
     let mut refusals: Vec<_> =
         refusals.into_iter().map(|(statistic, words)| (statistic, [2, 3], words)).collect();

@@ -1,6 +1,8 @@
 //! Each statistic of one row, from its definition.
 
-use ogive_core::stats::{Kind, Method};
+use std::cmp::Ordering;
+
+use ogive_core::stats::{Kind, Method, Ties};
 
 use super::spec::Spec;
 use crate::error::Truth;
@@ -59,13 +61,68 @@ fn extreme(row: &[f64], largest: bool) -> usize {
     row.iter().position(|x| x.is_nan()).unwrap_or_else(first)
 }
 
+fn logsumexp(row: &[f64]) -> Truth {
+    let (shares, value) = softmax(row);
+    let terms = row.iter().zip(shares).filter(|(_, share)| *share > 0.0);
+    Truth { sensitivity: terms.map(|(x, share)| x.abs() * share).sum(), ..Truth::exact(value) }
+}
+
+/// That of each start of the row. A short one often has a term that dwarfs the rest, which `ln_1p` keeps.
+fn logcumsumexp(row: &[f64]) -> Vec<Truth> {
+    let of_start = |row: &[f64]| {
+        let top = extreme(row, true);
+        let others = (0..row.len()).filter(|&i| i != top).map(|i| (row[i] - row[top]).exp());
+        let value = row[top] + if row[top].is_finite() { rounded(sum(others)).ln_1p() } else { 0.0 };
+        Truth { value, ..logsumexp(row) }
+    };
+    (0..row.len()).map(|end| of_start(&row[..=end])).collect()
+}
+
+/// The order in which NaN is the largest.
+pub(super) fn compare(a: f64, b: f64) -> Ordering {
+    a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+}
+
 fn argsort(row: &[f64], descending: bool) -> Vec<usize> {
     let mut order: Vec<_> = (0..row.len()).collect();
-    order.sort_by(|&a, &b| {
-        let (a, b) = if descending { (row[b], row[a]) } else { (row[a], row[b]) };
-        a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
-    });
+    order.sort_by(|&a, &b| if descending { compare(row[b], row[a]) } else { compare(row[a], row[b]) });
     order
+}
+
+/// The columns that are not NaN, in order; or none, if a NaN is not skipped.
+fn ranked(spec: &Spec, row: &[f64]) -> Vec<usize> {
+    let is_spoilt = !spec.skip_nan && row.iter().any(|x| x.is_nan());
+    argsort(row, false).into_iter().filter(|&column| !(is_spoilt || row[column].is_nan())).collect()
+}
+
+fn ranks(spec: &Spec, row: &[f64]) -> Vec<Truth> {
+    let (mut ranks, mut below) = (vec![Truth::exact(f64::NAN); row.len()], 0);
+    for (distinct, tie) in ranked(spec, row).chunk_by(|&a, &b| row[a] == row[b]).enumerate() {
+        for (place, &column) in tie.iter().enumerate() {
+            let twice = match spec.ties {
+                Ties::Min => 2 * (below + 1),
+                Ties::Max => 2 * (below + tie.len()),
+                Ties::Dense => 2 * (distinct + 1),
+                Ties::Ordinal => 2 * (below + place + 1),
+                _ => 2 * below + tie.len() + 1,
+            };
+            ranks[column] = Truth::exact(twice as f64 / 2.0);
+        }
+        below += tie.len();
+    }
+    ranks
+}
+
+fn false_discovery_control(spec: &Spec, row: &[f64]) -> Vec<Truth> {
+    let (mut adjusted, order, mut least) =
+        (vec![Truth::exact(f64::NAN); row.len()], ranked(spec, row), 1.0_f64);
+    if order.iter().all(|&column| (0.0..=1.0).contains(&row[column])) {
+        for (place, &column) in order.iter().enumerate().rev() {
+            least = least.min(row[column] * order.len() as f64 / (place + 1) as f64);
+            adjusted[column] = Truth::exact(least);
+        }
+    }
+    adjusted
 }
 
 /// Where a quantile lies among `n` sorted values, counting from 0. `q` is a fraction of `unit`.
@@ -108,16 +165,10 @@ impl Answer {
                 let value = if spec.kind == Kind::Var { variance * unit } else { variance.sqrt() };
                 answer.values.push(Truth::exact(value * unit));
             }
-            Kind::LogSumExp => {
-                let (shares, value) = softmax(row);
-                let sensitivity = row
-                    .iter()
-                    .zip(shares)
-                    .filter(|(_, share)| *share > 0.0)
-                    .map(|(x, share)| x.abs() * share)
-                    .sum();
-                answer.values.push(Truth { sensitivity, ..Truth::exact(value) });
-            }
+            Kind::LogSumExp => answer.values.push(logsumexp(row)),
+            Kind::LogCumSumExp => answer.values = logcumsumexp(row),
+            Kind::RankData => answer.values = ranks(spec, row),
+            Kind::FalseDiscoveryControl => answer.values = false_discovery_control(spec, row),
             Kind::CumSum => answer.values = running(row.iter().copied()),
             Kind::Min | Kind::ArgMin => answer.pick(spec, row, vec![extreme(row, false)]),
             Kind::Max | Kind::ArgMax => answer.pick(spec, row, vec![extreme(row, true)]),
@@ -186,6 +237,14 @@ impl Answer {
             }
             Kind::LogSumExp => softmax(row).0.into_iter().map(|share| scaled(share, 0.0)).collect(),
             Kind::CumSum => running(upstream.iter().rev().copied()).into_iter().rev().collect(),
+            Kind::LogCumSumExp => {
+                let mut gradient = vec![Truth::default(); row.len()];
+                for (end, &upstream) in upstream.iter().enumerate() {
+                    let shares = gradient.iter_mut().zip(softmax(&row[..=end]).0);
+                    shares.for_each(|(sum, share)| sum.add(upstream, Truth::exact(share)));
+                }
+                gradient
+            }
             _ => {
                 let mut gradient = vec![Truth::default(); row.len()];
                 self.picks

@@ -1,12 +1,12 @@
 //! Every statistic and its gradient against the reference, on seeded inputs of many shapes and layouts.
 
-use ogive_core::stats::{Kind, Method};
+use ogive_core::stats::{Kind, Method, Ties};
 use ogive_core::{DType, Memory, resolve_axes};
 
 use super::case::Case;
 use super::inputs::Pattern;
 use super::spec::Spec;
-use crate::cases::{Order, Random};
+use crate::cases::{Numbers, Order, Random};
 use crate::check::{Check, Settings};
 
 /// Statistics that between them use every kernel, and stand for all where each case is costly.
@@ -101,7 +101,8 @@ fn large() -> Vec<Shape> {
 
 fn check<M: Memory>(kind: Kind, name: &'static str, dtype: DType, shapes: Vec<Shape>) -> Check<M> {
     use Kind::*;
-    let adds = matches!(kind, Sum | Mean | Var | Std | LogSumExp | CumSum);
+    let adds =
+        matches!(kind, Sum | Mean | Var | Std | LogSumExp | CumSum | LogCumSumExp | FalseDiscoveryControl);
     let gradient = name == "gradient";
     let patterns = match name {
         "large" => &[Pattern::Random, Pattern::FewValued, Pattern::Offset][..],
@@ -120,7 +121,10 @@ fn check<M: Memory>(kind: Kind, name: &'static str, dtype: DType, shapes: Vec<Sh
             } else {
                 Order::ALL[random.below(5)]
             };
-            let x = pattern.draw(dtype, shape, length, random).ordered(order);
+            let mut x = pattern.draw(dtype, shape, length, random).ordered(order);
+            if kind == FalseDiscoveryControl {
+                x = Numbers::new(dtype, shape, |index| x.values[index].abs() / 4.0).ordered(order);
+            }
             let mut spec = vary(Spec::new(kind, axes), length, number, random);
             // A device compiles a kernel for each variant.
             if context.settings.gpu && context.settings.quick {
@@ -150,6 +154,11 @@ fn vary(mut spec: Spec, length: usize, number: usize, random: &mut Random) -> Sp
         Median | Quantile | Percentile => {
             (spec.method, spec.skip_nan) = (Method::ALL[number * 5 % Method::ALL.len()], first)
         }
+        RankData => {
+            let all = [Ties::Average, Ties::Min, Ties::Max, Ties::Dense, Ties::Ordinal];
+            (spec.ties, spec.skip_nan) = (all[random.below(all.len())], first);
+        }
+        FalseDiscoveryControl => spec.skip_nan = first,
         _ => {}
     }
     let count = [1, 3, 5, 40][random.below(4)];

@@ -1,6 +1,6 @@
 //! The options of one call of a statistic.
 
-use ogive_core::stats::{Kind, Method, Statistic};
+use ogive_core::stats::{Kind, Method, Statistic, Ties};
 use ogive_core::{Backend, DType, Memory};
 
 /// A [`Statistic`] whose options can be read.
@@ -15,6 +15,7 @@ pub(super) struct Spec {
     pub k: Option<usize>,
     pub q: Option<Vec<f64>>,
     pub method: Method,
+    pub ties: Ties,
     pub skip_nan: bool,
     /// Whether to ask for i64 indices and f64 from integers, where the backend has them.
     pub wide: bool,
@@ -34,6 +35,7 @@ impl Spec {
             k: None,
             q: None,
             method,
+            ties: Ties::Average,
             skip_nan,
             wide,
         }
@@ -48,6 +50,7 @@ impl Spec {
             .descending(self.descending)
             .with_indices(self.with_indices)
             .method(self.method)
+            .ties(self.ties)
             .skip_nan(self.skip_nan)
             .index_type(usable(DType::I64, DType::I32))
             .float_type(usable(DType::F64, DType::F32));
@@ -63,7 +66,7 @@ impl Spec {
         use Kind::*;
         match self.kind {
             Median | Quantile | Percentile => !self.method.interpolates(),
-            kind => matches!(kind, Min | Max | ArgMin | ArgMax | Sort | ArgSort | TopK),
+            kind => matches!(kind, Min | Max | ArgMin | ArgMax | Sort | ArgSort | TopK | RankData),
         }
     }
 }

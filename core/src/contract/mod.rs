@@ -8,7 +8,7 @@ mod stats;
 
 use crate::{Array, DType, Memory, Result, Typed, View, array::count, error::fail};
 pub use formulas::{cholesky, gather, glm, long_rows, map, matmul, rows, scatter_add, solve_triangular};
-pub use stats::{cumsum, reduce, scatter, select, sort};
+pub use stats::{cumsum, reduce, scatter, search, select, sort};
 
 /// For `upload` and `download`. The view of an array may reach outside its memory, as when nothing has written it yet.
 pub fn copy<M: Memory>(array: &View<'_, M>) -> Result<()> {

@@ -68,6 +68,17 @@ pub fn select<M: Memory>(job: &SelectJob<'_, M>, picks: &Picks<M>) -> Result<()>
     optional(picks.weights.as_ref(), &stacked(count, &rows), COMPUTED)
 }
 
+/// See [`Backend::search`](crate::Backend::search).
+pub fn search<M: Memory>(sorted: &View<'_, M>, values: &View<'_, M>, positions: &Array<M>) -> Result<()> {
+    let (Some(&len), Some((_, rows))) = (sorted.shape().last(), values.shape().split_last()) else {
+        fail!(Shape, "a search needs arrays with at least one axis");
+    };
+    input(sorted, &[rows, &[len]].concat())?;
+    input(values, values.shape())?;
+    typed(values, &[sorted.dtype()])?;
+    optional(Some(positions), values.shape(), POSITIONS)
+}
+
 /// See [`Backend::scatter`](crate::Backend::scatter). The positions are data, so the kernels skip one that is outside its row.
 pub fn scatter<M: Memory>(job: &ScatterJob<'_, M>, result: &Array<M>) -> Result<()> {
     let count = job.values.shape().first().copied().unwrap_or(1);

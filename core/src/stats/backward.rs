@@ -2,7 +2,7 @@
 
 use super::kernel::{Picks, Reduction, ScatterJob};
 use super::{Kind, Statistic, formulas, run::Call};
-use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View, error::fail, setup};
+use crate::{Array, Backend, DType, Layout, Memory, Result, Typed, View, error::fail, setup};
 
 impl Statistic {
     /// The gradient in `x` of the sum of the value times `upstream`, which broadcasts to the value's shape.
@@ -25,11 +25,14 @@ impl Statistic {
 }
 
 impl<M: Memory> Call<'_, M> {
-    fn backward(&self, upstream: &View<'_, M>) -> Result<Array<M>> {
+    pub fn backward(&self, upstream: &View<'_, M>) -> Result<Array<M>> {
         let Self { statistic, plan, backend, x } = self;
         let (dtype, shape) = (x.dtype(), x.shape());
-        if !statistic.kind.has_gradient() {
+        if statistic.kind.gives_indices() {
             fail!(Argument, "it gives indices, so it has no gradient");
+        }
+        if !statistic.kind.has_gradient() {
+            fail!(Argument, "it has no gradient");
         }
         if !dtype.is_float() {
             fail!(Argument, "x has the type {dtype}, so it has no gradient");
@@ -38,6 +41,9 @@ impl<M: Memory> Call<'_, M> {
         setup::require(*backend, [dtype, upstream.dtype()])?;
         if x.layout().is_empty() || plan.shape.contains(&0) {
             return setup::filled(*backend, 0.0, dtype, shape);
+        }
+        if self.replaces_nan() {
+            return self.without_nan_gradient(&upstream.broadcast_to(&plan.shape));
         }
         let cast = (upstream.dtype() != dtype)
             .then(|| formulas::COPY.run(*backend, std::slice::from_ref(upstream), dtype, upstream.shape()))
@@ -67,19 +73,16 @@ impl<M: Memory> Call<'_, M> {
                 backend.cumsum(&upstream, plan.axes[0], true, &mut gradient)?;
                 Ok(gradient)
             }
+            Kind::LogCumSumExp => self.logcumsumexp_gradient(upstream),
             _ => self.pick_gradient(upstream),
         }
     }
 
     /// Puts back the axes that the value dropped.
-    fn with_pooled_axes(&self, layout: Layout) -> Layout {
+    pub fn with_pooled_axes(&self, layout: Layout) -> Layout {
         let Statistic { kind, keepdims, several, .. } = *self.statistic;
         let dropped = if keepdims || kind.keeps_axis() { &[] } else { &self.plan.axes[..] };
         dropped.iter().fold(layout, |layout, axis| layout.with_new_axis(axis + usize::from(several)))
-    }
-
-    fn number(&self, value: f64) -> Result<Array<M>> {
-        setup::filled(self.backend, value, self.x.dtype().computed_in(), &[])
     }
 
     fn spread_gradient(&self, upstream: View<'_, M>) -> Result<Array<M>> {
@@ -118,10 +121,7 @@ impl<M: Memory> Call<'_, M> {
                 let axis = plan.axes[0];
                 let mut positions = backend.allocate(statistic.index_type, &plan.shape)?;
                 backend.sort(x, axis, statistic.descending, None, Some(&mut positions))?;
-                let mut order: Dims = (0..=plan.shape.len()).collect();
-                order.swap(0, axis + 1);
-                let axis_first = |layout: &Layout| layout.with_new_axis(0).with_axes(&order);
-                self.scatter(upstream.with(axis_first), positions.view().with(axis_first), true)
+                self.axis().scatter(&upstream, &positions.view(), plan.length, true)
             }
             _ => {
                 let Picks { positions, weights, .. } = self.select(true)?;

@@ -5,12 +5,12 @@ use crate::program::Traced;
 use crate::real::{Mask, select};
 
 /// A product that is exactly 0 where the upstream gradient is.
-fn chain(upstream: X, partial: X) -> X {
+pub(super) fn chain(upstream: X, partial: X) -> X {
     select(upstream.eq(0.0), 0.0, upstream * partial)
 }
 
 /// `e^(x - largest)`, in which infinite largest elements share equally.
-fn shifted_exp(x: X, largest: X) -> X {
+pub(super) fn shifted_exp(x: X, largest: X) -> X {
     select(x.eq(largest), 1.0, (x - largest).exp())
 }
 

@@ -1,4 +1,4 @@
-//! Reductions, sorts and quantiles on any backend.
+//! Reductions, sorts, ranks and quantiles on any backend.
 //!
 //! A [`Statistic`] describes one call. It can [`plan`](Statistic::plan) from a type and a shape alone,
 //! [`run`](Statistic::run) on an array, and go [`backward`](Statistic::backward) from an upstream gradient.
@@ -18,16 +18,27 @@
 //! Every backend sorts by one total order: NaN of either sign is the largest, -0 ties with +0, and
 //! subnormals keep their place. Ties stay in the order of the input, in a descending sort too.
 
+mod axis;
 mod backward;
+mod false_discovery;
 mod formulas;
 pub mod kernel;
+mod logcumsumexp;
 mod method;
 mod plan;
 mod rank;
+mod rankdata;
 mod run;
+mod scan;
+mod search;
+mod skip_nan;
 mod statistic;
+mod ties;
+mod weighted;
 
 pub use method::Method;
 pub use plan::Plan;
 pub use run::Outputs;
+pub use search::searchsorted;
 pub use statistic::{Kind, Statistic};
+pub use ties::{Side, Ties};

@@ -1,7 +1,7 @@
 //! Checks a call, and works out its results' types and shapes.
 
 use super::kernel::{RankRule, Reduction};
-use super::{Kind, Method, Statistic};
+use super::{Kind, Method, Statistic, Ties};
 use crate::{DType, Dims, Result, Typed, array::count, error::fail, resolve_axes};
 
 /// What a [`Statistic`] will give for an input of some type and shape.
@@ -58,6 +58,9 @@ impl Statistic {
 
     fn check_options(&self) -> Result<()> {
         use Kind::*;
+        if self.skip_nan && matches!(self.kind, Sort | ArgSort | TopK) {
+            fail!(Argument, "it has no option skip_nan");
+        }
         let options: [(_, _, &[Kind]); 7] = [
             ("ddof", self.ddof != 0, &[Var, Std]),
             ("descending", self.descending, &[Sort, ArgSort, TopK]),
@@ -65,7 +68,7 @@ impl Statistic {
             ("k", self.k.is_some(), &[TopK]),
             ("q", self.q.is_some(), &[Quantile, Percentile]),
             ("method", self.method != Method::Linear, &[Median, Quantile, Percentile]),
-            ("skip_nan", self.skip_nan, &[Median, Quantile, Percentile]),
+            ("ties", self.ties != Ties::Average, &[RankData]),
         ];
         for (name, set, kinds) in options {
             match (set, kinds.contains(&self.kind)) {
@@ -102,7 +105,7 @@ impl Statistic {
         if self.ddof > 0 && self.ddof >= length {
             fail!(Argument, "ddof is {}, but must be below the {length} elements of a slice", self.ddof);
         }
-        if self.with_indices || !self.kind.has_gradient() {
+        if self.with_indices || self.kind.gives_indices() {
             self.check_indices(length)?;
         }
         Ok(())
@@ -117,18 +120,23 @@ impl Statistic {
 
     fn value_type(&self, input: DType) -> DType {
         use {DType::*, Kind::*};
-        let float = if input.is_float() { input } else { self.float_type };
+        let float = self.float_for(input);
         match self.kind {
             Sum | CumSum if !input.is_float() => {
                 let wide = input.size().max(self.index_type.size()) == 8;
                 [[I32, I64], [U32, U64]][usize::from(matches!(input, U8 | U16 | U32 | U64))]
                     [usize::from(wide)]
             }
-            Sum | CumSum | Mean | Var | Std | LogSumExp => float,
+            Sum | CumSum | Mean | Var | Std | LogSumExp | LogCumSumExp | FalseDiscoveryControl => float,
+            RankData => self.float_type,
             ArgMin | ArgMax | ArgSort => self.index_type,
             Median | Quantile | Percentile if self.method.interpolates() => float,
             Min | Max | Sort | TopK | Median | Quantile | Percentile => input,
         }
+    }
+
+    pub(super) fn float_for(&self, input: DType) -> DType {
+        if input.is_float() { input } else { self.float_type }
     }
 
     pub(super) fn quantiles(&self) -> &[f64] {

@@ -1,5 +1,6 @@
 //! The forward pass.
 
+use super::axis::Axis;
 use super::kernel::{Picks, Reduction, SelectJob};
 use super::{Kind, Plan, Statistic, formulas};
 use crate::{Array, Backend, DType, Dims, Host, Memory, Result, Typed, View, setup};
@@ -31,27 +32,39 @@ pub(super) struct Call<'a, M: Memory> {
 }
 
 impl<M: Memory> Call<'_, M> {
-    fn forward(&self) -> Result<Outputs<M>> {
+    pub fn forward(&self) -> Result<Outputs<M>> {
         let Self { statistic, plan, backend, x } = self;
         setup::require(*backend, [x.dtype(), plan.dtype].into_iter().chain(plan.indices))?;
         let mut indices = plan.indices.map(|dtype| backend.allocate(dtype, &plan.shape)).transpose()?;
         let value = if x.layout().is_empty() || plan.shape.contains(&0) {
             let identity = if statistic.kind == Kind::LogSumExp { f64::NEG_INFINITY } else { 0.0 };
             setup::filled(*backend, identity, plan.dtype, &plan.shape)?
+        } else if self.replaces_nan() {
+            self.without_nan()?
         } else if let Some(reduction) = statistic.reduction() {
             self.reduce(reduction, plan.dtype)?
-        } else if statistic.kind.keeps_axis() {
-            let (mut value, axis) = (backend.allocate(plan.dtype, &plan.shape)?, plan.axes[0]);
-            match statistic.kind {
-                Kind::CumSum => backend.cumsum(x, axis, false, &mut value),
-                Kind::ArgSort => backend.sort(x, axis, statistic.descending, None, Some(&mut value)),
-                _ => backend.sort(x, axis, statistic.descending, Some(&mut value), indices.as_mut()),
-            }?;
-            value
         } else {
-            self.quantiles()?
+            match statistic.kind {
+                Kind::Median | Kind::Quantile | Kind::Percentile => self.quantiles(),
+                Kind::LogCumSumExp => self.logcumsumexp(),
+                Kind::RankData => self.rankdata(),
+                Kind::FalseDiscoveryControl => self.false_discovery_control(),
+                _ => self.by_one_kernel(indices.as_mut()),
+            }?
         };
         Ok(Outputs { value: value.reshaped(&plan.shape), indices })
+    }
+
+    /// A running sum or a sort.
+    fn by_one_kernel(&self, indices: Option<&mut Array<M>>) -> Result<Array<M>> {
+        let Self { statistic, plan, backend, x } = self;
+        let (mut value, axis) = (backend.allocate(plan.dtype, &plan.shape)?, plan.axes[0]);
+        match statistic.kind {
+            Kind::CumSum => backend.cumsum(x, axis, false, &mut value),
+            Kind::ArgSort => backend.sort(x, axis, statistic.descending, None, Some(&mut value)),
+            _ => backend.sort(x, axis, statistic.descending, Some(&mut value), indices),
+        }?;
+        Ok(value)
     }
 
     fn quantiles(&self) -> Result<Array<M>> {
@@ -90,6 +103,17 @@ impl<M: Memory> Call<'_, M> {
         let mut output = self.backend.allocate(dtype, &self.plan.rows)?;
         self.backend.reduce(reduction, &self.x, &self.plan.axes, &mut output)?;
         Ok(output)
+    }
+
+    /// That of a statistic that works along one.
+    pub fn axis(&self) -> Axis<'_, M> {
+        Axis { backend: self.backend, index: self.plan.axes[0] }
+    }
+
+    /// Uploads a number, in the type that the value is computed in.
+    pub fn number(&self, value: f64) -> Result<Array<M>> {
+        let dtype = if self.plan.dtype.is_float() { self.plan.dtype } else { self.x.dtype() };
+        setup::filled(self.backend, value, dtype.computed_in(), &[])
     }
 
     /// The shape that holds `count` results for each row.

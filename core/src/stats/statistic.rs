@@ -1,9 +1,9 @@
 //! The description of a call.
 
-use super::Method;
+use super::{Method, Ties};
 use crate::DType;
 
-/// The statistics. Each has NumPy's name and meaning.
+/// The statistics. Each has NumPy's or SciPy's name and meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -39,6 +39,12 @@ pub enum Kind {
     Quantile,
     /// Quantiles, with `q` from 0 to 100.
     Percentile,
+    /// The running [`LogSumExp`](Self::LogSumExp) along one axis.
+    LogCumSumExp,
+    /// The rank of each element along one axis, from 1.
+    RankData,
+    /// Benjamini and Hochberg's adjustment of the p-values along one axis.
+    FalseDiscoveryControl,
 }
 
 impl Kind {
@@ -46,8 +52,25 @@ impl Kind {
     pub const ALL: &[Self] = {
         use Kind::*;
         &[
-            Sum, Mean, Var, Std, Min, Max, ArgMin, ArgMax, LogSumExp, CumSum, Sort, ArgSort, TopK, Median,
-            Quantile, Percentile,
+            Sum,
+            Mean,
+            Var,
+            Std,
+            Min,
+            Max,
+            ArgMin,
+            ArgMax,
+            LogSumExp,
+            CumSum,
+            Sort,
+            ArgSort,
+            TopK,
+            Median,
+            Quantile,
+            Percentile,
+            LogCumSumExp,
+            RankData,
+            FalseDiscoveryControl,
         ]
     };
 
@@ -70,6 +93,9 @@ impl Kind {
             Self::Median => "median",
             Self::Quantile => "quantile",
             Self::Percentile => "percentile",
+            Self::LogCumSumExp => "logcumsumexp",
+            Self::RankData => "rankdata",
+            Self::FalseDiscoveryControl => "false_discovery_control",
         }
     }
 
@@ -80,12 +106,21 @@ impl Kind {
 
     /// Whether it works along one axis, which stays, and does not pool a set of them.
     pub fn keeps_axis(self) -> bool {
-        matches!(self, Self::CumSum | Self::Sort | Self::ArgSort | Self::TopK)
+        use Kind::*;
+        matches!(self, CumSum | Sort | ArgSort | TopK | LogCumSumExp | RankData | FalseDiscoveryControl)
     }
 
     /// Whether its value has a gradient, given a float input.
     pub fn has_gradient(self) -> bool {
-        !matches!(self, Self::ArgMin | Self::ArgMax | Self::ArgSort)
+        !(self.gives_indices() || matches!(self, Self::RankData | Self::FalseDiscoveryControl))
+    }
+
+    pub(super) fn gives_indices(self) -> bool {
+        matches!(self, Self::ArgMin | Self::ArgMax | Self::ArgSort)
+    }
+
+    pub(super) fn is_moment(self) -> bool {
+        matches!(self, Self::Mean | Self::Var | Self::Std)
     }
 }
 
@@ -104,6 +139,7 @@ pub struct Statistic {
     /// Whether the value has a leading axis for `q`.
     pub(super) several: bool,
     pub(super) method: Method,
+    pub(super) ties: Ties,
     pub(super) skip_nan: bool,
     pub(super) index_type: DType,
     pub(super) float_type: DType,
@@ -123,6 +159,7 @@ impl Statistic {
             q: None,
             several: false,
             method: Method::Linear,
+            ties: Ties::Average,
             skip_nan: false,
             index_type: DType::I64,
             float_type: DType::F64,
@@ -180,7 +217,12 @@ impl Statistic {
         Self { method, ..self }
     }
 
-    /// Whether quantiles leave NaNs out. If not, a NaN gives NaN; so does a slice of nothing else.
+    /// The rank that `rankdata` gives to equal elements.
+    pub fn ties(self, ties: Ties) -> Self {
+        Self { ties, ..self }
+    }
+
+    /// Whether NaNs are left out, as by NumPy's `nansum`, `nanquantile` and so on. Only sorts lack this option.
     pub fn skip_nan(self, skip_nan: bool) -> Self {
         Self { skip_nan, ..self }
     }
@@ -190,7 +232,7 @@ impl Statistic {
         Self { index_type, ..self }
     }
 
-    /// The type of a float result from integers, such as their mean. The default is f64.
+    /// The type of a float result from integers, such as their mean, and of ranks. The default is f64.
     pub fn float_type(self, float_type: DType) -> Self {
         Self { float_type, ..self }
     }

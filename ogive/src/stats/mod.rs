@@ -1,7 +1,8 @@
-//! Reductions, sorts and quantiles that stay on the device.
+//! Reductions, sorts, ranks and quantiles that stay on the device.
 //!
 //! The input is a float or integer tensor with any strides, or a reference to one, and is never changed. Float results
-//! are differentiable; a sort, a quantile or an extreme passes the gradient to the elements that it picked.
+//! but ranks and adjusted p-values are differentiable; a sort, a quantile or an extreme passes the gradient to the
+//! elements that it picked.
 //!
 //! Pooled `dims` stay at size 1. Negative ones count from the end, and no `dims` means all. A float result from
 //! integers has the device's default float type. Indices are i64 if that is the device's default, and otherwise i32.
@@ -39,11 +40,17 @@ macro_rules! statistics {
 }
 
 mod quantile;
+mod rank;
 mod reduce;
 mod run;
+mod skip_nan;
 mod sort;
+mod weighted;
 
-pub use ogive_core::stats::Method;
+pub use ogive_core::stats::{Method, Side, Ties};
 pub use quantile::*;
+pub use rank::*;
 pub use reduce::*;
+pub use skip_nan::*;
 pub use sort::*;
+pub use weighted::*;

@@ -30,4 +30,6 @@ statistics! {
     /// The running sum along `dim`.
     #[doc(alias = "cumulative_sum")]
     cumsum, try_cumsum(dim: isize) -> Tensor<D, K> = Statistic::new(Kind::CumSum).axes(&[dim]);
+    /// The running [`logsumexp()`] along `dim`.
+    logcumsumexp, try_logcumsumexp(dim: isize) -> Tensor<D> = Statistic::new(Kind::LogCumSumExp).axes(&[dim]);
 }

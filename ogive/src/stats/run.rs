@@ -3,7 +3,7 @@
 use burn::backend::{DispatchTensor, TensorMetadata};
 use burn::tensor::kind::{Basic, BridgeTensor, Kind};
 use burn::tensor::{Int, IntDType, Tensor};
-use ogive_core::stats::Statistic;
+use ogive_core::stats::{self, Statistic};
 use ogive_core::{Array, Backend, DType, Memory, Result, View};
 
 use crate::bridge::{Job, Site, cast, from_burn, is_tracked, untracked};
@@ -26,6 +26,22 @@ impl<const D: usize, K: Basic> Results for (Tensor<D, K>, Tensor<D, Int>) {
     }
 }
 
+/// The site of the named tensors of the function `name`, which must have types that Ogive knows.
+pub(super) fn site_of(name: &str, tensors: &[(&str, &DispatchTensor)]) -> Result<Site> {
+    let known = tensors.iter().try_for_each(|(_, tensor)| from_burn(tensor.dtype()).map(drop));
+    known.and_then(|()| Site::of(tensors.iter().copied())).map_err(|error| error.within(name))
+}
+
+pub(super) fn index_type(site: &Site) -> DType {
+    if site.settings().int_dtype == IntDType::I64 { DType::I64 } else { DType::I32 }
+}
+
+/// The statistic with Burn's conventions: pooled dimensions stay, and types are the device's defaults.
+pub(super) fn for_site(statistic: Statistic, site: &Site) -> Result<Statistic> {
+    let float_type = from_burn(site.settings().float_dtype.into())?;
+    Ok(statistic.keepdims(true).index_type(index_type(site)).float_type(float_type))
+}
+
 /// The value, as a tensor of this kind, and any indices.
 fn compute(
     statistic: Statistic,
@@ -33,12 +49,8 @@ fn compute(
     kind: Kind,
 ) -> Result<(BridgeTensor, Option<BridgeTensor>)> {
     let x = DispatchTensor::from(x);
-    let site = from_burn(x.dtype()).and_then(|_| Site::of([("x", &x)]));
-    let site = site.map_err(|error| error.within(statistic.kind().name()))?;
-    let settings = site.settings();
-    let index_type = if settings.int_dtype == IntDType::I64 { DType::I64 } else { DType::I32 };
-    let default_float = settings.float_dtype.into();
-    let job = statistic.keepdims(true).index_type(index_type).float_type(from_burn(default_float)?);
+    let site = site_of(statistic.kind().name(), &[("x", &x)])?;
+    let job = for_site(statistic, &site)?;
 
     let input = untracked(x.clone());
     let mut outputs = site.launch(&job, vec![input.clone()])?.into_iter();
@@ -47,8 +59,10 @@ fn compute(
     if kind == Kind::Int {
         return Ok((BridgeTensor::int(site.constant(value)), indices));
     }
-    let float = if x.dtype().is_float() { x.dtype() } else { default_float };
-    let (parents, backward_site) = (Vec::from_iter(is_tracked(&x).then_some(x)), site.clone());
+    let has_own_type = x.dtype().is_float() && job.kind() != stats::Kind::RankData;
+    let float = if has_own_type { x.dtype() } else { site.settings().float_dtype.into() };
+    let (parents, backward_site) =
+        (Vec::from_iter((is_tracked(&x) && job.kind().has_gradient()).then_some(x)), site.clone());
     let value = site.child(cast(value, float), parents, move |upstream| {
         Ok(vec![cast(backward_site.launch(&job, vec![input, upstream])?.remove(0), float)])
     })?;

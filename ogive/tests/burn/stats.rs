@@ -3,7 +3,7 @@
 use ogive::ErrorKind;
 use ogive::burn::prelude::*;
 use ogive::burn::tensor::DType;
-use ogive::stats::{self, Method, Order, QuantileOptions};
+use ogive::stats::{self, Method, Order, QuantileOptions, Side, Ties};
 
 use crate::errors::assert_error;
 use crate::support::{Place, assert_gradients, uniform, values};
@@ -129,4 +129,67 @@ fn a_standard_deviation_needs_no_square_in_range() {
     let place = Place::reference();
     let x = place.tensor::<1>([0.0, f64::from_bits(1)]).require_grad();
     place.assert_close(&values(x.grad(&stats::std(&x, &[], 0).backward()).unwrap()), &[-0.5, 0.5]);
+}
+
+#[test]
+fn weighted_moments_and_logcumsumexp_agree_with_burn() {
+    let leaves = [uniform(1, &[4, 6], -3.0, 3.0), uniform(2, &[1, 6], 0.5, 2.0)];
+    let total = |t: &[Tensor<2>]| t[1].clone().sum_dim(1);
+    let mean = |t: &[Tensor<2>]| (t[0].clone() * t[1].clone()).sum_dim(1) / total(t);
+    let var =
+        |t: &[Tensor<2>]| ((t[0].clone() - mean(t)).square() * t[1].clone()).sum_dim(1) / (total(t) - 1.0);
+    assert_gradients(&|t| stats::weighted_mean(&t[0], &t[1], &[1]), &mean, &leaves);
+    assert_gradients(&|t| stats::weighted_var(&t[0], &t[1], &[1], 1), &var, &leaves);
+    assert_gradients(&|t| stats::weighted_std(&t[0], &t[1], &[1], 1), &|t| var(t).sqrt(), &leaves);
+    assert_same(|x| stats::logcumsumexp(x, 1), |x| stats::cumsum(x.exp(), 1).log());
+}
+
+#[test]
+fn integer_weights_pick_quantiles() {
+    for place in Place::all() {
+        let x = place.tensor::<1>([3.0, 1.0, 2.0, 9.0]).require_grad();
+        let weights = Tensor::<1, Int>::from_ints([5, 1, 2, 0], &place.device);
+        let all: Tensor<2> = stats::weighted_quantiles(&x, &weights, &[0.0, 0.25, 0.5, 1.0], &[]);
+        assert_eq!(values(x.grad(&all.clone().sum().backward()).unwrap()), [2.0, 1.0, 1.0, 0.0]);
+        assert_eq!(values(all), [1.0, 2.0, 3.0, 3.0]);
+        assert_eq!(values(stats::weighted_quantile(&weights, &x, 0.9, &[0])), [5.0]);
+        let message = "mean: weights has shape [2], which does not broadcast to that of x, [4]";
+        assert_error(
+            stats::try_weighted_mean(&x, place.tensor::<1>([1.0, 2.0]), &[]),
+            ErrorKind::Shape,
+            message,
+        );
+    }
+}
+
+#[test]
+fn nan_is_skipped() {
+    for place in Place::all() {
+        let x = place.tensor::<1>([3.0, f64::NAN, -1.0]).require_grad();
+        let floats = [stats::nansum, stats::nanmean, stats::nanmin, stats::nanmax].map(|f| f(&x, &[]));
+        assert_eq!(values(x.grad(&floats[1].backward()).unwrap()), [0.5, 0.0, 0.5]);
+        assert_eq!(floats.map(values), [[2.0], [1.0], [-1.0], [3.0]]);
+        assert_eq!([stats::nanvar(&x, &[], 1), stats::nanstd(&x, &[], 0)].map(values), [[8.0], [2.0]]);
+        assert_eq!([stats::nanargmin(&x, &[]), stats::nanargmax(&x, &[])].map(values), [[2.0], [0.0]]);
+        assert_eq!(values(stats::nancumsum(&x, 0)), [3.0, 3.0, 2.0]);
+        let ranks = values(stats::nanrankdata(&x, 0, Ties::Min));
+        assert!(ranks[0] == 2.0 && ranks[1].is_nan() && ranks[2] == 1.0, "{ranks:?}");
+    }
+}
+
+#[test]
+fn ranks_searches_and_adjustments_are_constants() {
+    for place in Place::all() {
+        let p = place.tensor::<1>([0.125, 0.5, 0.0625, 0.5]).require_grad();
+        let (ranks, adjusted) =
+            (stats::rankdata(&p, 0, Ties::Average), stats::false_discovery_control(&p, 0));
+        let loss = (ranks.clone().cast(place.dtype) + adjusted.clone()) * p.clone();
+        place.assert_close(&values(p.grad(&loss.sum().backward()).unwrap()), &[2.25, 4.0, 1.25, 4.0]);
+        assert_eq!(values(ranks), [2.0, 3.5, 1.0, 3.5]);
+        place.assert_close(&values(adjusted), &[0.25, 0.5, 0.25, 0.5]);
+
+        let (sorted, wanted) = (stats::sort(&p, 0, Order::Ascending), place.tensor::<2>([[0.5], [0.0]]));
+        assert_eq!(values(stats::searchsorted(&sorted, &wanted, Side::Left)), [2.0, 0.0]);
+        assert_eq!(values(stats::searchsorted(sorted, wanted, Side::Right)), [4.0, 0.0]);
+    }
 }
