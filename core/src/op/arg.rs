@@ -16,8 +16,11 @@ pub struct Domain {
     text: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Steps {
+/// A domain with the bits of its bounds, which can be hashed.
+pub(super) type DomainKey = ([Bound<u64>; 2], Steps, &'static str);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Steps {
     None,
     /// Only whole numbers pass.
     Whole,
@@ -99,6 +102,10 @@ impl Domain {
             }
         }
         [end(self.low, -INFINITY), end(self.high, INFINITY)]
+    }
+
+    pub(super) fn key(&self) -> DomainKey {
+        ([self.low, self.high].map(|bound| bound.map(f64::to_bits)), self.steps, self.text)
     }
 
     /// The domain of a sum that stands for an argument of this one: any finite number, and the infinities that fit.

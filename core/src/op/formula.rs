@@ -1,6 +1,6 @@
 //! A formula with its type erased, and the programs that wrap it in checks, weights and gradients.
 
-use super::arg::with_outcome;
+use super::arg::{DomainKey, with_outcome};
 use super::curvature::Curvature;
 use super::programs::Programs;
 use super::{Arg, ArgSet, Density, Function, Op, Rule};
@@ -176,9 +176,8 @@ impl Formula {
 
     /// A formula that only checks one argument, where its weights are not 0.
     pub fn domain_of(arg: Arg) -> &'static Self {
-        static KNOWN: Interner<(&str, String), Formula> = Interner::new();
-        // Its bounds are floats, so a domain is no key by itself.
-        KNOWN.get(&(arg.name(), format!("{:?}", arg.domain())), || {
+        static KNOWN: Interner<(&str, DomainKey), Formula> = Interner::new();
+        KNOWN.get(&(arg.name(), arg.domain().key()), || {
             Self::checked(arg.name().into(), &[arg], |args, _| args[0], |_| Vec::new())
         })
     }
