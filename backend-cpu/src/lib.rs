@@ -12,6 +12,7 @@ mod lanes;
 mod machine;
 mod map;
 mod matmul;
+mod sample;
 mod simd;
 mod small;
 mod stats;
@@ -110,7 +111,7 @@ impl Backend for Cpu {
     fn map(&self, program: &'static Program, inputs: &[View<'_>], outputs: &mut [Array]) -> Result<()> {
         attempt(|| {
             contract::map(program, inputs, outputs)?;
-            with_float!(program.dtype(), F => map::run::<F>(self, program, inputs, outputs))
+            with_float!(program.dtype(), F => map::run::<F>(self, program, None, inputs, outputs))
         })
         .or_empty(outputs)
     }
@@ -227,6 +228,41 @@ impl Backend for Cpu {
             Ok(())
         })
         .or_empty([lower])
+    }
+
+    fn random(&self, key: &View<'_>, uniforms: &mut Array) -> Result<()> {
+        attempt(|| {
+            contract::random(key, uniforms)?;
+            with_float!(uniforms.dtype(), F => sample::random::<F>(self, key, uniforms));
+            Ok(())
+        })
+        .or_empty([uniforms])
+    }
+
+    fn map_random(
+        &self,
+        program: &'static Program,
+        key: &View<'_>,
+        inputs: &[View<'_>],
+        outputs: &mut [Array],
+    ) -> Result<bool> {
+        attempt(|| {
+            contract::map_random(program, key, inputs, outputs)?;
+            let generator =
+                sample::Generator::new(key, program.inputs() - inputs.len(), self.instruction_set);
+            with_float!(program.dtype(), F => map::run::<F>(self, program, Some(generator), inputs, outputs))
+        })
+        .or_empty(outputs)?;
+        Ok(true)
+    }
+
+    fn join_counts(&self, high: &View<'_>, low: &View<'_>, counts: &mut Array) -> Result<()> {
+        attempt(|| {
+            contract::join_counts(high, low, counts)?;
+            with_float!(high.dtype(), F => sample::join_counts::<F>(self, [high, low], counts));
+            Ok(())
+        })
+        .or_empty([counts])
     }
 
     fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {

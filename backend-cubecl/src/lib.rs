@@ -15,6 +15,7 @@ mod matmul;
 mod memory;
 mod offline;
 mod quirks;
+mod sample;
 mod self_test;
 mod solve;
 mod stats;
@@ -224,6 +225,21 @@ impl Backend for Gpu {
     fn cholesky(&self, a: &View<'_, Buffer>, lower: &mut Array<Buffer>) -> Result<()> {
         contract::cholesky(a, lower)?;
         cholesky::run(self, a, lower)
+    }
+
+    fn random(&self, key: &View<'_, Buffer>, uniforms: &mut Array<Buffer>) -> Result<()> {
+        contract::random(key, uniforms)?;
+        sample::random(self, key, uniforms)
+    }
+
+    fn join_counts(
+        &self,
+        high: &View<'_, Buffer>,
+        low: &View<'_, Buffer>,
+        counts: &mut Array<Buffer>,
+    ) -> Result<()> {
+        contract::join_counts(high, low, counts)?;
+        sample::join_counts(self, [high, low], counts)
     }
 
     fn reduce(

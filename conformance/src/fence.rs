@@ -186,6 +186,27 @@ impl<M: Memory> Backend for Fence<'_, M> {
         self.inspect("cholesky", [&*lower])
     }
 
+    fn random(&self, key: &View<'_, M>, uniforms: &mut Array<M>) -> Result<()> {
+        self.backend.random(key, uniforms)?;
+        self.inspect("random", [&*uniforms])
+    }
+
+    fn map_random(
+        &self,
+        program: &'static Program,
+        key: &View<'_, M>,
+        inputs: &[View<'_, M>],
+        outputs: &mut [Array<M>],
+    ) -> Result<bool> {
+        let ran = self.backend.map_random(program, key, inputs, outputs)?;
+        self.inspect("map_random", outputs.iter().filter(|_| ran)).map(|()| ran)
+    }
+
+    fn join_counts(&self, high: &View<'_, M>, low: &View<'_, M>, counts: &mut Array<M>) -> Result<()> {
+        self.backend.join_counts(high, low, counts)?;
+        self.inspect("join_counts", [&*counts])
+    }
+
     fn reduce(
         &self,
         reduction: Reduction,

@@ -170,6 +170,44 @@ pub trait Backend: Send + Sync {
         fail!(Unsupported, "the {} backend has no cholesky kernel", self.name())
     }
 
+    /// Fills `uniforms`, which is f32 or f64 and has the shape `[S, N]`, with numbers from -1/2 to 1/2 that are never 0.
+    ///
+    /// `key` is 4 f32s from 0 up to 65536. Their whole parts are the 16-bit digits of a key of Philox4x32-10, the lowest
+    /// first. Element `[s, i]` comes from the counter `[i / 2, 0, s, 0]`, where `i / 2` may run on into the second word.
+    /// An even `i` takes the first two words that this gives, and an odd one the last two. Let `a` and `b` be their
+    /// leading `w` bits, 24 for f32 and 32 for f64. The number is `a / 2^w - 1/2 + (b | 1) / 4^w`, rounded once.
+    fn random(&self, key: &View<'_, Self::Memory>, uniforms: &mut Array<Self::Memory>) -> Result<()> {
+        let _ = (key, uniforms);
+        fail!(Unsupported, "the {} backend has no random kernel", self.name())
+    }
+
+    /// `map` for a program whose first inputs are missing: they are the rows that `random` would give. A backend may return
+    /// false, as for `rows`.
+    #[doc(hidden)]
+    fn map_random(
+        &self,
+        program: &'static Program,
+        key: &View<'_, Self::Memory>,
+        inputs: &[View<'_, Self::Memory>],
+        outputs: &mut [Array<Self::Memory>],
+    ) -> Result<bool> {
+        let _ = (program, key, inputs, outputs);
+        Ok(false)
+    }
+
+    /// Converts the whole numbers `high` and `low` to the type of `counts`, i32 or i64, and adds them there.
+    ///
+    /// All three are contiguous and have one shape. The parts are both f32 or both f64, and they and their sums are in range.
+    fn join_counts(
+        &self,
+        high: &View<'_, Self::Memory>,
+        low: &View<'_, Self::Memory>,
+        counts: &mut Array<Self::Memory>,
+    ) -> Result<()> {
+        let _ = (high, low, counts);
+        fail!(Unsupported, "the {} backend has no join_counts kernel", self.name())
+    }
+
     /// The reduce pattern: one result for each [row](crate::stats::kernel) of `x`.
     ///
     /// `output` has the shape of `x` with `axes` at length 1. The error of a sum does not grow with the number

@@ -20,6 +20,7 @@ mod map_step;
 pub mod op;
 mod program;
 pub mod real;
+pub mod sample;
 mod setup;
 pub mod special;
 pub mod stats;

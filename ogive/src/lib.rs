@@ -20,7 +20,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | [`special`] | Elementwise functions of tensors or plain numbers |
-//! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs and quantiles |
+//! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs, quantiles and draws |
 //! | [`stats`] | Reductions, sorts and quantiles |
 //! | [`linalg`] | Cholesky factors, solves, inverses and log determinants of positive definite matrices |
 //! | [`formula`] | What it takes to write a function or a density of your own |
@@ -81,6 +81,11 @@ pub mod slices {
         pub use ogive_core::linalg::Cholesky;
     }
 
+    /// Random draws: a family's [`Sampler`](sample::Sampler) makes them from a [`Key`](sample::Key).
+    pub mod sample {
+        pub use ogive_core::sample::{Continuous, Discrete, Key, Options, Sample, Sampler};
+    }
+
     /// Reductions, sorts and quantiles: describe one with a [`Statistic`](stats::Statistic), then run it.
     pub mod stats {
         pub use ogive_core::stats::{Kind, Method, Outputs, Plan, Side, Statistic, Ties, searchsorted};
@@ -109,6 +114,10 @@ mod guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/statistics.md")]
 mod statistics {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/sampling.md")]
+mod sampling {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -7,6 +7,7 @@ use ogive_core::{Array, Dims, Element, Layout, Program, Result, Typed, View};
 
 use crate::lanes::Scalar;
 use crate::machine::{CompiledProgram, Evaluator, Role};
+use crate::sample::Generator;
 use crate::{Cpu, access};
 
 /// Shared terms are computed apart if each serves at least this many elements.
@@ -14,9 +15,11 @@ const REUSE: usize = 8;
 /// The most counts in a table: more would not stay in the cache.
 const MAX_TABLE: usize = 2048;
 
+/// The program takes a uniform number from each stream of any `generator`, then the `inputs`.
 pub(crate) fn run<F: Scalar>(
     cpu: &Cpu,
     program: &Program,
+    generator: Option<Generator>,
     inputs: &[View<'_>],
     outputs: &mut [Array],
 ) -> Result<()> {
@@ -30,20 +33,32 @@ pub(crate) fn run<F: Scalar>(
     let mut varying = those(&roles, |role| role != Role::Uniform);
 
     let small = mark_broadcast(inputs, &mut roles);
-    let compiled = CompiledProgram::of(program, &roles, cpu.instruction_set);
+    let streams = generator.map_or(0, |generator| generator.streams);
+    let after_streams = |roles: &[Role]| [&vec![Role::Varying; streams], roles].concat();
+    let compiled = CompiledProgram::of(program, &after_streams(&roles), cpu.instruction_set);
     let mut terms = Vec::new();
     let evaluator = if let Some(shared) = &compiled.shared {
         let cut = |layout: &Layout| Layout::new(&small, layout.strides(), layout.offset());
         let repeated: Vec<_> =
             those(&roles, |role| role == Role::Repeated).iter().map(|input| input.with(cut)).collect();
         terms = (0..shared.outputs()).map(|_| access::allocate(F::DTYPE, &small)).collect::<Result<_>>()?;
-        tiles::run(cpu, Evaluator::new(shared, cpu.instruction_set), &uniform, &small, &repeated, &mut terms);
+        tiles::run(
+            cpu,
+            Evaluator::new(shared, cpu.instruction_set),
+            &uniform,
+            &small,
+            None,
+            &repeated,
+            &mut terms,
+        );
         Evaluator::new(&compiled.main, cpu.instruction_set)
     } else {
-        evaluator(cpu, program, plain, inputs.iter().map(|input| !input.dtype().is_float()), table_len(len))
+        let whole =
+            std::iter::repeat_n(false, streams).chain(inputs.iter().map(|input| !input.dtype().is_float()));
+        evaluator(cpu, program, after_streams(&plain), whole, table_len(len))
     };
     varying.extend(terms.iter().map(|term| term.view().broadcast_to(shape)));
-    tiles::run(cpu, evaluator, &uniform, shape, &varying, outputs);
+    tiles::run(cpu, evaluator, &uniform, shape, generator, &varying, outputs);
     Ok(())
 }
 

@@ -10,6 +10,7 @@ use crate::Cpu;
 use crate::access::{BoxedOutput, Boxes, Buffers, Region, Source, Walk};
 use crate::lanes::Scalar;
 use crate::machine::{Evaluator, block_len};
+use crate::sample::Generator;
 use crate::sum::Sum;
 
 /// Blocks in a box: enough to outweigh waking a thread.
@@ -20,6 +21,7 @@ pub(super) fn run<F: Scalar>(
     mut evaluator: Evaluator<F>,
     uniform: &[F],
     shape: &[usize],
+    generator: Option<Generator>,
     inputs: &[View<'_>],
     outputs: &mut [Array],
 ) {
@@ -27,6 +29,8 @@ pub(super) fn run<F: Scalar>(
     let spread = |output: &Array| Layout::contiguous(output.shape()).broadcast_to(shape);
     let mut layouts: Vec<_> =
         outputs.iter().map(spread).chain(inputs.iter().map(|input| input.layout().clone())).collect();
+    // An element's uniform numbers go by its place in row-major order.
+    layouts.extend(generator.map(|_| Layout::contiguous(shape)));
     Layout::coalesce(&mut layouts);
     let (of_outputs, of_inputs) = layouts.split_at(outputs.len());
     let boxes = cut(of_outputs, block_len::<F>());
@@ -60,10 +64,15 @@ pub(super) fn run<F: Scalar>(
                 }
             }
         }
+        let places = generator.map(|generator| (generator, region.of(&of_inputs[inputs.len()])));
         let len: usize = region.shape.iter().product();
         for start in (0..len).step_by(block_len::<F>()) {
             let block = start..len.min(start + block_len::<F>());
-            evaluator.run_block(block.clone(), sources.iter().enumerate(), &mut targets, buffers);
+            let streams = places.as_ref().map_or(0, |(generator, places)| {
+                generate(generator, places, block.clone(), evaluator);
+                generator.streams
+            });
+            evaluator.run_block(block.clone(), (streams..).zip(&sources), &mut targets, buffers);
             for (output, first, walk) in &partials {
                 add(&mut sums[*first..], walk, start, &evaluator.machine.output::<F>(*output)[..block.len()]);
             }
@@ -74,6 +83,27 @@ pub(super) fn run<F: Scalar>(
             summed.finish(&boxes, sums.chunks_exact(sums_per_box));
         }
     }
+}
+
+/// Fills the first inputs with the uniform numbers of a `block` of the elements at these `places`.
+fn generate<F: Scalar>(
+    generator: &Generator,
+    places: &Layout,
+    block: Range<usize>,
+    evaluator: &mut Evaluator<F>,
+) {
+    let walk = Walk::new(places);
+    walk.runs(block, |offset, piece| {
+        // A box that is one column wide has no consecutive places.
+        let (len, step) = if walk.step() == 1 { (piece.len(), 0) } else { (1, walk.step() as usize) };
+        for stream in 0..generator.streams {
+            for (index, numbers) in
+                evaluator.machine.input::<F>(stream)[piece.clone()].chunks_mut(len).enumerate()
+            {
+                generator.fill(stream, places.offset() + offset + index * step, numbers);
+            }
+        }
+    });
 }
 
 /// Chooses the boxes by the outputs' layouts alone, so that they do not depend on the number of threads.

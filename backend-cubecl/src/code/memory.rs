@@ -65,6 +65,18 @@ impl Slice {
         let value = convert(number.0.value, self.dtype);
         push(Statement::Store { memory: self.memory, index: index.to_index().0, value });
     }
+
+    /// Converts two whole numbers to this array's integer type, and stores their sum.
+    pub fn store_sum(self, index: Int, parts: [Float; 2]) {
+        let value = emit(Opcode::Add, Some(self.dtype), &parts.map(|part| convert(part.0.value, self.dtype)));
+        push(Statement::Store { memory: self.memory, index: index.0, value });
+    }
+}
+
+impl Int {
+    pub fn to_float(self, dtype: DType) -> Float {
+        Num(Recorded::new(convert(self.0, dtype), Origin::Opaque))
+    }
 }
 
 fn convert(value: Value, to: DType) -> Value {

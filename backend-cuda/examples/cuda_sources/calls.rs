@@ -4,7 +4,7 @@ mod routes;
 
 use ogive_core::op::{ArgRole, Kind, Options};
 use ogive_core::stats::{self, Statistic};
-use ogive_core::{Array, Backend, DType, Dims, Op, Result, Typed, catalogue};
+use ogive_core::{Array, Backend, DType, Dims, Op, Result, Typed, catalogue, sample};
 use ogive_cubecl::{Buffer, Gpu, Guards, Log};
 
 /// Enough rows for the plans that large arrays get.
@@ -44,6 +44,7 @@ pub fn all() -> Vec<Call> {
     for dtype in [DType::F32, DType::F64] {
         calls.extend(catalogue::ops().iter().map(|op| with_gradients(op, dtype)));
         calls.extend(patterns(dtype));
+        calls.extend(["gamma", "binomial"].map(|family| draws(family, dtype)));
     }
     for guards in [Guards::None, Guards::Usual, Guards::Every] {
         calls.push(Call::new(format!("pattern.self-test-{guards:?}.both"), Vec::new(), move |gpu, _| {
@@ -69,6 +70,20 @@ pub fn all() -> Vec<Call> {
     }
     calls.extend(routes::all());
     calls
+}
+
+/// Draws from a family of single numbers, with any gradients.
+fn draws(family: &str, dtype: DType) -> Call {
+    let sampler = catalogue::find_sampler(family).expect("it is in the catalogue");
+    let types = sampler.args().iter().map(|arg| if arg.is_discrete() { DType::I32 } else { dtype });
+    let inputs = types.map(|dtype| (dtype, Dims::from_slice(&[ROWS]))).collect();
+    let wanted = (0..sampler.args().len()).filter(|_| !sampler.is_discrete()).collect();
+    Call::new(format!("sample.{family}.{dtype}"), inputs, move |gpu, inputs| {
+        let args: Vec<_> = inputs.iter().map(|input| Some(input.view())).collect();
+        sampler
+            .run(gpu, sample::Key::new(0), &args, None, &sample::Options::default().wanted(wanted))
+            .map(drop)
+    })
 }
 
 /// Every gradient but that of a GLM's design, and the total of whatever has weights.

@@ -18,13 +18,17 @@ use crate::fence::Fence;
 type Call<M> = fn(&dyn Backend<Memory = M>) -> Result<()>;
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
-    let calls: [(_, Call<M>); 12] = [
+    let calls: [(_, Call<M>); 13] = [
         ("map", |b| total(b, "beta_lpdf", &[&[6, 4], &[4], &[6, 1]], &[1, 2])),
         ("glm", |b| total(b, "normal_id_glm_lpdf", &[&[6], &[6, 4], &[6], &[4], &[1]], &[2, 3])),
         ("rows", |b| total(b, "dirichlet_lpdf", &[&[6, 4], &[4]], &[0, 1])),
         ("matmul", |b| matmul(b, &[16, 4], &[4, 16], &[16, 16])),
         ("solve_triangular", |b| solve(b, &[2, 4, 4], &[2, 4])),
         ("cholesky", |b| factor(b, &[2, 4, 4])),
+        ("join_counts", |b| {
+            let parts = quarters(b, &[6, 4])?;
+            b.join_counts(&parts.view(), &parts.view(), &mut b.allocate(DType::I32, &[6, 4])?)
+        }),
         ("reduce", |b| statistic(b, Statistic::new(Kind::Var))),
         ("cumsum", |b| statistic(b, Statistic::new(Kind::CumSum))),
         ("sort", |b| statistic(b, Statistic::new(Kind::Sort).with_indices(true))),
@@ -42,7 +46,8 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         .map(|(kernel, call)| Check::new(kernel, "misuse", DType::F32, move |c, _| outputs(c.bare, call)));
     let of_inputs = Check::new("inputs", "misuse", DType::F32, |c, _| inputs(c.bare));
     let of_matrices = Check::new("cholesky", "inputs", DType::F32, |c, _| matrices(c.bare));
-    of_outputs.into_iter().chain([of_inputs, of_matrices]).filter(|_| settings.misuse).collect()
+    let of_keys = Check::new("random", "misuse", DType::F32, |c, _| keys(c.bare));
+    of_outputs.into_iter().chain([of_inputs, of_keys, of_matrices]).filter(|_| settings.misuse).collect()
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -128,6 +133,17 @@ fn matrices<M: Memory>(b: &dyn Backend<Memory = M>) -> std::result::Result<(), S
     refused(b.cholesky(&short.view(), &mut b.allocate(DType::F32, &[4, 4])?), "a factor past the memory")?;
     refused(factor(b, &[2, 4]), "a factor of an oblong matrix")?;
     refused(factor(b, &[4]), "a factor of a vector")
+}
+
+/// An output of any lengths is valid here, so [`outputs`] does not apply.
+fn keys<M: Memory>(b: &dyn Backend<Memory = M>) -> std::result::Result<(), Stop> {
+    let random = |digits, mut uniforms| b.random(&quarters(b, &[digits])?.view(), &mut uniforms);
+    random(4, b.allocate(DType::F32, &[2, 8])?)?;
+    let short = Array::new(b.allocate(DType::F32, &[15])?.into_memory(), DType::F32, &[2, 8]);
+    refused(random(4, short), "uniform numbers past the memory")?;
+    refused(random(4, b.allocate(DType::U32, &[2, 8])?), "uniform integers")?;
+    refused(random(4, b.allocate(DType::F32, &[8])?), "uniform numbers with one axis")?;
+    refused(random(3, b.allocate(DType::F32, &[2, 8])?), "a short key")
 }
 
 fn refused(result: Result<()>, what: &str) -> std::result::Result<(), Stop> {

@@ -18,6 +18,7 @@ mod products;
 mod propto;
 mod repeat;
 mod rows;
+mod sample;
 mod sums;
 mod tables;
 
@@ -52,6 +53,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         errors::checks,
         misuse::checks,
         repeat::checks,
+        sample::checks,
         crate::stats::checks,
     ];
     modules.iter().flat_map(|checks| checks(settings)).collect()

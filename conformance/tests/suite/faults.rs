@@ -93,6 +93,13 @@ fn a_misplaced_gradient_is_caught() {
 }
 
 #[test]
+fn biased_draws_and_biased_gradients_of_draws_are_caught() {
+    catches(Fault::BiasedUniforms, &["gamma_rng", "binomial_rng"].map(|op| (op, "law")), "not about");
+    catches(Fault::BiasedUniforms, &[("random", "reference")], "element 0");
+    catches(Fault::WrongGradient, &[("gamma_rng", "law")], "d_beta is biased");
+}
+
+#[test]
 fn a_panic_is_a_failure() {
     catches(Fault::Panic, &[("lgamma", "table")], "panicked: planted");
 }

@@ -34,6 +34,8 @@ pub enum Fault {
     DroppedTail,
     /// The terms of a gradient go to their positions in reverse order.
     MisplacedGradient,
+    /// Uniform numbers lean to the tails by 5%.
+    BiasedUniforms,
 }
 
 pub struct Faulty {
@@ -156,6 +158,18 @@ impl Backend for Faulty {
 
     fn cholesky(&self, a: &View<'_>, lower: &mut Array) -> Result<()> {
         self.spoil(std::slice::from_mut(lower), |lower| self.cpu.cholesky(a, &mut lower[0]))
+    }
+
+    fn random(&self, key: &View<'_>, uniforms: &mut Array) -> Result<()> {
+        self.cpu.random(key, uniforms)?;
+        if self.fault == Fault::BiasedUniforms {
+            uniforms.values_mut::<f32>().iter_mut().for_each(|x| *x *= 0.95);
+        }
+        Ok(())
+    }
+
+    fn join_counts(&self, high: &View<'_>, low: &View<'_>, counts: &mut Array) -> Result<()> {
+        self.cpu.join_counts(high, low, counts)
     }
 
     fn reduce(&self, reduction: Reduction, x: &View<'_>, axes: &[usize], output: &mut Array) -> Result<()> {

@@ -4,9 +4,12 @@ mod continuous;
 mod discrete;
 mod incomplete;
 mod rows;
+mod samplers;
 mod special;
 
 use std::sync::LazyLock;
+
+pub use samplers::{find_sampler, samplers};
 
 use crate::Op;
 use crate::op::{Cdf, Density, InverseCdf};

@@ -4,10 +4,12 @@
 //! kernels index without checks, so each of Ogive's backends first calls the function here that has its kernel's name.
 
 mod formulas;
+mod sample;
 mod stats;
 
 use crate::{Array, DType, Memory, Result, Typed, View, array::count, error::fail};
 pub use formulas::{cholesky, gather, glm, long_rows, map, matmul, rows, scatter_add, solve_triangular};
+pub use sample::{join_counts, map_random, random};
 pub use stats::{cumsum, reduce, scatter, search, select, sort};
 
 /// For `upload` and `download`. The view of an array may reach outside its memory, as when nothing has written it yet.

@@ -15,6 +15,7 @@ mod pointwise;
 mod prepared;
 mod programs;
 mod rows;
+pub(crate) mod sampler;
 mod traits;
 
 use std::any::TypeId;

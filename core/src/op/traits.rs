@@ -2,6 +2,7 @@
 
 use super::Arg;
 use crate::real::{Float, Mask, Num, Real};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 
 /// An elementwise function of `N` numbers. Outside its domain it returns NaN.
@@ -98,10 +99,17 @@ pub trait Cdf<const N: usize>: Density<N> {
     }
 }
 
-/// A continuous distribution with a quantile function. It gains the op `_icdf`.
+/// A continuous distribution with a quantile function. It gains the op `_icdf`, and [draws](crate::sample::Sample).
 pub trait InverseCdf<const N: usize>: Cdf<N> {
     /// The outcome whose cdf is `p`, which takes the place of `y` and is strictly between 0 and 1.
     fn inverse_cdf<R: Real>(args: [Num<R>; N]) -> Num<R>;
+
+    /// A draw, whatever `y` is. A family overrides this to be faster, or to reach further into its upper tail.
+    #[doc(hidden)]
+    fn draw(mut args: [X; N], random: &mut Random<'_>) -> X {
+        args[0] = random.uniform().shares()[0];
+        Self::inverse_cdf(args)
+    }
 }
 
 /// A density with a parameter that can be the linear predictor `alpha + x beta + offset`.

@@ -3,6 +3,7 @@
 mod curvature;
 mod merge;
 mod run;
+mod sample;
 mod vector;
 
 use burn::backend::ops::{BoolTensorOps, FloatTensorOps};
@@ -16,7 +17,8 @@ use crate::bridge::{Site, cast, from_burn, is_tracked, untracked};
 pub(crate) use curvature::{hessian, hessian_vector};
 pub(crate) use merge::{Offsets, Weights, merge};
 use run::{Run, Slot};
-pub(crate) use vector::evaluate_vectors;
+pub(crate) use sample::{Request, sample};
+pub(crate) use vector::{evaluate_vectors, shared_by_rows};
 
 /// Computes `op` in the float type of its tensors. With `flatten`, a total has the shape `[1]`.
 pub(crate) fn evaluate(

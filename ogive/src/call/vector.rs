@@ -18,20 +18,18 @@ pub(crate) fn evaluate_vectors(
     let mut rank = 2;
     for (index, arg) in args.iter_mut().enumerate() {
         let Some(Input::Tensor(tensor)) = arg else { continue };
-        let mut shape = shape_of(tensor);
+        let shape = shape_of(tensor);
         rank = shape.len();
         match op.row_axes(index) {
-            0 if shape[rank - 1] == 1 => shape.truncate(rank - 1),
+            0 if shape[rank - 1] == 1 => *tensor = reshape(tensor.clone(), shape[..rank - 1].into()),
             0 => {
                 let name = op.args()[index].name();
                 let message = format!("{name} has shape {shape:?}, but its last dimension must have size 1");
                 return Err(Error::new(ErrorKind::Shape, message).within(op.name()));
             }
-            // One matrix serves all the rows of a matrix of outcomes.
-            2 if rank > 2 => shape.insert(rank - 2, 1),
-            _ => continue,
+            2 if rank > 2 => *tensor = shared_by_rows(tensor.clone()),
+            _ => {}
         }
-        *tensor = reshape(tensor.clone(), shape);
     }
     if let Some(dims) = &options.sum {
         let dims = resolve_axes(dims, rank).map_err(|error| error.within(op.name()))?;
@@ -41,6 +39,13 @@ pub(crate) fn evaluate_vectors(
     let value = super::evaluate(op, args, options, flatten)?;
     let shape = [shape_of(&value), vec![1]].concat();
     Ok(if flatten { value } else { reshape(value, shape) })
+}
+
+/// Matrices with an axis before them, so that each serves all the rows of a matrix of outcomes.
+pub(crate) fn shared_by_rows(matrices: BridgeTensor) -> BridgeTensor {
+    let mut shape = shape_of(&matrices);
+    shape.insert(shape.len() - 2, 1);
+    reshape(matrices, shape)
 }
 
 fn shape_of(tensor: &BridgeTensor) -> Vec<usize> {

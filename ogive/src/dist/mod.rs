@@ -48,6 +48,7 @@ mod distribution;
 pub(crate) mod family;
 mod model;
 mod rows;
+mod sample;
 mod scalar;
 
 pub use cdf::Censored;
@@ -55,4 +56,6 @@ pub use continuous::*;
 pub use discrete::*;
 pub use distribution::Distribution;
 pub use family::Regression;
+pub use ogive_core::sample::Key;
 pub use rows::*;
+pub use sample::{Draws, Outcome};

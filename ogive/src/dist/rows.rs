@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 
 use burn::tensor::Tensor;
 use ogive_core::Op;
+use ogive_core::sample::{Continuous, Discrete, Sample, Sampler};
 
 use super::model::Model;
 use super::{Distribution, Regression};
@@ -16,6 +17,25 @@ mod family {
     pub enum MultiNormalCholesky {}
     pub enum OrderedLogistic {}
     pub enum CategoricalLogit {}
+}
+
+macro_rules! samplers {
+    ($($Family:ident: $Outcome:ident, $sampler:ident;)*) => {$(
+        impl Sample<0> for family::$Family {
+            type Outcome = $Outcome;
+
+            fn sampler() -> &'static Sampler {
+                Sampler::$sampler()
+            }
+        }
+    )*};
+}
+
+samplers! {
+    Dirichlet: Continuous, dirichlet;
+    MultiNormalCholesky: Continuous, multi_normal_cholesky;
+    OrderedLogistic: Discrete, ordered_logistic;
+    CategoricalLogit: Discrete, categorical_logit_glm;
 }
 
 /// The Dirichlet distribution on the last dimension, with concentrations `alpha`.

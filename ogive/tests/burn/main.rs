@@ -14,6 +14,7 @@ mod linalg;
 mod modifiers;
 mod outside;
 mod rows;
+mod sample;
 mod scalars;
 mod stats;
 mod support;

@@ -3,6 +3,7 @@ use std::f64::consts::TAU;
 use super::shared::{kept, power, power_at_zero, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
 use crate::special::{
     BetaLaw, Stirling, Tails, digamma_difference, ln_factorial, ln_rising, ln_rising_power, trigamma,
@@ -84,6 +85,10 @@ impl Cdf<3> for Beta {
 impl InverseCdf<3> for Beta {
     fn inverse_cdf<R: Real>([p, a, b]: [Num<R>; 3]) -> Num<R> {
         BetaLaw::new(a, b).quantile(p)
+    }
+
+    fn draw([_, a, b]: [X; 3], random: &mut Random<'_>) -> X {
+        random.beta(a, b)[0]
     }
 }
 

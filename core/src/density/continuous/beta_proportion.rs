@@ -2,6 +2,7 @@ use super::Beta;
 use super::shared::{kept, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Random, X};
 use crate::special::saddle::{Deviance, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{BetaLaw, Stirling, Tails, lgamma};
@@ -67,6 +68,10 @@ impl Cdf<3> for BetaProportion {
 impl InverseCdf<3> for BetaProportion {
     fn inverse_cdf<R: Real>([p, mu, kappa]: [Num<R>; 3]) -> Num<R> {
         BetaLaw::with_mean(mu, kappa).quantile(p)
+    }
+
+    fn draw(args: [X; 3], random: &mut Random<'_>) -> X {
+        Beta::draw(shapes(args), random)
     }
 }
 

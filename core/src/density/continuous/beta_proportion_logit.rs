@@ -3,6 +3,7 @@ use super::beta_proportion::{least_shape, slopes};
 use crate::density::discrete::shared::Chance;
 use crate::op::{Arg, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Continuous, Sample, Sampler};
 use crate::special::digamma_difference;
 use crate::special::saddle::ln_ratio;
 
@@ -49,5 +50,16 @@ impl Glm<3> for BetaProportionLogit {
 
     fn link<R: Real>(_: [Num<R>; 3], mean: Num<R>) -> Option<Num<R>> {
         Some(ln_ratio(mean, 1.0 - mean))
+    }
+}
+
+impl Sample<3> for BetaProportionLogit {
+    type Outcome = Continuous;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::continuous::<Self, _>(|[_, eta, kappa], random| {
+            let [p, q] = Chance::Logit(eta).shares();
+            random.beta(p * kappa, q * kappa)[0]
+        })
     }
 }

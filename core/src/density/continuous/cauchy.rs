@@ -4,6 +4,7 @@ use super::coefficients::TAN_PI;
 use super::shared::location_scale::{MU, SIGMA, Y};
 use crate::op::{Arg, Cdf, Density, InverseCdf};
 use crate::real::{Mask, Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 
@@ -98,5 +99,9 @@ impl InverseCdf<3> for Cauchy {
         let (z, offset) =
             (select(central, tangent, 1.0 / tangent), select(central, sigma * tangent, sigma / tangent));
         (mu + offset).with_partials(args, || [PI * offset.mul_add(z, sigma), p.lit(1.0), z])
+    }
+
+    fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {
+        sigma.mul_add(random.uniform().symmetric(|p| Self::inverse_cdf([p, p.lit(0.0), p.lit(1.0)])), mu)
     }
 }

@@ -4,6 +4,7 @@ use super::shared::location_scale::{MU, SIGMA, Y, over};
 use super::shared::{kept, product_over};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 use crate::special::underflow::vanishing_exp;
@@ -84,6 +85,10 @@ impl InverseCdf<4> for SkewDoubleExponential {
             [step / tail, p.lit(1.0), z, step * (exponent / other - 1.0 / own)]
         })
     }
+
+    fn draw([_, mu, sigma, tau]: [X; 4], random: &mut Random<'_>) -> X {
+        (0.5 * sigma).mul_add(random.exponential() / tau - random.exponential() / (1.0 - tau), mu)
+    }
 }
 
 /// The Laplace distribution with location `mu` and scale `sigma`.
@@ -116,6 +121,10 @@ impl Cdf<3> for DoubleExponential {
 impl InverseCdf<3> for DoubleExponential {
     fn inverse_cdf<R: Real>(args: [Num<R>; 3]) -> Num<R> {
         SkewDoubleExponential::inverse_cdf(symmetric(args))
+    }
+
+    fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {
+        sigma.mul_add(random.uniform().symmetric(|p| (2.0 * p).ln()), mu)
     }
 }
 

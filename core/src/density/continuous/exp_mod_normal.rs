@@ -12,6 +12,7 @@ use super::shared::location_scale::{MU, SIGMA, Y};
 use super::shared::{finite, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Continuous, Sample, Sampler};
 use crate::special::quadrature::gauss_legendre;
 use crate::special::saddle::{HALF_LN_TAU, ln_product, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
@@ -167,5 +168,15 @@ impl Cdf<4> for ExpModNormal {
         let (z, ln_k) = ((y - mu) / sigma, ln_product(lambda, sigma));
         let square = (z.max(0.0) * z).min(-4.0 * ln_k) - 2.0 * y.epsilon().ln();
         Some(select(ln_k.lt(0.0), sigma * (square.sqrt() - z).max(0.0), 0.0))
+    }
+}
+
+impl Sample<4> for ExpModNormal {
+    type Outcome = Continuous;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::continuous::<Self, _>(|[_, mu, sigma, lambda], random| {
+            sigma.mul_add(random.normal(), mu) + random.exponential() / lambda
+        })
     }
 }

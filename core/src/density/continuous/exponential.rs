@@ -1,6 +1,7 @@
 use super::shared::{hazard, kept};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::ln_product;
 
@@ -31,5 +32,9 @@ impl Cdf<2> for Exponential {
 impl InverseCdf<2> for Exponential {
     fn inverse_cdf<R: Real>([p, beta]: [Num<R>; 2]) -> Num<R> {
         hazard::at_probability(p) / beta
+    }
+
+    fn draw([_, beta]: [X; 2], random: &mut Random<'_>) -> X {
+        random.exponential() / beta
     }
 }

@@ -3,6 +3,7 @@ use std::f64::consts::TAU;
 use super::shared::{RESCALING, gamma, kept, power, power_at_zero, power_slope};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::saddle::{ln_product, ln_ratio};
 use crate::special::{GammaLaw, Tails, lgamma};
 
@@ -60,6 +61,10 @@ impl InverseCdf<3> for Gamma {
         let [first, second] = gamma::quantile(GammaLaw::new(alpha), p, 1.0 - p);
         first / beta * second
     }
+
+    fn draw([_, alpha, beta]: [X; 3], random: &mut Random<'_>) -> X {
+        random.gamma(alpha).over(beta).value()
+    }
 }
 
 /// The chi-square distribution with `nu` degrees of freedom.
@@ -88,6 +93,10 @@ impl Cdf<2> for ChiSquare {
 impl InverseCdf<2> for ChiSquare {
     fn inverse_cdf<R: Real>(args: [Num<R>; 2]) -> Num<R> {
         Gamma::inverse_cdf(halves(args))
+    }
+
+    fn draw(args: [X; 2], random: &mut Random<'_>) -> X {
+        Gamma::draw(halves(args), random)
     }
 }
 

@@ -1,6 +1,7 @@
 use super::shared::{gamma, scaled_exp};
 use crate::op::{Arg, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Continuous, Sample, Sampler};
 use crate::special::saddle::{ln_product, ln_ratio};
 
 /// The gamma distribution with mean `mu = exp(eta)` and variance `mu^2 / shape`.
@@ -45,5 +46,15 @@ impl Glm<3> for GammaLog {
 
     fn scale<R: Real>([_, _, shape]: [Num<R>; 3]) -> Num<R> {
         1.0 / shape
+    }
+}
+
+impl Sample<3> for GammaLog {
+    type Outcome = Continuous;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::continuous::<Self, _>(|[_, eta, shape], random| {
+            random.gamma_with_mean_one(shape).times_exp(eta).value()
+        })
     }
 }

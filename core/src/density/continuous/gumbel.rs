@@ -2,6 +2,7 @@ use super::shared::hazard;
 use super::shared::location_scale::{self, MU, Y, over, standardize};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::underflow::vanishing_exp;
 
@@ -39,5 +40,9 @@ impl Cdf<3> for Gumbel {
 impl InverseCdf<3> for Gumbel {
     fn inverse_cdf<R: Real>([p, mu, beta]: [Num<R>; 3]) -> Num<R> {
         beta.mul_add(-(-p.ln()).ln(), mu)
+    }
+
+    fn draw([_, mu, beta]: [X; 3], random: &mut Random<'_>) -> X {
+        beta.mul_add(-random.exponential().ln(), mu)
     }
 }

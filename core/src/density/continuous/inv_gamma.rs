@@ -2,6 +2,7 @@ use super::gamma::halves;
 use super::shared::{at_an_end, finite, gamma, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Random, X};
 use crate::special::saddle::{ln_product, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{GammaLaw, Tails, lgamma};
@@ -52,6 +53,10 @@ impl InverseCdf<3> for InvGamma {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
         quantile(p, GammaLaw::new(alpha), beta.ln(), |[first, second]| beta / first / second)
     }
+
+    fn draw([_, alpha, beta]: [X; 3], random: &mut Random<'_>) -> X {
+        random.gamma(alpha).inverse().times(beta).value()
+    }
 }
 
 /// The inverse chi-square distribution with `nu` degrees of freedom.
@@ -80,6 +85,10 @@ impl Cdf<2> for InvChiSquare {
 impl InverseCdf<2> for InvChiSquare {
     fn inverse_cdf<R: Real>(args: [Num<R>; 2]) -> Num<R> {
         InvGamma::inverse_cdf(halves(args))
+    }
+
+    fn draw(args: [X; 2], random: &mut Random<'_>) -> X {
+        InvGamma::draw(halves(args), random)
     }
 }
 
@@ -124,6 +133,10 @@ impl InverseCdf<3> for ScaledInvChiSquare {
         let root = (0.5 * nu.detach()).sqrt();
         let divide = |[first, second]: [Num<R>; 2]| s * (root / first) * (s * (root / second));
         quantile(p, GammaLaw::tied(0.5 * nu), 2.0 * ln_product(root, s), divide)
+    }
+
+    fn draw([_, nu, s]: [X; 3], random: &mut Random<'_>) -> X {
+        random.gamma_with_mean_one(0.5 * nu).inverse().times(s).times(s).value()
     }
 }
 

@@ -1,6 +1,7 @@
 use super::shared::location_scale::{self, MU, SIGMA, standardize};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real};
+use crate::sample::{Random, X};
 use crate::special::underflow::chained;
 use crate::special::{Tails, expit, log1p_exp};
 
@@ -44,5 +45,9 @@ impl InverseCdf<3> for Logistic {
         let q = 1.0 - p;
         let [logit, _] = (p.mul_add(2.0, -1.0) / q).ln_1p_parts(p / q);
         sigma.mul_add(logit, mu).with_partials([p, mu, sigma], || [sigma / (p * q), p.lit(1.0), logit])
+    }
+
+    fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {
+        sigma.mul_add(random.uniform().symmetric(|p| Self::inverse_cdf([p, p.lit(0.0), p.lit(1.0)])), mu)
     }
 }

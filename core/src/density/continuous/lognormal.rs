@@ -5,6 +5,7 @@ use super::shared::location_scale::{MU, SIGMA};
 use super::shared::{at_an_end, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_product};
 use crate::special::underflow::vanishing_exp;
@@ -57,5 +58,9 @@ impl Cdf<3> for Lognormal {
 impl InverseCdf<3> for Lognormal {
     fn inverse_cdf<R: Real>(args: [Num<R>; 3]) -> Num<R> {
         vanishing_exp(Normal::inverse_cdf(args))
+    }
+
+    fn draw(args: [X; 3], random: &mut Random<'_>) -> X {
+        vanishing_exp(Normal::draw(args, random))
     }
 }

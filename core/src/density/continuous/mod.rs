@@ -17,7 +17,7 @@ mod lognormal;
 mod normal;
 mod pareto;
 mod rayleigh;
-pub(super) mod shared;
+pub(crate) mod shared;
 mod skew_normal;
 mod student_t;
 mod uniform;

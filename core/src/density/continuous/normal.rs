@@ -1,6 +1,7 @@
 use super::shared::location_scale::{self, MU, SIGMA, Y, standardize};
 use crate::op::{Arg, Cdf, Density, Glm, InverseCdf};
 use crate::real::{Num, Real};
+use crate::sample::{Random, X};
 use crate::special::saddle::HALF_LN_TAU;
 use crate::special::{Tails, ndtri, normal_tails};
 
@@ -38,6 +39,10 @@ impl Cdf<3> for Normal {
 impl InverseCdf<3> for Normal {
     fn inverse_cdf<R: Real>([p, mu, sigma]: [Num<R>; 3]) -> Num<R> {
         sigma.mul_add(ndtri(p), mu)
+    }
+
+    fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {
+        sigma.mul_add(random.normal(), mu)
     }
 }
 
@@ -86,6 +91,10 @@ impl Cdf<1> for StdNormal {
 impl InverseCdf<1> for StdNormal {
     fn inverse_cdf<R: Real>([p]: [Num<R>; 1]) -> Num<R> {
         ndtri(p)
+    }
+
+    fn draw(_: [X; 1], random: &mut Random<'_>) -> X {
+        random.normal()
     }
 }
 

@@ -2,6 +2,7 @@ use super::shared::location_scale::{MU, Y};
 use super::shared::{RESCALING, hazard, kept, product_over, scaled_exp, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::{ln_product, ln_ratio};
 
@@ -60,6 +61,10 @@ impl InverseCdf<3> for Pareto {
     fn inverse_cdf<R: Real>([p, y_min, alpha]: [Num<R>; 3]) -> Num<R> {
         scaled_exp(y_min, hazard::at_probability(p) / alpha)
     }
+
+    fn draw([_, y_min, alpha]: [X; 3], random: &mut Random<'_>) -> X {
+        scaled_exp(y_min, random.exponential() / alpha)
+    }
 }
 
 /// The Lomax distribution above `mu`, with scale `lambda` and shape `alpha`.
@@ -106,11 +111,19 @@ impl Cdf<4> for ParetoType2 {
 
 impl InverseCdf<4> for ParetoType2 {
     fn inverse_cdf<R: Real>([p, mu, lambda, alpha]: [Num<R>; 4]) -> Num<R> {
-        let h = hazard::at_probability(p);
-        let t = h / alpha;
-        let rare = || branch(t.lt(1.0), || product_over(lambda, h, alpha), || scaled_exp(lambda, t));
-        mu + branch(t.ge(t.min_positive()) & t.lt(LARGE_EXPONENT), || lambda * t.exp_m1(), rare)
+        mu + lomax_gap(hazard::at_probability(p), lambda, alpha)
     }
+
+    fn draw([_, mu, lambda, alpha]: [X; 4], random: &mut Random<'_>) -> X {
+        mu + lomax_gap(random.exponential(), lambda, alpha)
+    }
+}
+
+/// `lambda (e^(h / alpha) - 1)`: how far above `mu` the cumulative hazard is `h`.
+fn lomax_gap<R: Real>(h: Num<R>, lambda: Num<R>, alpha: Num<R>) -> Num<R> {
+    let t = h / alpha;
+    let rare = || branch(t.lt(1.0), || product_over(lambda, h, alpha), || scaled_exp(lambda, t));
+    branch(t.ge(t.min_positive()) & t.lt(LARGE_EXPONENT), || lambda * t.exp_m1(), rare)
 }
 
 /// `ln(y / y_min)`, which is not 0 unless they are equal.

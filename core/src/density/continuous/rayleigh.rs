@@ -4,6 +4,7 @@ use super::shared::location_scale::{SIGMA, standardize};
 use super::shared::{hazard, kept, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 
@@ -41,5 +42,9 @@ impl Cdf<2> for Rayleigh {
 impl InverseCdf<2> for Rayleigh {
     fn inverse_cdf<R: Real>([p, sigma]: [Num<R>; 2]) -> Num<R> {
         sigma * (2.0 * hazard::at_probability(p)).sqrt()
+    }
+
+    fn draw([_, sigma]: [X; 2], random: &mut Random<'_>) -> X {
+        sigma * (2.0 * random.exponential()).sqrt()
     }
 }

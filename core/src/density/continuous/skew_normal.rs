@@ -5,6 +5,7 @@ use super::shared::location_scale::{Y, standardize};
 use super::shared::{kept, unless};
 use crate::op::{Arg, Density, Domain};
 use crate::real::{Num, Real};
+use crate::sample::{Continuous, Sample, Sampler};
 use crate::special::normal_tails;
 
 /// The skew normal distribution with location `xi`, scale `omega` and shape `alpha`.
@@ -30,6 +31,19 @@ impl Density<4> for SkewNormal {
     ) -> Num<R> {
         let normal = Normal::propto([y, xi, omega], [in_y, in_xi, in_omega]);
         skewed(kept([(in_y || in_xi || in_omega, normal)]), args)
+    }
+}
+
+impl Sample<4> for SkewNormal {
+    type Outcome = Continuous;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::continuous::<Self, _>(|[_, xi, omega, alpha], random| {
+            // From here on the second normal variable has no weight, and the square would soon overflow.
+            let alpha = alpha.max(-1e18).min(1e18);
+            let z = alpha.mul_add(random.normal().abs(), random.normal()) / alpha.mul_add(alpha, 1.0).sqrt();
+            omega.mul_add(z, xi)
+        })
     }
 }
 

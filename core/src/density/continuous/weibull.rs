@@ -4,6 +4,7 @@ use super::shared::location_scale::SIGMA;
 use super::shared::{at_an_end, hazard, kept, power, power_at_zero, scaled_exp, unless};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 use crate::special::underflow::vanishing_exp;
@@ -49,6 +50,10 @@ impl InverseCdf<3> for Weibull {
     fn inverse_cdf<R: Real>([p, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
         scaled_exp(sigma, hazard::at_probability(p).ln() / alpha)
     }
+
+    fn draw([_, alpha, sigma]: [X; 3], random: &mut Random<'_>) -> X {
+        scaled_exp(sigma, random.exponential().ln() / alpha)
+    }
 }
 
 /// The Fréchet distribution with shape `alpha` and scale `sigma`.
@@ -87,6 +92,10 @@ impl Cdf<3> for Frechet {
 impl InverseCdf<3> for Frechet {
     fn inverse_cdf<R: Real>([p, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
         scaled_exp(sigma, -(-p.ln()).ln() / alpha)
+    }
+
+    fn draw([y, alpha, sigma]: [X; 3], random: &mut Random<'_>) -> X {
+        Weibull::draw([y, -alpha, sigma], random)
     }
 }
 

@@ -1,6 +1,7 @@
 use super::shared::Chance;
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
 
 /// One trial, with the chance `theta` of a 1.
@@ -19,5 +20,13 @@ impl Density<2> for Bernoulli {
 impl Cdf<2> for Bernoulli {
     fn tails<R: Real>([_, theta]: [Num<R>; 2]) -> Tails<R> {
         Chance::Plain(theta).tails()
+    }
+}
+
+impl Sample<2> for Bernoulli {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, theta], random| random.bernoulli(Chance::Plain(theta).shares()))
     }
 }

@@ -1,6 +1,7 @@
 use crate::density::continuous::shared::hazard;
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
 use crate::special::underflow::vanishing_exp;
 
@@ -38,5 +39,16 @@ impl Glm<2> for BernoulliCloglog {
 
     fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
         Some(hazard::at_probability(mean).ln())
+    }
+}
+
+impl Sample<2> for BernoulliCloglog {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|args, random| {
+            let tails = Self::tails(args);
+            random.bernoulli([tails.upper, tails.lower])
+        })
     }
 }

@@ -1,6 +1,7 @@
 use super::shared::Chance;
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{Tails, logit};
 
 /// One trial, with the log odds `eta` of a 1.
@@ -36,5 +37,13 @@ impl Glm<2> for BernoulliLogit {
 
     fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
         Some(logit(mean))
+    }
+}
+
+impl Sample<2> for BernoulliLogit {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, eta], random| random.bernoulli(Chance::Logit(eta).shares()))
     }
 }

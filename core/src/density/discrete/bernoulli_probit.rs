@@ -1,5 +1,6 @@
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{Tails, log_ndtr, ndtr, ndtri, normal_tails};
 
 /// One trial, whose chance of a 1 is the standard normal cdf at `eta`.
@@ -35,5 +36,16 @@ impl Glm<2> for BernoulliProbit {
 
     fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
         Some(ndtri(mean))
+    }
+}
+
+impl Sample<2> for BernoulliProbit {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|args, random| {
+            let tails = Self::tails(args);
+            random.bernoulli([tails.upper, tails.lower])
+        })
     }
 }

@@ -1,6 +1,7 @@
 use super::shared::{peak, trials};
 use crate::op::{Arg, Density, Domain, Rule};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::saddle::{Deviance, ln_ratio};
 use crate::special::{
     Stirling, digamma_excess_difference, remainder_difference, trigamma_difference,
@@ -65,6 +66,17 @@ impl Density<4> for BetaBinomial {
 
     fn rules<R: Real>([y, n, _, _]: [Num<R>; 4]) -> Vec<Rule<R>> {
         trials::rules(y, n)
+    }
+}
+
+impl Sample<4> for BetaBinomial {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, n, a, b], random| {
+            let shares = random.beta(a, b);
+            random.binomial(n, shares)
+        })
     }
 }
 

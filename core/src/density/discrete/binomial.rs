@@ -1,6 +1,7 @@
 use super::shared::{Chance, far_tail, trials};
 use crate::op::{Arg, Cdf, Density, Domain, Rule};
 use crate::real::{Num, Real};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{BetaLaw, Tails};
 
 /// The successes in `n` trials, each with the chance `theta`.
@@ -33,5 +34,15 @@ impl Cdf<3> for Binomial {
 
     fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {
         [n.lit(0.0), n]
+    }
+}
+
+impl Sample<3> for Binomial {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, n, theta], random| {
+            random.binomial(n, Chance::Plain(theta).shares())
+        })
     }
 }

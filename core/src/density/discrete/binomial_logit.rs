@@ -1,6 +1,7 @@
 use super::shared::{Chance, tails, trials};
 use crate::op::{Arg, Cdf, Density, Domain, Glm, Rule};
 use crate::real::{Num, Real, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 
@@ -53,5 +54,13 @@ impl Glm<3> for BinomialLogit {
 
     fn link<R: Real>([_, n, _]: [Num<R>; 3], mean: Num<R>) -> Option<Num<R>> {
         Some(select(n.eq(0.0), 0.0, ln_ratio(mean, n.count_sub(mean))))
+    }
+}
+
+impl Sample<3> for BinomialLogit {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, n, eta], random| random.binomial(n, Chance::Logit(eta).shares()))
     }
 }

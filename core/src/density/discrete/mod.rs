@@ -12,7 +12,7 @@ mod neg_binomial_2;
 mod neg_binomial_2_log;
 mod poisson;
 mod poisson_log;
-pub(super) mod shared;
+pub(crate) mod shared;
 mod zero_inflated_neg_binomial_2_log;
 
 pub use bernoulli::Bernoulli;

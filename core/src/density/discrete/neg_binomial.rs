@@ -1,6 +1,7 @@
 use super::shared::{Chance, peak, tails, trials};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
 
 /// The negative binomial distribution with shape `alpha` and rate `beta`, whose mean is `alpha / beta`.
@@ -44,6 +45,17 @@ impl Density<3> for NegBinomial {
 impl Cdf<3> for NegBinomial {
     fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
         tails::by_odds(y, alpha, 1.0 / beta, -beta.ln())
+    }
+}
+
+impl Sample<3> for NegBinomial {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, alpha, beta], random| {
+            let mean = random.gamma(alpha).over(beta).value();
+            random.poisson(mean)
+        })
     }
 }
 

@@ -2,6 +2,7 @@ use super::Poisson;
 use super::shared::{Chance, Mean, overdispersed, overdispersed_tails};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 
@@ -46,5 +47,16 @@ impl Cdf<3> for NegBinomial2 {
             [tails.lower - first_order, tails.upper + first_order],
             [tails.ln_lower - first_order, tails.ln_upper],
         )
+    }
+}
+
+impl Sample<3> for NegBinomial2 {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, mu, phi], random| {
+            let mean = random.gamma_with_mean_one(phi).times(mu).value();
+            random.poisson(mean)
+        })
     }
 }

@@ -2,6 +2,7 @@ use super::PoissonLog;
 use super::shared::{Mean, overdispersed, overdispersed_tails, times};
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{Tails, lgamma, log1p_exp};
 
 /// The negative binomial distribution with mean `mu = exp(eta)` and variance `mu + mu^2 / phi`.
@@ -66,5 +67,16 @@ impl Glm<3> for NegBinomial2Log {
 
     fn link<R: Real>(_: [Num<R>; 3], mean: Num<R>) -> Option<Num<R>> {
         Some(mean.ln())
+    }
+}
+
+impl Sample<3> for NegBinomial2Log {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, eta, phi], random| {
+            let mean = random.gamma_with_mean_one(phi).times_exp(eta).value();
+            random.poisson(mean)
+        })
     }
 }

@@ -1,6 +1,7 @@
 use super::shared::{far_tail, peak, times};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::saddle::Deviance;
 use crate::special::{GammaLaw, Tails};
 
@@ -26,6 +27,14 @@ impl Density<2> for Poisson {
 impl Cdf<2> for Poisson {
     fn tails<R: Real>([y, lambda]: [Num<R>; 2]) -> Tails<R> {
         far_tail::of_gamma(GammaLaw::new(y + 1.0).tails(lambda).swapped(), y + 1.0, lambda)
+    }
+}
+
+impl Sample<2> for Poisson {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, lambda], random| random.poisson(lambda))
     }
 }
 

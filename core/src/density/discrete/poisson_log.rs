@@ -1,6 +1,7 @@
 use super::shared::{peak, tails::scaled_down, times};
 use crate::op::{Arg, Cdf, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{GammaLaw, Tails};
 
 /// The Poisson distribution with mean `exp(eta)`.
@@ -51,5 +52,13 @@ impl Glm<2> for PoissonLog {
 
     fn link<R: Real>(_: [Num<R>; 2], mean: Num<R>) -> Option<Num<R>> {
         Some(mean.ln())
+    }
+}
+
+impl Sample<2> for PoissonLog {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, eta], random| random.poisson(eta.exp()))
     }
 }

@@ -1,6 +1,7 @@
 use super::shared::{Chance, Mean, overdispersed, overdispersed_tails};
 use crate::op::{Arg, Cdf, Density, Domain};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::underflow::{chained, chained_twice};
 use crate::special::{Tails, log1p_exp};
 
@@ -42,6 +43,18 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
     ) -> ([Num<R>; 2], [Num<R>; 4], Num<R>) {
         let (has_zero, ln_kept) = (ends[0].lt(0.0), Chance::Logit(zi).logs()[1]);
         (ends, [y, eta, phi, select(has_zero, zi, -zi.max_finite())], select(has_zero, 0.0, ln_kept))
+    }
+}
+
+impl Sample<4> for ZeroInflatedNegBinomial2Log {
+    type Outcome = Discrete;
+
+    fn sampler() -> &'static Sampler {
+        Sampler::discrete::<Self, _>(|[_, eta, phi, zi], random| {
+            let mean = random.gamma_with_mean_one(phi).times_exp(eta).value();
+            let is_extra = random.happens(Chance::Logit(zi).shares());
+            random.poisson(select(is_extra, 0.0, mean))
+        })
     }
 }
 

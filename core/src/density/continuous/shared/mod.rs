@@ -48,7 +48,7 @@ pub(super) fn scaled_exp<R: Real>(scale: Num<R>, t: Num<R>) -> Num<R> {
 }
 
 /// The nearest finite number, whose product with 0 is not NaN.
-pub(super) fn finite<R: Real>(x: Num<R>) -> Num<R> {
+pub(crate) fn finite<R: Real>(x: Num<R>) -> Num<R> {
     x.max(-x.max_finite()).min(x.max_finite())
 }
 

@@ -7,6 +7,7 @@ use super::shared::location_scale::{MU, SIGMA, Y};
 use super::shared::{finite, kept};
 use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::{Random, X};
 use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
@@ -116,6 +117,11 @@ impl InverseCdf<4> for StudentT {
             mu + select(upper, gap, -gap)
         };
         branch(nu.is_finite(), solved, || Normal::inverse_cdf([p, mu, sigma]))
+    }
+
+    fn draw([_, nu, mu, sigma]: [X; 4], random: &mut Random<'_>) -> X {
+        let spread = random.gamma_with_mean_one(0.5 * nu).sqrt().inverse().times(sigma).value();
+        spread.mul_add(random.normal(), mu)
     }
 }
 

@@ -5,7 +5,7 @@ pub(super) mod far_tail;
 mod mean;
 pub(super) mod overdispersed;
 pub(super) mod overdispersed_tails;
-pub(super) mod peak;
+pub(crate) mod peak;
 pub(super) mod tails;
 pub(super) mod trials;
 
