@@ -12,6 +12,7 @@ mod lanes;
 mod machine;
 mod map;
 mod matmul;
+mod moments;
 mod sample;
 mod simd;
 mod small;
@@ -25,7 +26,7 @@ use ogive_core::op::Split;
 use ogive_core::stats::Side;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{Array, Backend, DType, GlmJob, Host, Program, Result, RowJob, Typed, View, contract};
-use ogive_core::{LongRowJob, SummaryGradients};
+use ogive_core::{LongRowJob, MomentJob, SummaryGradients};
 
 use attempt::attempt;
 pub use glm::PreparedGlm;
@@ -193,6 +194,19 @@ impl Backend for Cpu {
         })
         .or_empty([table])?;
         Ok(true)
+    }
+
+    fn has_moments(&self) -> bool {
+        true
+    }
+
+    fn moments(&self, job: &MomentJob<'_, Host>) -> Result<Vec<f64>> {
+        contract::moments(job)?;
+        Ok(float_mode::standard(|| with_float!(job.program.dtype(), F => moments::run::<F>(self, job))))
+    }
+
+    fn share(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        float_mode::standard(|| self.threads.for_each(0..count, || (), |(), index| task(index)));
     }
 
     fn matmul(&self, a: &View<'_>, b: &View<'_>, product: &mut Array) -> Result<()> {

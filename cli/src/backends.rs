@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use comfy_table::{Table, presets};
-use ogive_core::Backend;
+use ogive_core::{Array, Backend, DType, Element, Memory, Typed, View, with_element};
 use ogive_cpu::Cpu;
 use ogive_wgpu::Gpu;
 
@@ -52,6 +52,21 @@ impl std::fmt::Display for Name {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }
+}
+
+/// An integer type that the device lacks is read as the float type that the formula would convert it to.
+pub fn upload<M: Memory>(
+    backend: &dyn Backend<Memory = M>,
+    view: &View<'_>,
+    float: DType,
+) -> ogive_core::Result<Array<M>> {
+    if view.dtype().is_float() || backend.supports(view.dtype()) {
+        return backend.upload(view);
+    }
+    with_element!(float, T => {
+        let values: Vec<T> = view.to_f64().into_iter().map(Element::from_f64).collect();
+        backend.upload(&View::from_slice(&values, view.shape())?)
+    })
 }
 
 /// Every device with what its self-test found, and for a backend that has none, why.

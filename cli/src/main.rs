@@ -3,8 +3,10 @@
 mod backends;
 mod conform;
 mod eval;
+mod fit;
 mod npz;
 mod output;
+mod timer;
 
 use std::process::ExitCode;
 
@@ -22,6 +24,8 @@ struct Cli {
 enum Command {
     /// Run one op on the arrays of a NumPy .npz file.
     Eval(eval::Args),
+    /// Fit a GLM to the arrays of a NumPy .npz file.
+    Fit(fit::Args),
     /// Check that each device gives the right numbers.
     Conform(conform::Args),
     /// List the devices of each backend.
@@ -33,6 +37,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Eval(args) => eval::run(&args),
+        Command::Fit(args) => fit::run(&args),
         Command::Conform(args) => conform::run(&args),
         Command::Devices => print(backends::table()),
         Command::Ops => print(eval::table()),

@@ -165,6 +165,19 @@ impl<M: Memory> Backend for Fence<'_, M> {
         self.inspect("scatter_add", ran.then_some(&*table)).map(|()| ran)
     }
 
+    /// That kernel has no outputs to fence, so a fit is composed from those that do.
+    fn has_moments(&self) -> bool {
+        false
+    }
+
+    fn moments(&self, job: &ogive_core::MomentJob<'_, M>) -> Result<Vec<f64>> {
+        self.backend.moments(job)
+    }
+
+    fn share(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        self.backend.share(count, task);
+    }
+
     fn matmul(&self, a: &View<'_, M>, b: &View<'_, M>, product: &mut Array<M>) -> Result<()> {
         self.backend.matmul(a, b, product)?;
         self.inspect("matmul", [&*product])

@@ -1,5 +1,6 @@
 //! The kernels that a backend implements.
 
+use crate::MomentJob;
 use crate::stats::Side;
 use crate::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use crate::{Array, DType, Memory, Program, Result, View, error::fail};
@@ -137,6 +138,25 @@ pub trait Backend: Send + Sync {
     ) -> Result<bool> {
         let _ = (windows, positions, table);
         Ok(false)
+    }
+
+    /// Whether there is a `moments` kernel.
+    #[doc(hidden)]
+    fn has_moments(&self) -> bool {
+        false
+    }
+
+    /// The sums over rows that a fit needs, in one pass over the design. Those of one response follow another's.
+    #[doc(hidden)]
+    fn moments(&self, job: &MomentJob<'_, Self::Memory>) -> Result<Vec<f64>> {
+        let _ = job;
+        fail!(Unsupported, "the {} backend has no kernel for moments", self.name())
+    }
+
+    /// Runs `task` on each number below `count`, on the backend's threads if it has any.
+    #[doc(hidden)]
+    fn share(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(task);
     }
 
     /// Multiplies `a`, of shape `[.., M, K]`, by `b`, of shape `[.., K, N]`, into `[.., M, N]`.

@@ -14,6 +14,7 @@ pub mod catalogue;
 pub mod contract;
 pub mod density;
 mod error;
+pub mod fit;
 mod interner;
 pub mod linalg;
 mod map_step;
@@ -32,6 +33,8 @@ pub use backend::{Backend, GlmJob, RowJob};
 #[doc(hidden)]
 pub use backend::{Classes, LongRowJob, Summary, SummaryGradients, by_rows_of_table};
 pub use error::{Error, ErrorKind, Result};
+#[doc(hidden)]
+pub use fit::moments::{MomentJob, Order, Standardisation};
 #[doc(hidden)]
 pub use interner::Interner;
 pub use op::Op;

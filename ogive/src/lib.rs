@@ -21,6 +21,7 @@
 //! |---|---|
 //! | [`special`] | Elementwise functions of tensors or plain numbers |
 //! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs, quantiles and draws |
+//! | [`fit`] | Fits of GLMs, with standard errors and tests |
 //! | [`stats`] | Reductions, sorts and quantiles |
 //! | [`linalg`] | Cholesky factors, solves, inverses and log determinants of positive definite matrices |
 //! | [`formula`] | What it takes to write a function or a density of your own |
@@ -47,6 +48,7 @@ mod call;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 pub mod dist;
+pub mod fit;
 pub mod linalg;
 pub mod special;
 pub mod stats;
@@ -81,6 +83,11 @@ pub mod slices {
         pub use ogive_core::linalg::Cholesky;
     }
 
+    /// Fits of GLMs: the [`Data`](fit::Data) of a [`Model`](crate::fit::Model), as views.
+    pub mod fit {
+        pub use ogive_core::fit::{Data, Estimate, Fit, Model, Prediction, Progress, Status, Test};
+    }
+
     /// Random draws: a family's [`Sampler`](sample::Sampler) makes them from a [`Key`](sample::Key).
     pub mod sample {
         pub use ogive_core::sample::{Continuous, Discrete, Key, Options, Sample, Sampler};
@@ -110,6 +117,10 @@ impl<T> OrPanic<T> for Result<T> {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/guide.md")]
 mod guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/fitting.md")]
+mod fitting {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/statistics.md")]

@@ -99,6 +99,17 @@ impl<F: Scalar> Evaluator<F> {
         self.table.iter_mut().for_each(|table| table.machine.reserve());
     }
 
+    /// Makes any table just long enough for these counts, as far as that is worth it. `set_uniform` must follow.
+    pub fn fit_table(&mut self, counts: &[F]) {
+        let Some(Table { len, terms, .. }) = &mut self.table else { return };
+        // Only the low bits are looked at. That is safe, as a count past the table is computed.
+        let highest = counts.iter().fold(0, |highest, count| count.low_bits().max(highest)) as usize;
+        let (columns, fitting) =
+            (terms.len() / *len, if highest < counts.len() { highest + 1 } else { counts.len() / 8 + 1 });
+        terms.resize(columns * fitting, F::zeroed());
+        *len = fitting;
+    }
+
     /// See [`Machine::set_uniform`].
     pub fn set_uniform(&mut self, values: &[F]) {
         self.machine.set_uniform(values.iter().copied());
@@ -117,7 +128,6 @@ impl<F: Scalar> Evaluator<F> {
     }
 
     /// See [`Machine::run`].
-    #[allow(dead_code, reason = "the plain form of `run_in_place`")]
     pub fn run(&mut self, len: usize) {
         self.run_in_place(len, &mut InPlace::default());
     }

@@ -3,16 +3,16 @@
 use anyhow::{Result, ensure};
 use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Plan};
 use ogive_core::real::Float;
-use ogive_core::{Array, Backend, DType, Dims, Element, Memory, Op, Typed, View, resolve_axes, with_element};
+use ogive_core::{Array, Backend, DType, Dims, Memory, Op, Typed, View, resolve_axes};
 use ogive_cpu::Cpu;
 
 use super::{Args, Results, Timer};
-use crate::backends::Opened;
+use crate::backends::{Opened, upload};
 
 type Arrays<'a, M = ogive_core::Host> = [Option<View<'a, M>>];
 
 pub fn run(op: &'static Op, args: &Args, timer: &mut Timer) -> Result<Results> {
-    let takes = ["hessian", "hessian-vector", "axes", "keepdims", "pointwise", "propto"];
+    let takes = ["hessian", "hessian-vector", "information", "axes", "keepdims", "pointwise", "propto"];
     args.allow(if op.kind().is_summed() { &takes } else { &takes[..2] })?;
     let names: Vec<_> = op.args().iter().map(|arg| arg.name()).collect();
     let tangents: Vec<_> =
@@ -32,21 +32,24 @@ pub fn run(op: &'static Op, args: &Args, timer: &mut Timer) -> Result<Results> {
 
     let mut arrays = match args.backend.open(args.device)? {
         Opened::Cpu(cpu)
-            if args.repeat.is_some() && tangents.is_empty() && can_prepare(op, views, &options, &plan) =>
+            if args.repeat.is_some()
+                && tangents.is_empty()
+                && !args.information
+                && can_prepare(op, views, &options, &plan) =>
         {
             match plan.dtype {
                 DType::F32 => prepared::<f32>(op, &cpu, views, &options, timer)?,
                 _ => prepared::<f64>(op, &cpu, views, &options, timer)?,
             }
         }
-        Opened::Cpu(cpu) => compute(op, &cpu, &given, &options, timer)?,
+        Opened::Cpu(cpu) => compute(op, &cpu, &given, &options, args.information, timer)?,
         Opened::Gpu(gpu) => {
             let upload = |view: &Option<View<'_>>| {
                 view.as_ref().map(|view| upload(&gpu, view, plan.dtype.computed_in())).transpose()
             };
             let resident = given.iter().map(upload).collect::<ogive_core::Result<Vec<_>>>()?;
             let given: Vec<_> = resident.iter().map(|array| array.as_ref().map(Array::view)).collect();
-            compute(op, &gpu, &given, &options, timer)?
+            compute(op, &gpu, &given, &options, args.information, timer)?
                 .iter()
                 .map(|array| gpu.download(&array.view()))
                 .collect::<Result<_, _>>()?
@@ -67,7 +70,10 @@ pub fn run(op: &'static Op, args: &Args, timer: &mut Timer) -> Result<Results> {
     let each =
         |prefix| options.wanted.iter().map(move |index| format!("{prefix}_{}", op.args()[index].name()));
     let second = pairs(&options).map(|(a, b)| format!("d2_{}_{}", names[a], names[b]));
-    let derivatives = each("d").chain(second).chain(each("hv").filter(|_| args.hessian_vector));
+    let derivatives = each("d")
+        .chain(second)
+        .chain(each("hv").filter(|_| args.hessian_vector))
+        .chain(["information".into()]);
     Ok(value.into_iter().chain(derivatives.zip(arrays)).collect())
 }
 
@@ -105,36 +111,24 @@ fn options(op: &Op, args: &Args, views: &Arrays<'_>) -> Result<Options> {
     Ok(options)
 }
 
-/// An integer type that the device lacks is read as the float type that the formula would convert it to.
-fn upload<M: Memory>(
-    backend: &dyn Backend<Memory = M>,
-    view: &View<'_>,
-    float: DType,
-) -> ogive_core::Result<Array<M>> {
-    if view.dtype().is_float() || backend.supports(view.dtype()) {
-        return backend.upload(view);
-    }
-    with_element!(float, T => {
-        let values: Vec<T> = view.to_f64().into_iter().map(Element::from_f64).collect();
-        backend.upload(&View::from_slice(&values, view.shape())?)
-    })
-}
-
-/// The value, the wanted gradients, any Hessian, and any product. Any tangents follow the arguments in `given`.
+/// The value, the wanted gradients, any Hessian, any product and any information matrix.
+/// Any tangents follow the arguments in `given`.
 fn compute<M: Memory>(
-    op: &Op,
+    op: &'static Op,
     backend: &dyn Backend<Memory = M>,
     given: &Arrays<'_, M>,
     options: &Options,
+    information: bool,
     timer: &mut Timer,
 ) -> Result<Vec<Array<M>>> {
     let (views, tangents) = given.split_at(op.args().len());
     let (mut outputs, products) = timer.run(|| {
         let outputs = op.run(backend, views, None, options)?;
-        let products = match tangents {
+        let mut products = match tangents {
             [] => Vec::new(),
             _ => op.hessian_vector(backend, views, tangents, None, options)?,
         };
+        products.push(information.then(|| op.information(backend, views)).transpose()?);
         backend.synchronize().map(|()| (outputs, products))
     })?;
     let hessian: Vec<_> = pairs(options).map(|(a, b)| outputs.take_hessian(a, b)).collect();

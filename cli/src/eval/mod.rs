@@ -3,7 +3,6 @@
 mod formula;
 mod search;
 mod stats;
-mod timer;
 
 use std::collections::BTreeMap;
 use std::{num::NonZeroUsize, path::PathBuf};
@@ -14,8 +13,8 @@ use comfy_table::{Table, presets};
 use ogive_core::stats::{Kind, Method, Side, Ties};
 use ogive_core::{Array, View, catalogue};
 
+use crate::timer::Timer;
 use crate::{backends, npz};
-use timer::Timer;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,6 +43,9 @@ pub struct Args {
     /// Add the gradients, and `hv_<arg>`: the Hessian of the sum of the value, times the input's arrays `tangent_<arg>`.
     #[arg(long)]
     hessian_vector: bool,
+    /// Add a GLM's `information`: minus the Hessian of its total in `alpha`, `beta` and any dispersion.
+    #[arg(long)]
+    information: bool,
     /// The axes to sum, reduce or sort over [default: all; for sorts, the last]
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true)]
     axes: Option<Vec<isize>>,
@@ -96,7 +98,7 @@ pub fn run(args: &Args) -> Result<()> {
         _ => anyhow::bail!("there is no op {}; `ogive ops` lists them", args.op),
     };
     npz::write(&args.output, &results)?;
-    timer.median().map_or(Ok(()), |seconds| crate::print(serde_json::json!({ "median_s": seconds })))
+    timer.print()
 }
 
 /// Every op with its arguments.
@@ -124,6 +126,7 @@ impl Args {
         let given = [
             ("hessian", self.hessian),
             ("hessian-vector", self.hessian_vector),
+            ("information", self.information),
             ("axes", self.axes.is_some()),
             ("keepdims", self.keepdims),
             ("pointwise", self.pointwise),

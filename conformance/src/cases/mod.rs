@@ -6,6 +6,6 @@ mod random;
 mod terms;
 
 pub(crate) use call::{Call, Expectation, Results, measure};
-pub(crate) use numbers::{Numbers, Order, owners};
+pub(crate) use numbers::{Numbers, Order, Resident, owners};
 pub(crate) use random::Random;
 pub(crate) use terms::Terms;

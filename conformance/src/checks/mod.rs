@@ -5,6 +5,7 @@ mod cholesky;
 mod counts;
 mod differences;
 mod errors;
+mod fit;
 mod glm;
 mod hessian;
 mod limits;
@@ -48,6 +49,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         propto::checks,
         glm::checks,
         rows::checks,
+        fit::checks,
         counts::checks,
         limits::checks,
         errors::checks,

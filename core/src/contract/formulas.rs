@@ -2,7 +2,7 @@
 
 use super::{COMPUTED, FLOATS, input, output, typed};
 use crate::{Array, Dims, GlmJob, Memory, Program, Result, RowJob, Typed, View, error::fail};
-use crate::{Classes, LongRowJob, Summary, SummaryGradients};
+use crate::{Classes, LongRowJob, MomentJob, Summary, SummaryGradients};
 
 /// See [`Backend::map`](crate::Backend::map).
 pub fn map<M: Memory>(program: &Program, inputs: &[View<'_, M>], outputs: &[Array<M>]) -> Result<()> {
@@ -58,6 +58,22 @@ pub fn rows<M: Memory>(job: &RowJob<'_, M>, outputs: &[Array<M>], d_beta: Option
         given = given.saturating_add(width);
     }
     arity(job.program, taken, given)
+}
+
+/// See [`Backend::moments`](crate::Backend::moments).
+pub fn moments<M: Memory>(job: &MomentJob<'_, M>) -> Result<()> {
+    let (shape @ [n, responses], columns) = (last_axes(first(&job.inputs)?)?, job.design.factors.len());
+    job.inputs.iter().try_for_each(|array| input(array, &shape))?;
+    super::copy(&job.x)?;
+    arity(job.program, 1 + job.inputs.len() + job.scalars, job.orders.len())?;
+    let are_listed = job.responses.is_sorted() && job.responses.last().is_some_and(|&last| last < responses);
+    let width = job.design.width() + job.scalars;
+    let has_design =
+        job.x.shape() == [n, columns] && job.design.centres.len() == columns && job.design.width() > 0;
+    if !(are_listed && has_design && job.points.len() == job.responses.len() * width) {
+        fail!(Shape, "the responses, their points and the design do not fit together");
+    }
+    Ok(())
 }
 
 /// See [`Backend::long_rows`](crate::Backend::long_rows).

@@ -8,7 +8,9 @@ mod sample;
 mod stats;
 
 use crate::{Array, DType, Memory, Result, Typed, View, array::count, error::fail};
-pub use formulas::{cholesky, gather, glm, long_rows, map, matmul, rows, scatter_add, solve_triangular};
+pub use formulas::{
+    cholesky, gather, glm, long_rows, map, matmul, moments, rows, scatter_add, solve_triangular,
+};
 pub use sample::{join_counts, map_random, random};
 pub use stats::{cumsum, reduce, scatter, search, select, sort};
 

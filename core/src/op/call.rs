@@ -134,7 +134,7 @@ pub(super) fn validate<T>(specs: &[Arg], args: &[Option<T>], options: &Options) 
 }
 
 /// The narrowest float type that holds every float argument; f64 if there is none.
-pub(super) fn common_type<T: Typed>(args: &[Option<T>]) -> DType {
+pub(crate) fn common_type<T: Typed>(args: &[Option<T>]) -> DType {
     let floats = given(args).map(|(_, arg)| arg.dtype()).filter(|dtype| dtype.is_float());
     floats.reduce(|a, b| if a == b { a } else { a.computed_in().max(b.computed_in()) }).unwrap_or(DType::F64)
 }

@@ -152,3 +152,17 @@ pub(super) fn counted<M: Memory>(
     let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
     arrays::apply(backend, Op::function::<IsNonzero, _>(), [weights], dtype, &kept).map(Some)
 }
+
+impl Arg {
+    /// Fails on the first of these `values` that is outside the domain, unless all its `weights` are 0.
+    pub(crate) fn check<M: Memory>(
+        self,
+        backend: &dyn Backend<Memory = M>,
+        values: &View<'_, M>,
+        weights: Option<View<'_, M>>,
+        weights_shape: &[usize],
+    ) -> Result<()> {
+        let counted = counted(backend, weights, weights_shape)?;
+        check(Formula::domain_of(self), backend, &[Some(values.clone()), counted.as_ref().map(Array::view)])
+    }
+}

@@ -8,7 +8,7 @@ use super::counts::Digits;
 use super::formula::{Formula, Results, Variant, X, log_density, suffix};
 use super::linear::{self, BETA_ARG, Linear, X_ARG};
 use super::pointwise::{self, Pass};
-use super::{Arg, ArgRole, ArgSet, Domain, Glm, Options, Outputs, Plan, Rule, arrays, diagnose, map};
+use super::{Arg, ArgRole, ArgSet, Domain, Family, Glm, Options, Outputs, Plan, Rule, arrays, diagnose, map};
 use crate::{Array, Backend, DType, Dims, GlmJob, Layout, Memory, Result, Typed, View, error::fail};
 
 /// The position of `x beta` among the arguments of a [`Model`]'s formula.
@@ -17,6 +17,7 @@ const PRODUCT: usize = 0;
 /// A GLM as an *inner* formula, whose arguments are the product `x beta`, then the op's less those two.
 pub(super) struct Model {
     pub formula: Formula,
+    pub family: Family,
     /// The positions of the design, the coefficients and the weights among the op's arguments.
     pub x: usize,
     pub beta: usize,
@@ -59,7 +60,7 @@ impl Model {
             log_density::<D, N>(own_args(args), propto.map(own_flags))
         };
         let formula = Formula::checked(name, &inner, value, rules).based_on::<D, N>();
-        (Self { formula, x, beta, weights }, args)
+        (Self { formula, family: Family::of::<D, N>(), x, beta, weights }, args)
     }
 
     pub fn name(&self) -> &str {

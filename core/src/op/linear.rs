@@ -1,8 +1,7 @@
 //! The product `x beta` of a GLM, and the gradients in its factors.
 
 use super::arrays::{self, Cast};
-use super::formula::Formula;
-use super::{Arg, ArgRole, Domain, Function, Op, diagnose};
+use super::{Arg, ArgRole, Domain, Function, Op};
 use crate::real::{Num, Real, select};
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View, error::fail};
 
@@ -89,13 +88,8 @@ impl<'a, M: Memory> Linear<'a, M> {
         let weights =
             weights.map(|weights| if beta.shape().len() == 1 { as_matrix(&weights, 1) } else { weights });
         let rows = [&x.shape()[..x.shape().len() - 1], &[1]].concat();
-        let counted = diagnose::counted(self.backend, weights, &rows)?;
-        diagnose::check(
-            Formula::domain_of(X_ARG),
-            self.backend,
-            &[Some(x), counted.as_ref().map(Array::view)],
-        )?;
-        diagnose::check(Formula::domain_of(BETA_ARG), self.backend, &[Some(beta)])
+        X_ARG.check(self.backend, &x, weights, &rows)?;
+        BETA_ARG.check(self.backend, &beta, None, &[])
     }
 }
 

@@ -2,11 +2,12 @@
 
 mod arg;
 pub(crate) mod arrays;
-mod call;
+pub(crate) mod call;
 mod cdf;
 mod counts;
 mod curvature;
 mod diagnose;
+mod family;
 mod formula;
 mod glm;
 mod linear;
@@ -30,6 +31,8 @@ pub use call::{Options, Outputs, Plan};
 #[doc(hidden)]
 pub use prepared::RowProgram;
 pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Rule};
+
+pub(crate) use family::Family;
 
 use crate::{Backend, Interner, Memory, Result, Typed, View, error::fail};
 use formula::Formula;
@@ -176,6 +179,11 @@ impl Op {
             }
             Body::Rows(_) => None,
         }
+    }
+
+    /// Of an op of [`Kind::Glm`].
+    pub(crate) fn family(&self) -> Option<&Family> {
+        if let Body::Glm(model) = &self.body { Some(&model.family) } else { None }
     }
 
     /// Whether the total of its terms is their product, as that of a cdf is.

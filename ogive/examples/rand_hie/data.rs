@@ -1,25 +1,28 @@
 //! The data and the published fit. `README.md` beside this file credits both.
+#![allow(dead_code, reason = "the published fit is for tests")]
 
 use anyhow::Result;
 use ogive::burn::prelude::*;
 use ogive::burn::tensor::DType;
 
 /// The negative binomial fit: the intercept, a coefficient for each column, and the dispersion.
-pub const PUBLISHED: [(&str, f64); 11] = [
-    ("intercept", 0.6635560872),
-    ("lncoins", -0.0579469537),
-    ("idp", -0.2677877188),
-    ("lpi", 0.0412060771),
-    ("fmde", -0.0381376804),
-    ("physlm", 0.2689157722),
-    ("disea", 0.0381637446),
-    ("hlthg", -0.0441338846),
-    ("hlthf", 0.0172521803),
-    ("hlthp", 0.1779607874),
-    ("phi", 0.7734231152),
+pub const PUBLISHED: [f64; 11] = [
+    0.6635560872,
+    -0.0579469537,
+    -0.2677877188,
+    0.0412060771,
+    -0.0381376804,
+    0.2689157722,
+    0.0381637446,
+    -0.0441338846,
+    0.0172521803,
+    0.1779607874,
+    0.7734231152,
 ];
 pub const PUBLISHED_LOG_LIKELIHOOD: f64 = -43383.66207654;
 
+pub const NAMES: [&str; COLUMNS] =
+    ["lncoins", "idp", "lpi", "fmde", "physlm", "disea", "hlthg", "hlthf", "hlthp"];
 const COLUMNS: usize = 9;
 
 /// The visits to a doctor, and the design.

@@ -5,13 +5,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod data;
-mod model;
 
 use anyhow::Result;
 use clap::Parser;
-use comfy_table::{CellAlignment, Table, presets};
 use common::Target;
-use data::{PUBLISHED, PUBLISHED_LOG_LIKELIHOOD};
+use ogive::dist::NegBinomial2Log;
+use ogive::fit::{Data, Fit};
 
 /// Fits a negative binomial regression to the RAND Health Insurance Experiment
 #[derive(Parser)]
@@ -21,19 +20,13 @@ struct Flags {
     device: Target,
 }
 
-fn main() -> Result<()> {
-    let target = Flags::parse().device;
-    let (y, x) = data::load(&target.open()?, target.float())?;
-    let fit = model::fit(&y, x);
+fn fit(target: Target) -> Result<Fit> {
+    let (visits, x) = data::load(&target.open()?, target.float())?;
+    Ok(NegBinomial2Log::model().names(data::NAMES).fit(&Data::new(visits, x))?)
+}
 
-    let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(["", "estimate", "published"]);
-    let total = (("log-likelihood", PUBLISHED_LOG_LIKELIHOOD), fit.log_likelihood);
-    for ((name, published), estimate) in PUBLISHED.into_iter().zip(fit.estimates).chain([total]) {
-        table.add_row([name.to_owned(), format!("{estimate:.6}"), format!("{published:.6}")]);
-    }
-    table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    println!("{} rows on {target:?}, in {}\n{table}", y.dims()[0], target.float().name());
+fn main() -> Result<()> {
+    println!("{}", fit(Flags::parse().device)?);
     Ok(())
 }
 
@@ -41,42 +34,52 @@ fn main() -> Result<()> {
 mod tests {
     use super::*;
 
-    fn assert_published(target: Target, tolerance: f64, total_tolerance: f64) {
-        let Some(device) = target.open_or_skip() else { return };
-        let (y, x) = data::load(&device, target.float()).unwrap();
-        let fit = model::fit(&y, x);
-        assert_eq!(fit.estimates.len(), PUBLISHED.len());
-        for ((name, published), estimate) in PUBLISHED.into_iter().zip(fit.estimates) {
-            assert!((estimate - published).abs() < tolerance, "{name} is {estimate}, not {published}");
+    /// From statsmodels' `NegativeBinomial`. That of `phi` is by the delta method.
+    const STANDARD_ERRORS: [f64; 11] = [
+        0.0247711791,
+        0.00608972754,
+        0.0226930879,
+        0.00414699056,
+        0.00339951359,
+        0.0299450072,
+        0.00146322941,
+        0.0200522812,
+        0.0361450169,
+        0.0742612053,
+        0.0111320475,
+    ];
+
+    /// `share` is of a standard error.
+    fn assert_published(target: Target, share: f64, total_tolerance: f64) {
+        if target.open_or_skip().is_none() {
+            return;
         }
-        assert!(
-            (fit.log_likelihood - PUBLISHED_LOG_LIKELIHOOD).abs() < total_tolerance,
-            "{}",
-            fit.log_likelihood
-        );
+        let fit = fit(target).unwrap();
+        assert!(fit.converged() && fit.estimates().len() == data::PUBLISHED.len(), "{fit}");
+        for ((test, published), error) in fit.tests().into_iter().zip(data::PUBLISHED).zip(STANDARD_ERRORS) {
+            assert!((test.value - published).abs() < share * error, "{test:?} is not {published}");
+            assert!(
+                (test.standard_error - error).abs() < share * error,
+                "{test:?} does not have the error {error}"
+            );
+        }
+        assert!((fit.log_likelihood() - data::PUBLISHED_LOG_LIKELIHOOD).abs() < total_tolerance, "{fit}");
     }
 
     #[test]
     fn f64_on_the_cpu_gives_the_published_fit() {
-        assert_published(Target::Cpu, 1e-5, 1e-4);
-    }
-
-    #[test]
-    fn a_poisson_regression_reaches_its_published_log_likelihood() {
-        use ogive::burn::{module::Param, tensor::Tensor};
-
-        let (y, x) = data::load(&Target::Cpu.open().unwrap(), Target::Cpu.float()).unwrap();
-        let (x, _) = model::standardise(x);
-        let start = [1, x.dims()[1]]
-            .map(|length| Param::from_tensor(Tensor::zeros([length], (&x.device(), x.dtype()))));
-        let (_, total) = common::maximise(start, |[alpha, beta]: &[Param<Tensor<1>>; 2]| {
-            ogive::dist::PoissonLog::glm(&x, alpha.val(), beta.val()).log_likelihood(&y)
-        });
-        assert!((total + 62419.588535).abs() < 1e-3, "{total}");
+        assert_published(Target::Cpu, 1e-5, 1e-6);
     }
 
     #[test]
     fn f32_on_wgpu_gives_the_published_fit() {
         assert_published(Target::Wgpu, 1e-3, 0.05);
+    }
+
+    #[test]
+    fn a_poisson_regression_reaches_its_published_log_likelihood() {
+        let (visits, x) = data::load(&Target::Cpu.open().unwrap(), Target::Cpu.float()).unwrap();
+        let fit = ogive::dist::PoissonLog::model().fit(&Data::new(visits, x)).unwrap();
+        assert!((fit.log_likelihood() + 62419.588535).abs() < 1e-4, "{fit}");
     }
 }

@@ -1,6 +1,7 @@
 //! One call of an [`Op`] on tensors and numbers, with its gradients.
 
 mod curvature;
+mod lend;
 mod merge;
 mod run;
 mod sample;
@@ -15,6 +16,7 @@ use ogive_core::{Error, ErrorKind, Op, Result};
 use crate::argument::Input;
 use crate::bridge::{Site, cast, from_burn, is_tracked, untracked};
 pub(crate) use curvature::{hessian, hessian_vector};
+pub(crate) use lend::{User, lend};
 pub(crate) use merge::{Offsets, Weights, merge};
 use run::{Run, Slot};
 pub(crate) use sample::{Request, sample};

@@ -1,9 +1,9 @@
 //! Second derivatives of a distribution's log probabilities.
 
 use burn::tensor::Tensor;
-use ogive_core::Result;
+use ogive_core::{Array, Backend, Memory, Op, Result, Typed, View};
 
-use super::Distribution;
+use super::{Distribution, Regression};
 use crate::argument::{Operand, input};
 use crate::{OrPanic, call};
 
@@ -72,5 +72,46 @@ impl<F, const D: usize> Distribution<F, D> {
     ) -> Result<[Tensor<D>; K]> {
         let (model, op) = (&self.model, self.model.op);
         call::hessian_vector(op, model.arguments(op, vec![input(y)])?, model.options(op, checked)?, tangents)
+    }
+}
+
+impl<const D: usize> Distribution<Regression, D> {
+    /// The observed information at `y`, `[G, P, P]`: minus the Hessian of the log-likelihood of each of G responses.
+    ///
+    /// The P rows and columns are for `alpha`, `beta`, then each other parameter that has one value for all rows. `x` must
+    /// be a matrix, and the outcomes not classes. This waits for the device. A value outside its domain gives NaN.
+    #[track_caller]
+    pub fn information(&self, y: impl Operand<D>) -> Tensor<3> {
+        self.information_at(y, false).or_panic()
+    }
+
+    /// [`information`](Self::information), or the error.
+    pub fn try_information(&self, y: impl Operand<D>) -> Result<Tensor<3>> {
+        self.information_at(y, true)
+    }
+
+    fn information_at(&self, y: impl Operand<D>, checked: bool) -> Result<Tensor<3>> {
+        let (op, args) = (self.model.op, self.model.arguments(self.model.op, vec![input(y)])?);
+        Ok(Tensor::from_bridge(call::lend(op, args, Information { op, checked })?.remove(0)))
+    }
+}
+
+struct Information {
+    op: &'static Op,
+    checked: bool,
+}
+
+impl call::User for Information {
+    fn run<M: Memory>(
+        &self,
+        backend: &dyn Backend<Memory = M>,
+        args: &[Option<View<'_, M>>],
+    ) -> Result<Vec<Array<M>>> {
+        if self.checked {
+            self.op.run(backend, args, None, &ogive_core::op::Options::default().sum(&[]).checked())?;
+        }
+        let information = self.op.information(backend, args)?;
+        let shape = [&[1], information.shape()].concat();
+        Ok(vec![information.reshaped(&shape[shape.len() - 3..])])
     }
 }

@@ -6,6 +6,7 @@ use ogive_core::op::{Density, Glm};
 use super::Distribution;
 use super::model::Model;
 use crate::argument::{Operand, Operands, input};
+use crate::fit;
 
 /// Makes a [`Distribution`] from any [`Density`], such as one of your own.
 pub trait Family<const N: usize>: Density<N> + Sized {
@@ -32,6 +33,22 @@ pub trait Family<const N: usize>: Density<N> + Sized {
         let (mut parameters, place) = (others.inputs(), Self::PREDICTOR - 1);
         parameters.splice(place..place, [input(x), input(alpha), input(beta)]);
         Distribution::from_model(Model::new(Op::glm::<Self, N>(), parameters))
+    }
+
+    /// That regression, to be [fitted](crate::fit).
+    fn model() -> fit::Model
+    where
+        Self: Glm<N>,
+    {
+        fit::Model::of::<Self, N>()
+    }
+
+    /// The distribution that a `fit` of this family's [`model`](Self::model) gives to each of some `rows`.
+    fn fitted(fit: &fit::Fit, rows: &fit::Data) -> crate::Result<Distribution<Self, 1>>
+    where
+        Self: Glm<N>,
+    {
+        super::fitted::distribution(fit, rows)
     }
 }
 

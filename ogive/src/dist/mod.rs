@@ -37,7 +37,26 @@ macro_rules! families {
                 }
             )?
         }
+
+        $(fits!($Family, $x);)?
     )*};
+}
+
+/// The methods for fits of a family that has a GLM. Its design is named only to repeat with that GLM.
+macro_rules! fits {
+    ($Family:ident, $x:ident) => {
+        impl $Family<1> {
+            /// This family's regression, to be [fitted](crate::fit).
+            pub fn model() -> $crate::fit::Model {
+                <ogive_core::density::$Family as super::family::Family<_>>::model()
+            }
+
+            /// The distribution that a `fit` of that model gives to each of some `rows`.
+            pub fn fitted(fit: &$crate::fit::Fit, rows: &$crate::fit::Data) -> $crate::Result<Self> {
+                super::family::Family::fitted(fit, rows)
+            }
+        }
+    };
 }
 
 mod cdf;
@@ -46,6 +65,7 @@ mod curvature;
 mod discrete;
 mod distribution;
 pub(crate) mod family;
+mod fitted;
 mod model;
 mod rows;
 mod sample;

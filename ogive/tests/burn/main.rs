@@ -9,6 +9,7 @@ mod curvature;
 #[cfg(feature = "_gpu")]
 mod devices;
 mod errors;
+mod fit;
 mod gradients;
 mod linalg;
 mod modifiers;

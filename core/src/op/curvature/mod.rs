@@ -88,7 +88,6 @@ impl Op {
     }
 
     /// See [`Formula::curvature_program`]. The op must be pointwise.
-    #[allow(dead_code)]
     pub(crate) fn curvature_program(&self, dtype: DType, wanted: ArgSet) -> &'static Program {
         self.formula().curvature_program(dtype, wanted)
     }

@@ -25,7 +25,12 @@ impl Timer {
         Ok(result)
     }
 
-    pub fn median(mut self) -> Option<f64> {
+    /// The last line of the output, if there were repeats.
+    pub fn print(self) -> anyhow::Result<()> {
+        self.median().map_or(Ok(()), |seconds| crate::print(serde_json::json!({ "median_s": seconds })))
+    }
+
+    fn median(mut self) -> Option<f64> {
         self.seconds.sort_by(f64::total_cmp);
         let count = self.seconds.len();
         Some((self.seconds.get(count / 2)? + self.seconds[(count - 1) / 2]) / 2.0)

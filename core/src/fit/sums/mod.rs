@@ -1,0 +1,78 @@
+//! The sums over rows that a fit is made of.
+
+mod block;
+mod categorical;
+mod classes;
+mod ordered;
+mod programs;
+mod scalar;
+
+use super::data::Arrays;
+use super::problem::{Likelihood, Problem};
+use crate::{Array, Backend, Memory, Order, Result};
+pub(super) use block::{ADD, COPY};
+pub(super) use programs::{density_args, moment_programs};
+
+/// Which sums. Every term is multiplied by its row's weight, and a row of the standardised design is `z`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pass {
+    /// The total weight, the rows that count, `|y|`, then `W u z` and `W z z'`: least squares for a predictor `u` that
+    /// nearly fits each row, with its working weight `W`. The first is NaN if any value is outside its domain.
+    ///
+    /// For classes, the offset takes the place of `|y|`, the total weight of each class that of `W u z`, and `W` is 1.
+    Start,
+    /// Pearson's statistic, its slope in the dispersion and `W`, then the quasi-score and `W z z'`.
+    Scoring,
+    /// The log-likelihood, the score, and the lower triangle of the observed information.
+    Newton,
+    /// As `Newton`, with the outer product of each row's score in place of the information.
+    Scores,
+    /// `W z z'`.
+    WorkingWeights,
+    /// The log-likelihood and the deviance, which is NaN if the family has none.
+    Totals,
+}
+
+impl Pass {
+    /// The number of sums for one response.
+    pub(super) fn len(self, problem: &Problem) -> usize {
+        let width = problem.design.width();
+        match self {
+            Self::Start if problem.classes > 0 => 3 + problem.classes + Order::Two.sums(width),
+            Self::Start | Self::Scoring => 3 + width + Order::Two.sums(width),
+            Self::Newton | Self::Scores => 1 + problem.len() + Order::Two.sums(problem.len()),
+            Self::WorkingWeights => Order::Two.sums(width),
+            Self::Totals => 2,
+        }
+    }
+}
+
+pub struct Request<'a> {
+    pub pass: Pass,
+    /// In rising order.
+    pub responses: &'a [usize],
+    /// For each, the coefficients of the standardised design, then the dispersions themselves.
+    pub parameters: &'a [f64],
+}
+
+pub(super) fn of<M: Memory>(
+    arrays: &Arrays<'_, M>,
+    problem: &Problem,
+    request: &Request<'_>,
+) -> Result<Vec<f64>> {
+    let len = request.responses.len() * request.pass.len(problem);
+    match problem.likelihood {
+        _ if arrays.rows() == 0 || len == 0 => Ok(vec![0.0; len]),
+        Likelihood::Scalar(_) => scalar::sums(arrays, problem, request),
+        Likelihood::Ordered => classes::sums(arrays, problem, request, ordered::sums),
+        Likelihood::Categorical => classes::sums(arrays, problem, request, categorical::sums),
+    }
+}
+
+pub(super) fn add(sums: &mut [f64], terms: &[f64]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+}
+
+pub(super) fn host<M: Memory>(backend: &dyn Backend<Memory = M>, array: &Array<M>) -> Result<Vec<f64>> {
+    if array.is_empty() { Ok(Vec::new()) } else { Ok(backend.download(&array.view())?.view().to_f64()) }
+}

@@ -1,0 +1,190 @@
+//! A first look at the data: its shape, where its columns lie, and what is wrong with it.
+
+use super::data::{Arrays, part};
+use super::problem::Likelihood;
+use super::sums::host;
+use crate::map_step::{MapStep, X};
+use crate::op::{Arg, ArgRole, ArgSet, Domain, Options};
+use crate::real::select;
+use crate::stats::{Kind, Statistic};
+use crate::{DType, Layout, Memory, Result, Standardisation, Typed, View, error::fail, setup};
+
+/// So many evenly spaced rows tell well enough where the columns lie.
+const SAMPLE: usize = 2048;
+/// With weights every row is looked at, this many at a time.
+const BLOCK: usize = 1 << 20;
+
+/// What all chunks of a fit share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shape {
+    pub columns: usize,
+    pub responses: usize,
+    pub dtype: DType,
+    /// The op's arguments that the data hold, apart from `x`.
+    pub given: ArgSet,
+}
+
+impl Shape {
+    pub(super) fn of<M: Memory>(arrays: &Arrays<'_, M>) -> Self {
+        let (columns, given) = (arrays.x.shape()[1], arrays.given());
+        Self { columns, responses: arrays.responses, dtype: arrays.dtype, given }
+    }
+
+    pub fn require(&self, other: &Self) -> Result<()> {
+        if other.given != self.given {
+            fail!(Argument, "it has other arrays than the first chunk");
+        }
+        if other != self {
+            let [own, first] = [other, self].map(|shape| {
+                format!("{} columns and {} responses in {}", shape.columns, shape.responses, shape.dtype)
+            });
+            fail!(Shape, "it has {own}, but the first chunk has {first}");
+        }
+        Ok(())
+    }
+}
+
+pub struct Survey {
+    pub shape: Shape,
+    pub rows: usize,
+    /// One more than the highest outcome, if outcomes are classes.
+    pub classes: f64,
+    /// For each column, of the values that were looked at: their number, their sum and the sum of their sizes.
+    totals: [Vec<f64>; 3],
+}
+
+static IS_COUNTED: MapStep = MapStep::new("is_counted", |x| select(x[0].gt(0.0), 1.0, 0.0));
+
+static COLUMN_TOTALS: MapStep<[X; 3]> = MapStep::new("column_totals", |x| {
+    [x[0].lit(1.0), x[0], x[0].abs()].map(|term| select(x[0].is_finite() & x[1].gt(0.0), term, 0.0))
+});
+
+static CLASS: MapStep = MapStep::new("class", |x| select(x[0].is_finite() & x[1].gt(0.0), x[0], 0.0));
+
+impl Survey {
+    pub(super) fn of<M: Memory>(arrays: &Arrays<'_, M>) -> Result<Self> {
+        arrays.require_data()?;
+        let (shape, rows, &Arrays { backend, dtype, .. }) = (Shape::of(arrays), arrays.rows(), arrays);
+        let has_classes = !matches!(arrays.likelihood, Likelihood::Scalar(_));
+        if has_classes && shape.responses != 1 {
+            fail!(Shape, "y has {} columns, but this model takes one response", shape.responses);
+        }
+        let mut survey =
+            Self { totals: [(); 3].map(|()| vec![0.0; shape.columns]), shape, rows, classes: 0.0 };
+        let (one, weights) =
+            (setup::filled(backend, 1.0, dtype, &[1, 1])?, arrays.with_role(ArgRole::Weights));
+        for start in (0..rows).step_by(BLOCK) {
+            let range = start..rows.min(start + BLOCK);
+            let (mut x, mut counted) = (part(&arrays.x, 0, range.clone()), None);
+            match weights.as_ref().map(|weights| part(weights, 0, range.clone())) {
+                Some(own) => {
+                    counted = Some(IS_COUNTED.run(
+                        backend,
+                        std::slice::from_ref(&own),
+                        dtype,
+                        &[own.shape()[0], 1],
+                    )?)
+                }
+                None => x = x.with(|layout| every(layout, (rows / SAMPLE) | 1)),
+            }
+            let counted = counted.as_ref().unwrap_or(&one).view();
+            let totals =
+                COLUMN_TOTALS.run_all(backend, &[x, counted.clone()], dtype, &[1, survey.shape.columns])?;
+            for (sums, total) in survey.totals.iter_mut().zip(&totals) {
+                super::sums::add(sums, &host(backend, total)?);
+            }
+            if has_classes {
+                let y = part(arrays.args[0].as_ref().expect("it was required"), 0, range);
+                let classes = CLASS.run(backend, &[y.clone(), counted], dtype, y.shape())?;
+                let highest = Statistic::new(Kind::Max).run(backend, &classes.view())?.value;
+                survey.classes = survey.classes.max(host(backend, &highest)?[0].floor() + 1.0);
+            }
+        }
+        Ok(survey)
+    }
+
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.shape.require(&other.shape)?;
+        (self.rows, self.classes) = (self.rows + other.rows, self.classes.max(other.classes));
+        self.totals.iter_mut().zip(&other.totals).for_each(|(sums, terms)| super::sums::add(sums, terms));
+        Ok(())
+    }
+
+    pub fn standardisation(&self, intercept: bool) -> Standardisation {
+        let [counts, sums, sizes] = &self.totals;
+        let is_f32 = self.shape.dtype == DType::F32;
+        let means = |totals: &[f64]| {
+            let mean = |(total, count): (&f64, &f64)| Some(total / count).filter(|mean| mean.is_finite());
+            totals.iter().zip(counts).map(mean).collect::<Vec<_>>()
+        };
+        let centre = |mean: Option<f64>| {
+            mean.filter(|_| intercept).map_or(0.0, |mean| if is_f32 { (mean as f32).into() } else { mean })
+        };
+        let most = if is_f32 { 120.0 } else { 1000.0 };
+        let factor = |size: Option<f64>| {
+            size.filter(|&size| size > 0.0)
+                .map_or(1.0, |size| (-size.log2().round()).clamp(-most, most).exp2())
+        };
+        Standardisation {
+            intercept,
+            centres: means(sums).into_iter().map(centre).collect(),
+            factors: means(sizes).into_iter().map(factor).collect(),
+        }
+    }
+}
+
+/// Every `step`th row of a matrix.
+fn every(layout: &Layout, step: usize) -> Layout {
+    let (shape, strides) = (layout.shape(), layout.strides());
+    Layout::new(
+        &[shape[0].div_ceil(step), shape[1]],
+        &[strides[0] * step as isize, strides[1]],
+        layout.offset(),
+    )
+}
+
+/// See [`Chunk::explain`](super::Chunk::explain).
+pub(super) fn explain<M: Memory>(arrays: &Arrays<'_, M>) -> Result<()> {
+    let Arrays { backend, op, dtype, .. } = *arrays;
+    let weights = arrays.with_role(ArgRole::Weights);
+    Arg::data("x", Domain::FINITE).check(backend, &arrays.x, weights.clone(), &[arrays.rows(), 1])?;
+    // Vectors are reported as vectors.
+    let is_vector = arrays.original.iter().flatten().all(|values| values.shape().len() < 2);
+    let args = if is_vector { &arrays.original } else { &arrays.args };
+    let last = args.len() - 1;
+    let check =
+        |arg: Arg, values: &View<'_, M>| arg.check(backend, values, args[last].clone(), values.shape());
+    if let Some(weights) = &args[last] {
+        Arg::data("weights", Domain::NON_NEGATIVE).check(backend, weights, None, &[])?;
+    }
+    for (index, (&arg, values)) in op.args().iter().zip(args).enumerate().take(last) {
+        // A categorical offset has more columns than the weights.
+        let by_class = index > 0 && matches!(arrays.likelihood, Likelihood::Categorical);
+        match values {
+            Some(values) if by_class => arg.check(backend, values, weights.clone(), &[arrays.rows(), 1])?,
+            Some(values) => check(arg, values)?,
+            None => {}
+        }
+    }
+    let Likelihood::Scalar(family) = arrays.likelihood else { return Ok(()) };
+
+    // The rules between arguments are checked with the fitted ones at plain values.
+    let density = op.base_density().expect("a GLM has one");
+    let plain = |arg: &Arg| setup::filled(backend, super::problem::Bounds::of(arg).at(0.0)[0], dtype, &[]);
+    let plain = density.args().iter().map(plain).collect::<Result<Vec<_>>>()?;
+    let own = (0..plain.len() - 1).map(|index| {
+        let given = family.position_in_glm(index).and_then(|position| args[position].clone());
+        given.or(Some(plain[index].view()))
+    });
+    let own: Vec<_> = own.chain([args[last].clone()]).collect();
+    density.run(backend, &own, None, &Options::default().sum(&[]).checked())?;
+
+    let (y, outcomes) = (op.args()[0], args[0].as_ref().expect("it was required"));
+    let inside = match y.domain().ends() {
+        _ if y.is_discrete() => return Ok(()),
+        [0.0, 1.0] => Domain::OPEN_UNIT,
+        [0.0, _] => Domain::POSITIVE,
+        _ => Domain::FINITE,
+    };
+    check(Arg::data(y.name(), inside), outcomes)
+}
