@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use common::negative_binomial;
 use ogive::slices::fit::{Data, Fit, Model};
+use ogive::slices::stats::{Kind, Statistic};
 use ogive::slices::{Cpu, View, density::NegBinomial2Log};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -41,12 +42,9 @@ fn fit() -> Result<Vec<Fit>> {
 /// The genes that Benjamini and Hochberg's procedure picks. One with too few counts has no p-value, and is not tested.
 fn discoveries(fits: &[Fit]) -> Result<Vec<usize>> {
     let p_values = fits.iter().map(|fit| Ok(fit.estimate("treated")?.p_value)).collect::<Result<Vec<_>>>()?;
-    let mut genes: Vec<_> = (0..GENES).filter(|&gene| !p_values[gene].is_nan()).collect();
-    genes.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let passes =
-        |&rank: &usize| p_values[genes[rank - 1]] <= FALSE_DISCOVERY_RATE * rank as f64 / genes.len() as f64;
-    let count = (1..=genes.len()).rev().find(passes).unwrap_or(0);
-    Ok(genes[..count].to_vec())
+    let adjustment = Statistic::new(Kind::FalseDiscoveryControl).skip_nan(true);
+    let adjusted = adjustment.run(&Cpu::new(), &View::from(&p_values[..]))?.value.into_vec::<f64>();
+    Ok((0..GENES).filter(|&gene| adjusted[gene] <= FALSE_DISCOVERY_RATE).collect())
 }
 
 fn main() -> Result<()> {
@@ -59,7 +57,7 @@ fn main() -> Result<()> {
         "{statuses:?}\n{} discoveries, of which {wrong} are false; {CHANGED} genes have changed",
         found.len()
     );
-    println!("\nThe clearest is gene {}:\n{}", found[0], fits[found[0]]);
+    println!("\nThe first is gene {}:\n{}", found[0], fits[found[0]]);
     Ok(())
 }
 
