@@ -6,6 +6,7 @@ mod eval;
 mod fit;
 mod npz;
 mod output;
+mod sample;
 mod timer;
 
 use std::process::ExitCode;
@@ -26,6 +27,8 @@ enum Command {
     Eval(eval::Args),
     /// Fit a GLM to the arrays of a NumPy .npz file.
     Fit(fit::Args),
+    /// Draw from a family, whose parameters are the arrays of a NumPy .npz file.
+    Sample(sample::Args),
     /// Check that each device gives the right numbers.
     Conform(conform::Args),
     /// List the devices of each backend.
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Eval(args) => eval::run(&args),
         Command::Fit(args) => fit::run(&args),
+        Command::Sample(args) => sample::run(&args),
         Command::Conform(args) => conform::run(&args),
         Command::Devices => print(backends::table()),
         Command::Ops => print(eval::table()),
