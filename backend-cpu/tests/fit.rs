@@ -36,7 +36,7 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, text: 
 /// The estimates agree to this share of their standard errors, and so do those.
 #[track_caller]
 fn assert_same(fit: &Fit, other: &Fit, share: f64) {
-    let is_near = fit.tests().iter().zip(other.tests()).all(|(a, b)| {
+    let is_near = fit.parameters().iter().zip(other.parameters()).all(|(a, b)| {
         (a.value - b.value).abs().max((a.standard_error - b.standard_error).abs()) < share * b.standard_error
     });
     assert!(fit.converged() && other.converged() && is_near, "{fit}\n{other}");
@@ -70,7 +70,7 @@ fn a_response_has_the_same_bits_alone_and_on_any_threads() {
 #[test]
 fn the_scale_and_the_origin_of_a_column_change_only_its_coefficient() {
     let ((y, x), model) = (counts(300, 1), Model::of::<NegBinomial2Log, _>());
-    let plain = fit(&model, &y, &x, &[]).unwrap().tests()[1];
+    let plain = fit(&model, &y, &x, &[]).unwrap().parameters()[1];
     let moved = |origin: f64, scale: f64| {
         move |x: &Array, at: usize| {
             if at.is_multiple_of(2) { (origin + x.view().get(at)) * scale } else { x.view().get(at) }
@@ -81,7 +81,7 @@ fn the_scale_and_the_origin_of_a_column_change_only_its_coefficient() {
     {
         let value = |at| moved(origin, scale)(&x, at);
         let own = if is_f32 { array::<f32>(x.shape(), value) } else { array::<f64>(x.shape(), value) };
-        let test = fit(&model, &y, &own, &[]).unwrap().tests()[1];
+        let test = fit(&model, &y, &own, &[]).unwrap().parameters()[1];
         let errors = [test.value * scale - plain.value, test.standard_error * scale - plain.standard_error];
         assert!(
             errors.iter().all(|error| error.abs() < 2e-3 * plain.standard_error),
@@ -95,12 +95,13 @@ fn a_far_outlier_in_a_column_is_not_taken_for_separation() {
     let (noise, x, model) = (uniform(3, 200), uniform(4, 200), Model::of::<BernoulliLogit, _>());
     let y = array::<u8>(&[200], |row| f64::from(row == 0 || noise[row] < x[row]));
     let weights = array::<f64>(&[200], |row| f64::from(row > 0));
-    let x = array::<f64>(&[200, 1], |row| if row == 0 { 999_999.0 } else { x[row] });
-    assert_same(
-        &fit(&model, &y, &x, &[]).unwrap(),
-        &fit(&model, &y, &x, &[("weights", &weights)]).unwrap(),
-        1e-4,
-    );
+    let with = |outlier: f64| move |x: &[f64], row: usize| if row == 0 { outlier } else { x[row] };
+    let designs = [
+        array::<f64>(&[200, 1], |row| with(1e11)(&x, row)),
+        array::<f32>(&[200, 1], |row| with(999_999.0)(&x, row)),
+    ];
+    let without = fit(&model, &y, &designs[0], &[("weights", &weights)]).unwrap();
+    designs.iter().for_each(|x| assert_same(&fit(&model, &y, x, &[]).unwrap(), &without, 2e-3));
 }
 
 #[test]
@@ -221,6 +222,54 @@ fn classes_that_a_column_separates_or_that_are_missing() {
         assert_refused(refusal(|row| (row % 3) as f64 / 2.0), ErrorKind::Domain, "y[1] is 0.5");
         assert_refused(refusal(|row| row as f64 * 1e30), ErrorKind::TooLarge, "at most 5000 coefficients");
     }
+}
+
+#[test]
+fn a_response_with_no_residuals_has_its_dispersion_at_the_limit() {
+    let x = counts(100, 1).1;
+    for (op, constant) in [
+        (Op::glm::<GammaLog, _>(), 1.0),
+        (Op::glm::<BetaProportionLogit, _>(), 0.3),
+        (Op::glm::<BetaProportionLogit, _>(), 0.5),
+    ] {
+        let fit = fit(&Model::new(op), &array::<f64>(&[100], |_| constant), &x, &[]).unwrap();
+        assert_eq!((fit.status(), fit.estimates()[3]), (Status::DispersionAtLimit, f64::INFINITY), "{fit}");
+    }
+}
+
+#[test]
+fn cut_points_and_offsets_may_lie_far_apart() {
+    // Only the rows around 2,000 and 4,000 overlap with the next class.
+    let x = array::<f64>(&[12, 1], |row| {
+        [0.0, 1999.0, 2001.0, 2002.0, 2000.0, 2003.0, 3999.0, 4001.0, 4002.0, 4000.0, 4003.0, 6000.0][row]
+    });
+    let y = array::<i32>(&[12], |row| [0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 2.0][row]);
+    let ordered = fit(&Model::new(Op::ordered_logistic_glm()), &y, &x, &[]).unwrap();
+    assert!(ordered.converged() && ordered.estimates()[2] - ordered.estimates()[1] > 1000.0, "{ordered}");
+
+    let (model, y) = (Model::new(Op::categorical_logit_glm()), array::<i32>(&[12], |row| (row % 2) as f64));
+    let [plain, shifted] = [0.0, 700.0].map(|shift| {
+        fit(&model, &y, &x, &[("offset", &array::<f64>(&[2], |class| shift * class as f64))]).unwrap()
+    });
+    assert!(
+        shifted.converged() && (plain.estimates()[0] - shifted.estimates()[0] - 700.0).abs() < 1e-8,
+        "{shifted}"
+    );
+}
+
+#[test]
+fn the_cox_reid_likelihood_of_six_samples_is_maximised_where_it_is_nearly_flat() {
+    let (x, counts) = (
+        [0, 0, 0, 1, 0, 0, 1, 0, 1, 1, 1, 0],
+        [[0, 8, 1, 0, 1, 1], [38, 49, 36, 18, 40, 30], [4, 2, 1, 3, 2, 1]],
+    );
+    let (x, y) =
+        (array::<f64>(&[6, 2], |at| x[at].into()), array::<i32>(&[6, 3], |at| counts[at % 3][at / 3].into()));
+    let fits = fit_many(&Cpu::new(), &Model::of::<NegBinomial2Log, _>().cox_reid(), &y, &x, &[]).unwrap();
+    assert_eq!(
+        Vec::from_iter(fits.iter().map(Fit::status)),
+        [Status::Converged, Status::DispersionAtLimit, Status::DispersionAtLimit]
+    );
 }
 
 #[test]

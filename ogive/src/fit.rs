@@ -24,7 +24,7 @@ use burn::tensor::kind::Basic;
 use ogive_core::fit::{self, Chunk};
 pub use ogive_core::fit::{Estimate, Fit, Model, Progress, Rows, Status, Test};
 use ogive_core::op::ArgRole;
-use ogive_core::{Array, Backend, Error, ErrorKind, Memory, Op, Result, Typed, View};
+use ogive_core::{Array, Backend, Error, ErrorKind, Memory, Op, Result, View};
 
 use crate::argument::{Input, input};
 use crate::call::{User, lend};
@@ -165,8 +165,8 @@ impl User for Predict<'_> {
     ) -> Result<Vec<Array<M>>> {
         let fit::Prediction { predictor, mean, variance, probabilities, .. } =
             self.fit.predict(&arrays(self.fit.op(), backend, args)?)?;
-        let (shape, others) = ([predictor.shape(), &[1]].concat(), [mean, variance, probabilities]);
+        let others = [mean, variance, probabilities];
         self.present.set(others.each_ref().map(Option::is_some));
-        Ok([predictor.reshaped(&shape[..2])].into_iter().chain(others.into_iter().flatten()).collect())
+        Ok([predictor].into_iter().chain(others.into_iter().flatten()).collect())
     }
 }

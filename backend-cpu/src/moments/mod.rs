@@ -16,6 +16,8 @@ use crate::machine::Role;
 
 /// Fewer rows than this are too few to fill the machine's blocks, so its lanes are responses.
 const FEW_ROWS: usize = 192;
+/// With more columns, the sums of all lanes would not stay in the cache, and idle lanes would cost too much.
+const FEW_COLUMNS: usize = 20;
 
 pub(crate) fn run<F: Scalar>(cpu: &Cpu, job: &MomentJob<'_, Host>) -> Vec<f64> {
     let (rows, width) = (job.inputs[0].shape()[0], job.design.width());
@@ -23,7 +25,7 @@ pub(crate) fn run<F: Scalar>(cpu: &Cpu, job: &MomentJob<'_, Host>) -> Vec<f64> {
     let inputs = job.inputs.iter().map(|input| Source::new(input, &[1])).collect();
     let (call, mut sums) =
         (Call { cpu, job, inputs, rows, width, len }, vec![0.0; job.responses.len() * len]);
-    if rows < FEW_ROWS {
+    if rows < FEW_ROWS && width <= FEW_COLUMNS {
         by_responses::run::<F>(&call, &mut sums)
     } else {
         by_rows::run::<F>(&call, &mut sums)

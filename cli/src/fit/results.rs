@@ -53,7 +53,7 @@ pub fn arrays(fits: &[Fit], inputs: &[(&str, View<'_>)], is_matrix: bool) -> Res
     };
     let others = [
         ("covariance", stacked(&[len, len], &|fit| fit.covariance().to_vec())),
-        ("p_value", stacked(&[len], &|fit| fit.tests().iter().map(|test| test.p_value).collect())),
+        ("p_value", stacked(&[len], &|fit| fit.parameters().iter().map(|test| test.p_value).collect())),
         ("log_likelihood", each(fits, responses, Fit::log_likelihood)),
         ("deviance", each(fits, responses, Fit::deviance)),
         ("aic", each(fits, responses, Fit::aic)),

@@ -14,7 +14,7 @@ use crate::{Array, Host, Memory, Op, Result, Typed, View, error::fail, setup};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Prediction<M = Host> {
-    /// `alpha + x beta + offset`, which is `[N]`, or `[N, C]` for C categories.
+    /// `alpha + x beta + offset`, which is `[N, 1]`, or `[N, C]` for C categories.
     pub predictor: Array<M>,
     /// The mean of the outcome, `[N]`, if the family states it.
     pub mean: Option<Array<M>>,
@@ -106,9 +106,6 @@ impl Fit {
                 let inputs: [View<'_, M>; 2] = [predictor.view(), total.view()];
                 probabilities = Some(SHARE.run(backend, &inputs, dtype, predictor.shape())?);
             }
-        }
-        if !matches!(arrays.likelihood, Likelihood::Categorical) {
-            predictor = predictor.reshaped(&[rows]);
         }
         let [mean, variance] = moments;
         Ok(Prediction { predictor, mean, variance, probabilities })

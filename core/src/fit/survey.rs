@@ -1,8 +1,10 @@
 //! A first look at the data: its shape, where its columns lie, and what is wrong with it.
 
+use std::slice::from_ref;
+
 use super::data::{Arrays, part};
 use super::problem::Likelihood;
-use super::sums::host;
+use super::sums::{add, host};
 use crate::map_step::{MapStep, X};
 use crate::op::{Arg, ArgRole, ArgSet, Domain, Options};
 use crate::real::select;
@@ -49,7 +51,7 @@ pub struct Survey {
     pub rows: usize,
     /// One more than the highest outcome, if outcomes are classes.
     pub classes: f64,
-    /// For each column, of the values that were looked at: their number, their sum and the sum of their sizes.
+    /// For each column, of the values that were looked at: their number, that times their centre, and the sum of their sizes.
     totals: [Vec<f64>; 3],
 }
 
@@ -57,6 +59,13 @@ static IS_COUNTED: MapStep = MapStep::new("is_counted", |x| select(x[0].gt(0.0),
 
 static COLUMN_TOTALS: MapStep<[X; 3]> = MapStep::new("column_totals", |x| {
     [x[0].lit(1.0), x[0], x[0].abs()].map(|term| select(x[0].is_finite() & x[1].gt(0.0), term, 0.0))
+});
+
+/// From a value, whether it counts, the centre so far and the mean size: a weight, and that times the way to the value.
+static TOWARDS_MEDIAN: MapStep<[X; 2]> = MapStep::new("towards_median", |x| {
+    let gap = x[0] - x[2];
+    let weight = x[3] / (gap.abs() + x[3] * gap.epsilon());
+    [weight, weight * gap].map(|term| select((weight * gap).is_finite() & x[1].gt(0.0), term, 0.0))
 });
 
 static CLASS: MapStep = MapStep::new("class", |x| select(x[0].is_finite() & x[1].gt(0.0), x[0], 0.0));
@@ -75,27 +84,18 @@ impl Survey {
             (setup::filled(backend, 1.0, dtype, &[1, 1])?, arrays.with_role(ArgRole::Weights));
         for start in (0..rows).step_by(BLOCK) {
             let range = start..rows.min(start + BLOCK);
-            let (mut x, mut counted) = (part(&arrays.x, 0, range.clone()), None);
-            match weights.as_ref().map(|weights| part(weights, 0, range.clone())) {
-                Some(own) => {
-                    counted = Some(IS_COUNTED.run(
-                        backend,
-                        std::slice::from_ref(&own),
-                        dtype,
-                        &[own.shape()[0], 1],
-                    )?)
-                }
-                None => x = x.with(|layout| every(layout, (rows / SAMPLE) | 1)),
-            }
-            let counted = counted.as_ref().unwrap_or(&one).view();
-            let totals =
-                COLUMN_TOTALS.run_all(backend, &[x, counted.clone()], dtype, &[1, survey.shape.columns])?;
-            for (sums, total) in survey.totals.iter_mut().zip(&totals) {
-                super::sums::add(sums, &host(backend, total)?);
-            }
+            let count =
+                |own: View<'_, M>| IS_COUNTED.run(backend, from_ref(&own), dtype, &[own.shape()[0], 1]);
+            let counted =
+                weights.as_ref().map(|weights| count(part(weights, 0, range.clone()))).transpose()?;
+            let all = [part(&arrays.x, 0, range.clone()), counted.as_ref().unwrap_or(&one).view()];
+            let sample =
+                all.each_ref().map(|matrix| matrix.with(|layout| every(layout, (rows / SAMPLE) | 1)));
+            let totals = column_totals(arrays, if weights.is_some() { &all } else { &sample }, &sample)?;
+            survey.totals.iter_mut().zip(&totals).for_each(|(sums, terms)| add(sums, terms));
             if has_classes {
                 let y = part(arrays.args[0].as_ref().expect("it was required"), 0, range);
-                let classes = CLASS.run(backend, &[y.clone(), counted], dtype, y.shape())?;
+                let classes = CLASS.run(backend, &[y.clone(), all[1].clone()], dtype, y.shape())?;
                 let highest = Statistic::new(Kind::Max).run(backend, &classes.view())?.value;
                 survey.classes = survey.classes.max(host(backend, &highest)?[0].floor() + 1.0);
             }
@@ -106,7 +106,7 @@ impl Survey {
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.shape.require(&other.shape)?;
         (self.rows, self.classes) = (self.rows + other.rows, self.classes.max(other.classes));
-        self.totals.iter_mut().zip(&other.totals).for_each(|(sums, terms)| super::sums::add(sums, terms));
+        self.totals.iter_mut().zip(&other.totals).for_each(|(sums, terms)| add(sums, terms));
         Ok(())
     }
 
@@ -131,6 +131,46 @@ impl Survey {
             factors: means(sizes).into_iter().map(factor).collect(),
         }
     }
+}
+
+/// [`Survey::totals`] of some `rows`, each with whether it counts. A `sample` of them moves each mean towards the median.
+///
+/// A far outlier ends up with next to no information. A mean that it had dragged along would leave the other rows
+/// nearly collinear with the intercept.
+fn column_totals<M: Memory>(
+    arrays: &Arrays<'_, M>,
+    rows: &[View<'_, M>],
+    sample: &[View<'_, M>],
+) -> Result<[Vec<f64>; 3]> {
+    let (&Arrays { backend, dtype, .. }, shape) = (arrays, [1, arrays.x.shape()[1]]);
+    let totals = COLUMN_TOTALS.run_all(backend, rows, dtype, &shape)?;
+    let [counts, sums, sizes] =
+        [host(backend, &totals[0])?, host(backend, &totals[1])?, host(backend, &totals[2])?];
+    let means = |totals: &[f64]| {
+        totals.iter().zip(&counts).map(|(total, count)| total / count.max(1.0)).collect::<Vec<_>>()
+    };
+    let (mut centres, size) = (means(&sums), setup::numbers(backend, dtype, means(&sizes).into_iter())?);
+    // Weiszfeld's iteration. Each round divides an outlier's pull by the number of rows.
+    for _ in 0..3 {
+        let centre = setup::numbers(backend, dtype, centres.iter().copied())?;
+        let totals = TOWARDS_MEDIAN.run_all(
+            backend,
+            &[sample, &[centre.view(), size.view()]].concat(),
+            dtype,
+            &shape,
+        )?;
+        let moves = host(backend, &totals[1])?
+            .into_iter()
+            .zip(host(backend, &totals[0])?)
+            .map(|(pull, weight)| pull / weight);
+        centres
+            .iter_mut()
+            .zip(moves)
+            .filter(|(_, way)| way.is_finite())
+            .for_each(|(centre, way)| *centre += way);
+    }
+    let sums = centres.iter().zip(&counts).map(|(centre, count)| centre * count).collect();
+    Ok([counts, sums, sizes])
 }
 
 /// Every `step`th row of a matrix.

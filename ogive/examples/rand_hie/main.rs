@@ -56,7 +56,9 @@ mod tests {
         }
         let fit = fit(target).unwrap();
         assert!(fit.converged() && fit.estimates().len() == data::PUBLISHED.len(), "{fit}");
-        for ((test, published), error) in fit.tests().into_iter().zip(data::PUBLISHED).zip(STANDARD_ERRORS) {
+        for ((test, published), error) in
+            fit.parameters().into_iter().zip(data::PUBLISHED).zip(STANDARD_ERRORS)
+        {
             assert!((test.value - published).abs() < share * error, "{test:?} is not {published}");
             assert!(
                 (test.standard_error - error).abs() < share * error,

@@ -156,7 +156,7 @@ impl Case {
         data: &Uploaded<'_, M>,
         expected: &[f64],
     ) -> Result<(Vec<f64>, Vec<f64>), Stop> {
-        let (tests, errors) = (fit.tests().into_iter(), fit.standard_errors());
+        let (tests, errors) = (fit.parameters().into_iter(), fit.standard_errors());
         let relative = |values| (values, expected.iter().map(|value| value.abs()).collect());
         // A p-value is about `exp(-statistic / 2)`.
         let of_p_value = |p: f64| p * (1.0 - 2.0 * p.ln());

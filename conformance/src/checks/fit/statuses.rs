@@ -66,7 +66,7 @@ fn judge(fits: &[Fit], expected: &[Status], alone: &Fit) -> Result<(), Stop> {
         let gaps = fit
             .estimates()
             .iter()
-            .zip(alone.tests())
+            .zip(alone.parameters())
             .map(|(own, other)| (own - other.value).abs() / other.standard_error);
         ensure!(
             gaps.into_iter().all(|gap| gap < 1e-3),
@@ -96,7 +96,7 @@ fn counts<M: Memory>(context: &Context<'_, M>, dtype: DType, rows: usize) -> Res
 
     // At its limit, the negative binomial is the Poisson.
     let (limit, poisson) = (&fits[6], &fit(context, "poisson_log_glm_lpmf", &x, &columns[6..7])?[0]);
-    let agrees = limit.tests().iter().zip(poisson.tests()).all(|(own, other)| {
+    let agrees = limit.parameters().iter().zip(poisson.parameters()).all(|(own, other)| {
         (own.value - other.value).abs().max((own.standard_error - other.standard_error).abs())
             < 1e-3 * other.standard_error
     });

@@ -41,3 +41,32 @@ pub fn derivatives([a, b, c, d, e]: [f64; 5]) -> [f64; 2] {
     let curvature = (a + e - 2.0 * c) / (4.0 * SPACING * SPACING);
     if (slope + curvature).is_finite() { [slope, curvature] } else { [0.0; 2] }
 }
+
+/// The profile bends away from the line of the probes, so their curvature is a little off. That matters where the
+/// adjusted likelihood is nearly flat, and the slopes at two points show by how much.
+#[derive(Default)]
+pub struct Secant {
+    /// The dispersion's coordinate, the slope and the curvature at the point before.
+    before: Option<[f64; 3]>,
+    correction: f64,
+    points: usize,
+}
+
+impl Secant {
+    pub fn corrected(&mut self, problem: &Problem, at: f64, [slope, curvature]: [f64; 2]) -> [f64; 2] {
+        self.points += 1;
+        // The first points are too far from the profile.
+        if let Some([from, old_slope, old_curvature]) = self.before.filter(|_| self.points > 3) {
+            match (at - from).abs() {
+                // Towards a limit, all terms shrink together.
+                0.7.. => self.correction *= (slope / old_slope).abs().min(1.0),
+                length if length > 100.0 * problem.epsilon().sqrt() => {
+                    self.correction = (slope - old_slope) / (at - from) - 0.5 * (curvature + old_curvature);
+                }
+                _ => {}
+            }
+        }
+        self.before = problem.model.cox_reid.then_some([at, slope, curvature]);
+        [slope, curvature + self.correction]
+    }
+}

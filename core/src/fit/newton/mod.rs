@@ -38,6 +38,7 @@ pub(super) struct Search {
     fraction: f64,
     accepted: Option<Accepted>,
     history: History,
+    secant: cox_reid::Secant,
     pub end: Option<End>,
 }
 
@@ -80,6 +81,7 @@ impl Search {
             fraction,
             accepted: None,
             history: History::default(),
+            secant: cox_reid::Secant::default(),
             end: None,
         }
     }
@@ -149,12 +151,17 @@ impl Search {
         factor: &mut Factor,
     ) -> Result<(), End> {
         let (count, last) = (problem.coefficients, problem.len() - 1);
+        let adjustment = self.secant.corrected(problem, self.point[last], adjustment);
         here.score[last] += adjustment[0];
         here.information[index(last, last)] -= adjustment[1];
+        // Unless the predictor is the mean itself, its link rounds too.
+        let of_link =
+            if problem.is_least_squares() || count == problem.len() { 0.0 } else { here.diagonal(0).abs() };
         let sizes = (0..count).map(|i| here.diagonal(i).abs() * self.point[i] * self.point[i]);
-        let noise = problem.rounding() * problem.epsilon() * sizes.sum::<f64>();
-        if problem.is_least_squares() && noise > self.observations {
-            return Err(stopping::exact_fit(problem));
+        let [noise, of_link] =
+            [sizes.sum::<f64>(), of_link].map(|size| problem.rounding() * problem.epsilon() * size);
+        if count < problem.len() && noise + of_link > 4.0 * self.observations {
+            return Err(self.exact_fit(problem));
         }
         let (step, true_pivots, is_lost) = match here.step(problem, factor) {
             Ok(step) => (step, problem.len(), false),

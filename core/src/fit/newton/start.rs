@@ -1,7 +1,7 @@
 //! Where a search begins, and the faults in the data that show before it does.
 
 use super::packed::{Factor, dot};
-use super::{Search, Vector, penalty, stopping};
+use super::{Search, Vector, penalty};
 use crate::fit::Status;
 use crate::fit::problem::{Bounds, Likelihood, Problem};
 use crate::{Result, error::fail};
@@ -9,18 +9,18 @@ use crate::{Result, error::fail};
 impl Search {
     /// Takes in the sums of [`Pass::Start`](crate::fit::sums::Pass::Start).
     pub fn start(&mut self, problem: &Problem, sums: &mut [f64], factor: &mut Factor) -> Result<()> {
-        let (width, [observations, rows, third]) = (problem.design.width(), [0, 1, 2].map(|at| sums[at]));
-        let (vector, matrix) =
-            sums[3..].split_at_mut(if problem.classes > 0 { problem.classes } else { width });
+        let (width, [observations, rows, sizes]) = (problem.design.width(), [0, 1, 2].map(|at| sums[at]));
+        let (vector, matrix) = match problem.classes {
+            0 => sums[3..].split_at_mut(width),
+            classes => sums[2..].split_at_mut(2 * classes),
+        };
         (self.observations, self.mean_weight) = (observations, observations / rows);
         let has_counts = problem.classes == 0 && problem.model.op.args()[0].is_discrete();
         let fault = if !(observations > 0.0 && matrix.iter().all(|sum| sum.is_finite())) {
             Some(Status::InvalidData)
-        } else if has_counts && problem.design.intercept && third == 0.0 {
+        } else if has_counts && problem.design.intercept && sizes == 0.0 {
             Some(Status::AllZero)
-        } else if let Some(class) =
-            vector.iter().position(|&count| count == 0.0).filter(|_| problem.classes > 0)
-        {
+        } else if let Some(class) = vector[..problem.classes].iter().position(|&count| count == 0.0) {
             fail!(
                 Domain,
                 "no row has the class {class}, but y must take every value from 0 to {}",
@@ -50,12 +50,14 @@ impl Search {
                 let mut below = 0.0;
                 for (cut, count) in self.base[problem.shape.columns..].iter_mut().zip(&*vector) {
                     below += count;
-                    *cut = (below / (observations - below)).ln() + third / observations;
+                    *cut = (below / (observations - below)).ln() + vector[problem.classes] / observations;
                 }
             }
             Likelihood::Categorical if problem.design.intercept => {
-                let intercepts = self.step.iter_mut().step_by(width).zip(&vector[1..]);
-                intercepts.for_each(|(intercept, count)| *intercept = (count / vector[0]).ln());
+                let logit =
+                    |class: usize| vector[class].ln() - vector[problem.classes + class] / observations;
+                let intercepts = self.base.iter_mut().step_by(width).zip(1..);
+                intercepts.for_each(|(intercept, class)| *intercept = logit(class) - logit(0));
             }
             Likelihood::Categorical => {}
         }
@@ -89,7 +91,7 @@ impl Search {
         }
         self.move_to(1.0);
         if pearson == 0.0 && problem.is_least_squares() {
-            self.stop(stopping::exact_fit(problem));
+            self.stop(self.exact_fit(problem));
         }
     }
 }

@@ -96,13 +96,14 @@ impl Search {
         if decrement < floor && (is_long && keeps_going || step.is_lost) {
             return Err(Status::Separated.into());
         }
-        if ratios.len() < len {
+        if ratios.len() < count {
             return Ok(Vec::new());
         }
 
         let is_settled = |ratio: &f64| (ratio - 1.0).abs() < SETTLED;
         let is_running = |&i: &usize| {
-            ratios[i] < FALLING && self.step[i].abs() > 0.3 || factor.pivot(i) < cox_reid::floor(problem)
+            let is_falling = ratios.get(i).is_some_and(|&ratio| ratio < FALLING) && self.step[i].abs() > 0.3;
+            is_falling || factor.pivot(i) < cox_reid::floor(problem)
         };
         let running: Vec<_> = (count..len).filter(is_running).collect();
         if is_long || !ratios[..count].iter().all(is_settled) {
@@ -123,7 +124,10 @@ impl Search {
         let is_close = decrement < self.mean_weight * CLOSE
             && before.is_finite()
             && change * change * decrement < DRIFT * DRIFT * before;
-        if (decrement < floor || is_close || has_stalled) && ratios[count..].iter().all(is_settled) {
+        if (decrement < floor || is_close || has_stalled)
+            && ratios.len() == len
+            && ratios[count..].iter().all(is_settled)
+        {
             return Err(maximum(problem, here, factor));
         }
         Ok(running)
@@ -137,7 +141,16 @@ impl Search {
 
     /// Rounding can also keep such a search from ever settling.
     pub(super) fn has_drifted_away(&self, problem: &Problem) -> bool {
-        self.has_flattened() && self.steps >= problem.model.max_steps.min(self.history.best.0 + PATIENCE)
+        let is_deep = self.history.collapse > problem.rounding().sqrt().recip();
+        is_deep && self.has_flattened() && self.steps >= self.history.best.0 + PATIENCE
+    }
+
+    /// The residuals are no more than the rounding of the predictor, so the dispersion that has gone farthest has no end.
+    pub(super) fn exact_fit(&self, problem: &Problem) -> End {
+        let sizes = (problem.coefficients..problem.len()).map(|i| (i, self.point[i]));
+        let farthest = sizes.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+        let limits = Vec::from_iter(farthest.map(|(i, t)| (i, t > 0.0 && !problem.is_least_squares())));
+        End { limits, ..Status::DispersionAtLimit.into() }
     }
 
     fn has_flattened(&self) -> bool {
@@ -159,9 +172,4 @@ fn maximum(problem: &Problem, here: &Quadratic<'_>, factor: &Factor) -> End {
         Some(column) => Status::RankDeficient { column }.into(),
         None => End { inverse: Some(inverse), ..Status::Converged.into() },
     }
-}
-
-/// The residuals of least squares are no more than the rounding of the predictor.
-pub(super) fn exact_fit(problem: &Problem) -> End {
-    End { limits: vec![(problem.coefficients, false)], ..Status::DispersionAtLimit.into() }
 }

@@ -45,6 +45,8 @@ pub struct Test {
     pub statistic: f64,
     /// The number of restrictions.
     pub degrees_of_freedom: f64,
+    /// Those of an F test's denominator, and infinity for a chi-square test.
+    pub residual_degrees_of_freedom: f64,
     /// The chance of a statistic as large.
     pub p_value: f64,
 }
@@ -60,8 +62,8 @@ impl Fit {
         }
     }
 
-    /// Every parameter.
-    pub fn tests(&self) -> Vec<Estimate> {
+    /// Every parameter, with its test.
+    pub fn parameters(&self) -> Vec<Estimate> {
         (0..self.estimates.len()).map(|index| self.estimate_at(index)).collect()
     }
 
@@ -175,7 +177,12 @@ impl Fit {
         let residual = self.residual_degrees_of_freedom();
         let p_value =
             betainc(Num(0.5 * residual), Num(0.5 * count), Num(residual / (statistic + residual))).0;
-        Test { statistic: statistic / count, degrees_of_freedom: count, p_value }
+        Test {
+            statistic: statistic / count,
+            degrees_of_freedom: count,
+            residual_degrees_of_freedom: residual,
+            p_value,
+        }
     }
 }
 
@@ -193,6 +200,7 @@ fn chi_square(statistic: f64, degrees_of_freedom: f64) -> Test {
     Test {
         statistic,
         degrees_of_freedom,
+        residual_degrees_of_freedom: f64::INFINITY,
         p_value: gammaincc(Num(0.5 * degrees_of_freedom), Num(0.5 * statistic)).0,
     }
 }

@@ -50,6 +50,10 @@ impl Fit {
             (0..count).map(|i| penalty::precision(problem, &point, i) * inverse[i * len + i]).sum()
         };
         let coefficients = count as f64 - inverse.as_ref().map_or(0.0, shrunk);
+        if inverse.is_none() && !limits.is_empty() {
+            // With no residuals, the density has no bound.
+            log_likelihood = f64::INFINITY;
+        }
         let mut covariance = inverse.unwrap_or_else(|| vec![f64::NAN; len * len]);
         if let Some(meat) = meat {
             covariance = sandwich(&covariance, meat, len);
@@ -71,7 +75,6 @@ impl Fit {
         let mut dispersions: smallvec::SmallVec<[_; 2]> = problem.dispersions_at(&point).collect();
         for (i, is_upper) in limits {
             dispersions[i - count] = [problem.bounds[i - count].0[usize::from(is_upper)], f64::NAN, f64::NAN];
-            log_likelihood = if problem.is_least_squares() { f64::INFINITY } else { log_likelihood };
         }
         // The delta method: each side of the covariance goes through the Jacobian.
         for _side in 0..2 {

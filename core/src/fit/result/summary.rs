@@ -14,6 +14,9 @@ impl Fit {
             Status::Separated => {
                 "some outcomes are predicted exactly, so coefficients grow for ever; drop a column or add a ridge penalty".into()
             }
+            Status::DispersionAtLimit if self.estimates.iter().any(|estimate| estimate.is_nan()) => {
+                format!("weights are frequencies, and their total of {} leaves no degrees of freedom", self.observations)
+            }
             Status::DispersionAtLimit => {
                 let dispersions = self.estimates.len() - self.description.dispersions..self.estimates.len();
                 let ends = dispersions.filter(|&i| self.covariance[i * (self.estimates.len() + 1)].is_nan());
@@ -51,7 +54,7 @@ impl fmt::Display for Fit {
             "97.5%",
         ]);
         let coefficients = self.estimates.len() - description.dispersions;
-        for (index, (name, test)) in self.names().iter().zip(self.tests()).enumerate() {
+        for (index, (name, test)) in self.names().iter().zip(self.parameters()).enumerate() {
             let mut row = vec![printable(name), number(test.value, 6), number(test.standard_error, 4)];
             // A dispersion of 0 is no hypothesis to test.
             if index < coefficients {

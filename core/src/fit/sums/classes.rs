@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::{Pass, Request, add, host};
 use crate::fit::data::{Arrays, part};
-use crate::fit::problem::{Likelihood, Problem};
+use crate::fit::problem::Problem;
 use crate::map_step::{MapStep, X};
 use crate::op::{ArgRole, Domain};
 use crate::real::select;
@@ -78,21 +78,18 @@ static START: MapStep<[X; 5]> = MapStep::new("class_start", |x| {
         & Domain::POSITIVE.holds(weight, false);
     let own = |term: X| select(y.eq(index) & is_valid, term, 0.0);
     let total = select(is_valid | weight.eq(0.0), own(weight), f64::NAN);
-    [total, own(y.lit(1.0)), own(select(offset.is_finite(), weight * offset, 0.0)), own(weight), own(weight)]
+    let shift = select(is_valid & offset.is_finite(), weight * offset, 0.0);
+    [total, own(y.lit(1.0)), own(weight), shift, own(weight)]
 });
 
 fn start<M: Memory>(classes: &Classes<'_, M>, problem: &Problem) -> Result<Vec<f64>> {
     let (Classes { block, y, offset, weights, indices }, width) = (classes, problem.design.width());
     let product = block.predictors(&vec![0.0; width], width)?;
     let inputs = [y.clone(), indices.clone(), product.view(), offset.clone(), weights.clone()];
-    let shapes = [[1, 1], [1, 1], [1, 1], [1, classes.count()], [block.len(), 1]];
+    let shapes = [[1, 1], [1, 1], [1, classes.count()], [1, classes.count()], [block.len(), 1]];
     let outputs = block.map(START.program(block.dtype, inputs.len()), &inputs, &shapes)?;
     let mut sums =
         outputs[..4].iter().map(|output| classes.host(output)).collect::<Result<Vec<_>>>()?.concat();
-    if let Likelihood::Categorical = problem.likelihood {
-        // No one intercept can take up an offset for each class.
-        sums[2] = 0.0;
-    }
     sums.extend(block.moments(&outputs[4], Order::Two)?.concat());
     Ok(sums)
 }

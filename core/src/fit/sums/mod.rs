@@ -19,7 +19,7 @@ pub enum Pass {
     /// The total weight, the rows that count, `|y|`, then `W u z` and `W z z'`: least squares for a predictor `u` that
     /// nearly fits each row, with its working weight `W`. The first is NaN if any value is outside its domain.
     ///
-    /// For classes, the offset takes the place of `|y|`, the total weight of each class that of `W u z`, and `W` is 1.
+    /// For classes, the two totals are followed by each class's weight, each one's sum of offsets, and `z z'`.
     Start,
     /// Pearson's statistic, its slope in the dispersion and `W`, then the quasi-score and `W z z'`.
     Scoring,
@@ -38,7 +38,7 @@ impl Pass {
     pub(super) fn len(self, problem: &Problem) -> usize {
         let width = problem.design.width();
         match self {
-            Self::Start if problem.classes > 0 => 3 + problem.classes + Order::Two.sums(width),
+            Self::Start if problem.classes > 0 => 2 + 2 * problem.classes + Order::Two.sums(width),
             Self::Start | Self::Scoring => 3 + width + Order::Two.sums(width),
             Self::Newton | Self::Scores => 1 + problem.len() + Order::Two.sums(problem.len()),
             Self::WorkingWeights => Order::Two.sums(width),

@@ -10,6 +10,9 @@ use crate::map_step::{MapStep, X};
 use crate::real::branch;
 use crate::{Memory, Num, Order, Result};
 
+/// From this gap on, its term is below 1e-34. Farther on, the derivative of its slope would overflow.
+const WIDE: f64 = 80.0;
+
 static NEWTON: MapStep<[X; 10]> = MapStep::new("ordered_newton", |x| terms(x, false));
 static SCORES: MapStep<[X; 10]> = MapStep::new("ordered_scores", |x| terms(x, true));
 
@@ -19,7 +22,8 @@ fn terms(x: &[X], of_scores: bool) -> [X; 10] {
     let own = || {
         let tracked = |x: X, index| Num(x.0.tracked(index));
         let args = [y, tracked(product + offset, 0), tracked(lower, 1), tracked(upper, 2), cuts];
-        let [value, slopes @ ..] = class_term(args, own_gap_term([y, args[2], args[3], cuts]));
+        let [value, slopes @ ..] =
+            class_term(args, own_gap_term([y, args[2], args[3].min(args[2] + WIDE), cuts]));
         let pair = |a: usize, b: usize| {
             if of_scores { slopes[a] * slopes[b] } else { -Num(slopes[a].0.derivative(b)) }
         };
