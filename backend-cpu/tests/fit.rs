@@ -268,8 +268,10 @@ fn the_cox_reid_likelihood_of_six_samples_is_maximised_where_it_is_nearly_flat()
     let fits = fit_many(&Cpu::new(), &Model::of::<NegBinomial2Log, _>().cox_reid(), &y, &x, &[]).unwrap();
     assert_eq!(
         Vec::from_iter(fits.iter().map(Fit::status)),
-        [Status::Converged, Status::DispersionAtLimit, Status::DispersionAtLimit]
+        [Status::Converged, Status::Converged, Status::DispersionAtLimit]
     );
+    // From a direct maximisation in SciPy.
+    assert!((fits[0].estimates()[3] - 6.0767).abs() < 1e-4, "{}", fits[0]);
 }
 
 #[test]

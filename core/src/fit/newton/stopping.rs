@@ -142,7 +142,9 @@ impl Search {
     /// Rounding can also keep such a search from ever settling.
     pub(super) fn has_drifted_away(&self, problem: &Problem) -> bool {
         let is_deep = self.history.collapse > problem.rounding().sqrt().recip();
-        is_deep && self.has_flattened() && self.steps >= self.history.best.0 + PATIENCE
+        is_deep
+            && self.has_flattened()
+            && self.steps >= problem.model.max_steps.min(self.history.best.0 + PATIENCE)
     }
 
     /// The residuals are no more than the rounding of the predictor, so the dispersion that has gone farthest has no end.
