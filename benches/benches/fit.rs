@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use comfy_table::{Table, presets};
 use ogive_core::fit::{Data, Model};
-use ogive_core::{View, catalogue};
+use ogive_core::{Backend, View, catalogue};
 use ogive_cpu::Cpu;
 use peak_alloc::PeakAlloc;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -31,6 +31,8 @@ fn main() -> ogive_core::Result<()> {
         "Seconds",
         "Working MB",
     ]);
+    // Starting the threads reserves address space, which is no part of a fit.
+    println!("{}", cpu.device());
     for (family, sizes @ [rows, columns, responses]) in WORKLOADS {
         let x: Vec<f64> = (0..rows * columns).map(|_| rng.sample(StandardNormal)).collect();
         let mut draw = |mean: f64| match family {
