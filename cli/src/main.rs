@@ -1,11 +1,13 @@
 //! The `ogive` command.
 
 mod backends;
+mod bench;
 mod conform;
 mod eval;
 mod fit;
 mod npz;
 mod output;
+mod report;
 mod sample;
 mod timer;
 
@@ -31,6 +33,8 @@ enum Command {
     Sample(sample::Args),
     /// Check that each device gives the right numbers.
     Conform(conform::Args),
+    /// Time the main kernels on each device, beside its copy bandwidth and the CPU.
+    Bench(bench::Args),
     /// List the devices of each backend.
     Devices,
     /// List the ops that `eval` takes, with their arguments.
@@ -43,6 +47,7 @@ fn main() -> ExitCode {
         Command::Fit(args) => fit::run(&args),
         Command::Sample(args) => sample::run(&args),
         Command::Conform(args) => conform::run(&args),
+        Command::Bench(args) => bench::run(&args),
         Command::Devices => print(backends::table()),
         Command::Ops => print(eval::table()),
     };

@@ -1,4 +1,4 @@
-//! `--repeat`
+//! `--repeat`, and the median of some times.
 
 use std::{num::NonZeroUsize, time::Instant};
 
@@ -27,12 +27,13 @@ impl Timer {
 
     /// The last line of the output, if there were repeats.
     pub fn print(self) -> anyhow::Result<()> {
-        self.median().map_or(Ok(()), |seconds| crate::print(serde_json::json!({ "median_s": seconds })))
+        median(self.seconds)
+            .map_or(Ok(()), |seconds| crate::print(serde_json::json!({ "median_s": seconds })))
     }
+}
 
-    fn median(mut self) -> Option<f64> {
-        self.seconds.sort_by(f64::total_cmp);
-        let count = self.seconds.len();
-        Some((self.seconds.get(count / 2)? + self.seconds[(count - 1) / 2]) / 2.0)
-    }
+pub fn median(mut seconds: Vec<f64>) -> Option<f64> {
+    seconds.sort_by(f64::total_cmp);
+    let count = seconds.len();
+    Some((seconds.get(count / 2)? + seconds[(count - 1) / 2]) / 2.0)
 }

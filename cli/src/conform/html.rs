@@ -1,13 +1,11 @@
 //! The outcomes as one page that needs no other file.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use ogive_conformance::{Outcome, Status};
 
 use super::plot::{Series, plot};
 use super::{Run, matrix};
-
-/// Distinct to colour-blind readers too.
-const COLOURS: [&str; 6] = ["#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7"];
+use crate::report::{self, COLOURS};
 
 pub fn page(runs: &[Run], absent: &[String]) -> Markup {
     let (rows, failures) = (matrix::rows(runs), runs.iter().flat_map(Run::failures).collect::<Vec<_>>());
@@ -17,58 +15,47 @@ pub fn page(runs: &[Run], absent: &[String]) -> Markup {
         .zip(COLOURS.into_iter().cycle())
         .collect();
     let plotted = |op: &str| runs.iter().flat_map(Run::outcomes).any(|outcome| is_table(outcome, op));
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "Ogive conformance" }
-                style { (PreEscaped(include_str!("style.css"))) }
+    let content = html! {
+        (devices(runs, absent))
+        @if !failures.is_empty() {
+            h2 { "Failures" }
+            @for (outcome, device, command) in &failures {
+                p.failure { (outcome) br; "on " (device) br; code { (command) } }
             }
-            body {
-                h1 { "Ogive " (env!("CARGO_PKG_VERSION")) " conformance" }
-                (devices(runs, absent))
-                @if !failures.is_empty() {
-                    h2 { "Failures" }
-                    @for (outcome, device, command) in &failures {
-                        p.failure { (outcome) br; "on " (device) br; code { (command) } }
-                    }
-                }
-                h2 { "Worst errors" }
-                p { (matrix::LEGEND) }
-                table.matrix {
-                    thead {
-                        tr { th {} @for run in runs { th colspan=(matrix::TYPES.len()) { (run.label()) } } }
-                        tr { th { "op" } @for _ in runs { @for name in matrix::TYPES { th { (name) } } } }
-                    }
-                    @for row in &rows {
-                        tr {
-                            th { @if plotted(row.op) { a href={ "#" (row.op) } { (row.op) } } @else { (row.op) } }
-                            @for cell in &row.cells {
-                                td class=[cell.status()] title=[cell.worst()] { (cell) }
-                            }
-                        }
-                    }
-                }
-                @if rows.iter().any(|row| plotted(row.op)) {
-                    h2 { "Error against argument" }
-                    p {
-                        "A dot is the error of the value or of a gradient at one point of a reference table, as a "
-                        "share of its budget. The points are spaced evenly, in rising order of the argument."
-                    }
-                    p.legend {
-                        @for ((run, dtype), colour) in &series {
-                            span { b style={ "color:" (colour) } { "● " } (run.label()) " " (dtype) }
-                        }
-                    }
-                    @for row in rows.iter().filter(|row| plotted(row.op)) {
-                        section id=(row.op) { h3 { (row.op) } (plots(row.op, &series)) }
+        }
+        h2 { "Worst errors" }
+        p { (matrix::LEGEND) }
+        table.matrix {
+            thead {
+                tr { th {} @for run in runs { th colspan=(matrix::TYPES.len()) { (run.label()) } } }
+                tr { th { "op" } @for _ in runs { @for name in matrix::TYPES { th { (name) } } } }
+            }
+            @for row in &rows {
+                tr {
+                    th { @if plotted(row.op) { a href={ "#" (row.op) } { (row.op) } } @else { (row.op) } }
+                    @for cell in &row.cells {
+                        td class=[cell.status()] title=[cell.worst()] { (cell) }
                     }
                 }
             }
         }
-    }
+        @if rows.iter().any(|row| plotted(row.op)) {
+            h2 { "Error against argument" }
+            p {
+                "A dot is the error of the value or of a gradient at one point of a reference table, as a "
+                "share of its budget. The points are spaced evenly, in rising order of the argument."
+            }
+            p.legend {
+                @for ((run, dtype), colour) in &series {
+                    span { b style={ "color:" (colour) } { "● " } (run.label()) " " (dtype) }
+                }
+            }
+            @for row in rows.iter().filter(|row| plotted(row.op)) {
+                section id=(row.op) { h3 { (row.op) } (plots(row.op, &series)) }
+            }
+        }
+    };
+    report::page("conformance", content)
 }
 
 fn is_table(outcome: &Outcome, op: &str) -> bool {

@@ -1,6 +1,5 @@
 //! `ogive conform`: the conformance suite on every device, as a table, JSON or a page.
 
-mod files;
 mod html;
 mod matrix;
 mod plot;
@@ -11,23 +10,18 @@ mod tests;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
-use indicatif::{ProgressBar, ProgressStyle};
 use ogive_conformance::{Outcome, Report, Status, Suite};
 use ogive_core::{DType, Memory};
 use ogive_cpu::{Cpu, InstructionSet};
 use regex::Regex;
 
-use crate::backends::{Name, Opened};
+use crate::backends::{Device, Name, Opened, Selection};
+use crate::report::{files, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The backends to check, each of which must be present [default: all that are]
-    #[arg(long, value_delimiter = ',')]
-    backend: Vec<Name>,
-    /// One device of the backend, as `ogive devices` numbers them [default: all]
-    #[arg(long, visible_alias = "adapter", requires = "backend", value_name = "N")]
-    device: Option<usize>,
+    #[command(flatten)]
+    devices: Selection,
     /// A regular expression for the whole names of ops
     #[arg(long, default_value = ".*", value_name = "PATTERN")]
     op: Regex,
@@ -63,7 +57,7 @@ struct Run {
 
 impl Run {
     fn label(&self) -> String {
-        if self.name == Name::Cpu { self.name.to_string() } else { format!("{} {}", self.name, self.device) }
+        self.name.label(self.device)
     }
 
     fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
@@ -95,23 +89,10 @@ impl Run {
 pub fn run(args: &Args) -> Result<()> {
     // A run can take many minutes, so what would spoil it is refused first.
     files::check(args.json.as_deref(), args.html.as_deref())?;
-    let (mut devices, mut absent) = (Vec::new(), Vec::new());
-    for &name in
-        Name::value_variants().iter().filter(|name| args.backend.is_empty() || args.backend.contains(name))
-    {
-        let count = name.devices().len();
-        if count == 0 && args.backend.is_empty() {
-            absent.extend(name.open(None).err().map(|error| format!("{name} was not checked: {error}")));
-            continue;
-        }
-        // Opening device 0 of none says why there is none.
-        for device in args.device.map_or(0..=count.max(1) - 1, |device| device..=device) {
-            devices.push((name, device, name.open(Some(device))?));
-        }
-    }
+    let (devices, absent) = args.devices.open("checked")?;
 
     let mut runs = Vec::new();
-    for (name, device, opened) in devices {
+    for Device { name, number: device, opened } in devices {
         runs.push(Run { name, device, reports: reports(args, &opened, name)? });
     }
     ensure!(runs.iter().any(|run| run.outcomes().next().is_some()), "no check matches these filters");
@@ -131,7 +112,7 @@ pub fn run(args: &Args) -> Result<()> {
     let idle = |run: &&Run| !run.reports.iter().any(Report::passes);
     let idle: Vec<_> = runs.iter().filter(idle).map(Run::label).collect();
     ensure!(
-        idle.is_empty() || args.backend.is_empty() && idle.len() < runs.len(),
+        idle.is_empty() || args.devices.is_all() && idle.len() < runs.len(),
         "no check could run on {}",
         idle.join(", ")
     );
@@ -161,8 +142,7 @@ fn report<M: Memory>(args: &Args, suite: Suite<'_, M>, label: &str) -> Result<Re
         .dtypes(&args.dtype)
         .ops(args.op.as_str())?
         .checks(args.check.as_str())?;
-    let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {elapsed} {wide_msg}")?;
-    let bar = ProgressBar::new(suite.list().len() as u64).with_style(style).with_prefix(label.to_owned());
+    let bar = progress(label, suite.list().len())?;
     let report = suite.run(|outcome| {
         bar.set_message(outcome.op.clone());
         bar.inc(1);
