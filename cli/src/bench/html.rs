@@ -8,8 +8,8 @@ use super::table;
 use crate::report::{self, COLOURS};
 
 /// In the chart: where bars start, the length of one at the copy bandwidth, and the height of a row.
-const LEFT: f64 = 380.0;
-const WIDTH: f64 = 330.0;
+const LEFT: f64 = 410.0;
+const WIDTH: f64 = 300.0;
 const STEP: f64 = 16.0;
 /// A bar is cut at this share, to leave room for its label.
 const LONGEST: f64 = 1.1;
