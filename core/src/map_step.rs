@@ -3,10 +3,16 @@
 use std::sync::OnceLock;
 
 use crate::program::Traced;
-use crate::real::Values;
+use crate::real::{Values, select};
 use crate::{Array, Backend, DType, Memory, Num, Program, Result, Typed, View, broadcast_shapes, setup};
 
 pub(crate) type X = Num<Traced>;
+
+pub(crate) static COPY: MapStep = MapStep::new("copy", |x| x[0]);
+pub(crate) static ADD: MapStep = MapStep::new("add", |x| x[0] + x[1]);
+pub(crate) static MULTIPLY: MapStep = MapStep::new("multiply", |x| x[0] * x[1]);
+/// Summed, the number of elements that are not 0.
+pub(crate) static IS_NONZERO: MapStep = MapStep::new("is_nonzero", |x| select(x[0].eq(0.0), 0.0, 1.0));
 
 /// A formula that gives one number, or an array of them. It always takes as many inputs.
 pub(crate) struct MapStep<V = X> {
@@ -67,8 +73,9 @@ pub(crate) fn map<M: Memory>(
         return shapes.iter().map(|shape| setup::filled(backend, 0.0, dtype, shape)).collect();
     }
     let inputs: Vec<_> = inputs.iter().map(|input| input.broadcast_to(&terms)).collect();
-    let mut outputs =
-        shapes.iter().map(|shape| backend.allocate(dtype, shape)).collect::<Result<Vec<_>>>()?;
+    let allocate =
+        |shape: &&[usize]| backend.allocate(dtype, &[&vec![1; terms.len() - shape.len()], *shape].concat());
+    let mut outputs = shapes.iter().map(allocate).collect::<Result<Vec<_>>>()?;
     backend.map(program, &inputs, &mut outputs)?;
-    Ok(outputs)
+    Ok(outputs.into_iter().zip(shapes).map(|(output, shape)| output.reshaped(shape)).collect())
 }

@@ -2,9 +2,9 @@
 
 use super::data::Arrays;
 use super::problem::Likelihood;
-use super::sums::{ADD, COPY, density_args, moment_programs};
+use super::sums::{density_args, moment_programs};
 use super::{Data, Fit};
-use crate::map_step::{MapStep, map};
+use crate::map_step::{ADD, COPY, MapStep, map};
 use crate::op::arrays::product;
 use crate::op::{ArgRole, Options};
 use crate::stats::{Kind, Statistic};

@@ -3,9 +3,9 @@
 //! `A` can only change symmetrically, and its gradient is the symmetric one, as in PyTorch. `sym X` is `(X + X') / 2`.
 //! Where all of a matrix's `G` is 0, it adds exactly 0, even if it is not positive definite.
 
-use super::formulas::{IsNonzero, Triangles};
+use super::formulas::{MASKED_PRODUCT, TRIANGLES};
 use super::{Cholesky, rows_and_columns, transposed};
-use crate::density::rows::multi_normal::MaskedProduct;
+use crate::map_step::IS_NONZERO;
 use crate::op::arrays;
 use crate::{Array, Layout, Memory, Result, Typed, View, setup};
 
@@ -16,10 +16,10 @@ impl<M: Memory> Cholesky<'_, M> {
         let (factor, indices, zero) = (self.factor.view(), self.indices()?, self.number(0.0)?);
         let ([rows, columns], shape) = (rows_and_columns(&indices), factor.shape());
         let below = [upstream.clone(), zero.view(), rows.clone(), columns.clone()];
-        let upstream = self.apply::<Triangles, _>(below, shape)?;
+        let upstream = self.apply(&TRIANGLES, below, shape)?;
         let product = arrays::product(self.backend, &factor.with(Layout::transposed), &upstream.view())?;
         let mirrored =
-            self.apply::<Triangles, _>([product.view(), transposed(&product), rows, columns], shape)?;
+            self.apply(&TRIANGLES, [product.view(), transposed(&product), rows, columns], shape)?;
         let halfway = self.substitute(true, &mirrored.view())?;
         let twice = self.substitute(true, &transposed(&halfway))?;
         self.symmetric(self.masked(&self.used(&upstream.view())?, &twice.view(), 0.5)?)
@@ -49,19 +49,19 @@ impl<M: Memory> Cholesky<'_, M> {
     /// `G A^-1`, for `G` of shape `[.., 1, 1]`.
     pub fn log_det_gradient(&self, upstream: &View<'_, M>) -> Result<Array<M>> {
         let inverse = self.inverse()?;
-        self.apply::<MaskedProduct, _>([upstream.clone(), upstream.clone(), inverse.view()], inverse.shape())
+        self.apply(&MASKED_PRODUCT, [upstream.clone(), upstream.clone(), inverse.view()], inverse.shape())
     }
 
     /// For each matrix, a number that is 0 only if all of its elements are.
     fn used(&self, upstream: &View<'_, M>) -> Result<Array<M>> {
         let batch = &upstream.shape()[..upstream.shape().len() - 2];
-        self.apply::<IsNonzero, _>([upstream.clone()], &[batch, &[1, 1]].concat())
+        self.apply(&IS_NONZERO, [upstream.clone()], &[batch, &[1, 1]].concat())
     }
 
     /// `scale` times the matrices that are [`used`](Self::used), and 0 for the others.
     fn masked(&self, used: &Array<M>, matrices: &View<'_, M>, scale: f64) -> Result<Array<M>> {
         let scale = self.number(scale)?;
-        self.apply::<MaskedProduct, _>([used.view(), matrices.clone(), scale.view()], matrices.shape())
+        self.apply(&MASKED_PRODUCT, [used.view(), matrices.clone(), scale.view()], matrices.shape())
     }
 
     fn number(&self, value: f64) -> Result<Array<M>> {

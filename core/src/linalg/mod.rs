@@ -5,12 +5,12 @@ mod gradients;
 
 use std::fmt;
 
+use crate::map_step::MapStep;
 use crate::op::arrays::{self, Cast};
-use crate::op::{Function, Op};
 use crate::{Array, Backend, DType, Layout, Memory, Result, Typed, View, error::fail, setup};
 #[doc(hidden)]
 pub use formulas::root_of_pivot;
-use formulas::{Identity, Mean, NanWith, TwiceLn};
+use formulas::{IDENTITY, MEAN, NAN_WITH, TWICE_LN};
 
 /// The factorisation `A = L L'` of each symmetric positive definite matrix in an array of shape `[.., K, K]`.
 ///
@@ -50,7 +50,7 @@ impl<'a, M: Memory> Cholesky<'a, M> {
         };
         // One number leaves the device unless a matrix is bad.
         let diagonal = self.diagonal();
-        if first_nan(&self.apply::<TwiceLn, _>([diagonal.clone()], &[])?.view())?.is_none() {
+        if first_nan(&self.apply(&TWICE_LN, [diagonal.clone()], &[])?.view())?.is_none() {
             return Ok(());
         }
         let first = first_nan(&diagonal)?.expect("only NaN on the diagonal makes the total NaN");
@@ -70,7 +70,7 @@ impl<'a, M: Memory> Cholesky<'a, M> {
         let (factor, [rank, size]) = (self.factor.view(), self.rank_and_size());
         let last = size.saturating_sub(1)..size;
         let corner = factor.with(|layout| layout.narrowed(rank - 2, last.clone()).narrowed(rank - 1, last));
-        self.apply::<NanWith, _>([factor.clone(), corner], factor.shape())
+        self.apply(&NAN_WITH, [factor.clone(), corner], factor.shape())
     }
 
     /// The solution of `A X = B`, for `b` of shape `[.., K, N]` and of `A`'s type. Their leading axes broadcast.
@@ -93,7 +93,7 @@ impl<'a, M: Memory> Cholesky<'a, M> {
     pub fn inverse(&self) -> Result<Array<M>> {
         let (factor, [_, size]) = (self.factor.view(), self.rank_and_size());
         let indices = self.indices()?;
-        let identity = self.apply::<Identity, _>(rows_and_columns(&indices), &[size; 2])?;
+        let identity = self.apply(&IDENTITY, rows_and_columns(&indices), &[size; 2])?;
         // With `W = L'^-1`, the inverse is `W W'`.
         let w = self.substitute(false, &identity.view().broadcast_to(factor.shape()))?;
         self.symmetric(arrays::product(self.backend, &w.view(), &transposed(&w))?)
@@ -103,7 +103,7 @@ impl<'a, M: Memory> Cholesky<'a, M> {
     pub fn log_det(&self) -> Result<Array<M>> {
         let diagonal = self.diagonal();
         let batch = &diagonal.shape()[..diagonal.shape().len() - 1];
-        Ok(self.apply::<TwiceLn, _>([diagonal.clone()], &[batch, &[1]].concat())?.reshaped(batch))
+        Ok(self.apply(&TWICE_LN, [diagonal.clone()], &[batch, &[1]].concat())?.reshaped(batch))
     }
 
     /// Gives up the factor, for [`from_factor`](Self::from_factor) to borrow later.
@@ -152,16 +152,17 @@ impl<'a, M: Memory> Cholesky<'a, M> {
 
     /// `(X + X') / 2`
     fn symmetric(&self, x: Array<M>) -> Result<Array<M>> {
-        self.apply::<Mean, _>([x.view(), transposed(&x)], x.shape())
+        self.apply(&MEAN, [x.view(), transposed(&x)], x.shape())
     }
 
     /// A function of each element, summed down to `shape`.
-    fn apply<F: Function<N>, const N: usize>(
+    fn apply<const N: usize>(
         &self,
+        step: &'static MapStep,
         inputs: [View<'_, M>; N],
         shape: &[usize],
     ) -> Result<Array<M>> {
-        arrays::apply(self.backend, Op::function::<F, N>(), inputs, self.factor.view().dtype(), shape)
+        step.run(self.backend, &inputs, self.factor.view().dtype(), shape)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Small jobs on whole arrays that the drivers share.
 
 use super::pointwise::Pass;
-use super::{Arg, Function, Op, Options, Plan};
-use crate::real::{Num, Real};
+use super::{Op, Options, Plan};
+use crate::map_step::{ADD, COPY, map};
 pub(super) use crate::setup::numbers;
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View};
 use crate::{broadcast_shapes, error::fail, setup};
@@ -26,17 +26,6 @@ pub(super) fn zeros<M: Memory>(
     setup::filled(backend, 0.0, dtype, shape)
 }
 
-struct Identity;
-
-impl Function<1> for Identity {
-    const NAME: &'static str = "copy";
-    const ARGS: [Arg; 1] = [Arg::real("x")];
-
-    fn value<R: Real>([x]: [Num<R>; 1]) -> Num<R> {
-        x
-    }
-}
-
 /// `x` in the float type `dtype`, summed down to a `shape` that broadcasts to its own.
 pub(crate) fn convert<M: Memory>(
     backend: &dyn Backend<Memory = M>,
@@ -44,7 +33,7 @@ pub(crate) fn convert<M: Memory>(
     dtype: DType,
     shape: &[usize],
 ) -> Result<Array<M>> {
-    apply(backend, Op::function::<Identity, _>(), [x.clone()], dtype, shape)
+    COPY.run(backend, std::slice::from_ref(x), dtype, shape)
 }
 
 /// The sum of those that are there, which have one shape and type.
@@ -52,18 +41,8 @@ pub(super) fn add<M: Memory>(
     backend: &dyn Backend<Memory = M>,
     terms: [Option<Array<M>>; 2],
 ) -> Result<Option<Array<M>>> {
-    struct Add;
-    impl Function<2> for Add {
-        const NAME: &'static str = "add";
-        const ARGS: [Arg; 2] = [Arg::real("a"), Arg::real("b")];
-        fn value<R: Real>([a, b]: [Num<R>; 2]) -> Num<R> {
-            a + b
-        }
-    }
     match terms {
-        [Some(a), Some(b)] => {
-            apply(backend, Op::function::<Add, _>(), [a.view(), b.view()], a.dtype(), a.shape()).map(Some)
-        }
+        [Some(a), Some(b)] => ADD.run(backend, &[a.view(), b.view()], a.dtype(), a.shape()).map(Some),
         [a, b] => Ok(a.or(b)),
     }
 }
@@ -76,21 +55,8 @@ pub(crate) fn apply<M: Memory, const N: usize>(
     dtype: DType,
     shape: &[usize],
 ) -> Result<Array<M>> {
-    let shapes: Vec<_> =
-        inputs.iter().map(Typed::shape).chain([shape]).map(|shape| (op.name(), shape)).collect();
-    let terms = broadcast_shapes(&shapes)?;
-    if terms.contains(&0) {
-        return zeros(backend, dtype, shape);
-    }
     let pass = Pass::new(op.formula(), &vec![Some((dtype, Dims::new())); N], false, &Options::default())?;
-    let mut outputs = [backend.allocate(dtype, &[&vec![1; terms.len() - shape.len()], shape].concat())?];
-    backend.map(
-        op.formula().program(pass.variant),
-        &inputs.map(|input| input.broadcast_to(&terms)),
-        &mut outputs,
-    )?;
-    let [output] = outputs;
-    Ok(output.reshaped(shape))
+    Ok(map(backend, op.formula().program(pass.variant), &inputs, dtype, &[shape])?.remove(0))
 }
 
 /// A view that is of one type, by a copy if it was not.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::counts::Digits;
 use super::formula::{Formula, Results, Variant};
 use super::{Arg, ArgSet, Function, Op, Options, arrays, pointwise};
+use crate::map_step::IS_NONZERO;
 use crate::real::{Num, Real, select};
 use crate::{Array, Backend, DType, Dims, Memory, Result, Typed, View, error::fail, with_element};
 
@@ -138,19 +139,11 @@ pub(super) fn counted<M: Memory>(
     weights: Option<View<'_, M>>,
     shape: &[usize],
 ) -> Result<Option<Array<M>>> {
-    struct IsNonzero;
-    impl Function<1> for IsNonzero {
-        const NAME: &'static str = "is_nonzero";
-        const ARGS: [Arg; 1] = [Arg::WEIGHTS];
-        fn value<R: Real>([weight]: [Num<R>; 1]) -> Num<R> {
-            select(weight.eq(0.0), 0.0, 1.0)
-        }
-    }
     let Some(weights) = weights else { return Ok(None) };
     let lengths = weights.shape().iter().rev().zip(shape.iter().rev()).rev();
     let kept: Dims = lengths.map(|(&of_weights, &own)| if own == 1 { 1 } else { of_weights }).collect();
     let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
-    arrays::apply(backend, Op::function::<IsNonzero, _>(), [weights], dtype, &kept).map(Some)
+    IS_NONZERO.run(backend, &[weights], dtype, &kept).map(Some)
 }
 
 impl Arg {

@@ -2,6 +2,7 @@
 
 use super::kernel::{Picks, Reduction, ScatterJob};
 use super::{Kind, Statistic, formulas, run::Call};
+use crate::map_step::COPY;
 use crate::{Array, Backend, DType, Layout, Memory, Result, Typed, View, error::fail, setup};
 
 impl Statistic {
@@ -46,13 +47,13 @@ impl<M: Memory> Call<'_, M> {
             return self.without_nan_gradient(&upstream.broadcast_to(&plan.shape));
         }
         let cast = (upstream.dtype() != dtype)
-            .then(|| formulas::COPY.run(*backend, std::slice::from_ref(upstream), dtype, upstream.shape()))
+            .then(|| COPY.run(*backend, std::slice::from_ref(upstream), dtype, upstream.shape()))
             .transpose()?;
         let upstream = cast.as_ref().map_or_else(|| upstream.clone(), Array::view);
         let upstream = upstream.with(|layout| self.with_pooled_axes(layout.broadcast_to(&plan.shape)));
 
         match statistic.kind {
-            Kind::Sum => formulas::COPY.run(*backend, &[upstream], dtype, shape),
+            Kind::Sum => COPY.run(*backend, &[upstream], dtype, shape),
             Kind::Mean => formulas::DIVIDE.run(
                 *backend,
                 &[upstream, self.number(plan.length as f64)?.view()],

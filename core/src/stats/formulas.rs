@@ -14,8 +14,6 @@ pub(super) fn shifted_exp(x: X, largest: X) -> X {
     select(x.eq(largest), 1.0, (x - largest).exp())
 }
 
-pub(super) static COPY: MapStep = MapStep::new("copy", |x| x[0]);
-
 pub(super) static DIVIDE: MapStep = MapStep::new("divide", |x| x[0] / x[1]);
 
 /// With a weight of at most 1/2, rounding cannot carry the result past `far`.

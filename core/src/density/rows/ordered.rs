@@ -18,7 +18,9 @@ pub const OFFSET: Arg = Arg::offset(Domain::NOT_NAN);
 
 /// `ln(1 - exp(-gap))` for the `gap` between a class's two cut points, and its slope.
 pub fn gap_term<R: Real>(gap: Num<R>) -> [Num<R>; 2] {
-    [log1m_exp(-gap), 1.0 / gap.exp_m1()]
+    // Differentiating the quotient would give NaN once the exponential overflows.
+    let slope = 1.0 / gap.exp_m1();
+    [log1m_exp(-gap), slope.with_partials([gap], || [-slope * (1.0 + slope)])]
 }
 
 /// `ln P(y)`, then its partials in `eta`, `lower` and `upper`. An end class lacks one cut point, and its [`gap_term`] is 0.

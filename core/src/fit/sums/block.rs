@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::host;
 use crate::fit::data::{Arrays, part};
-use crate::map_step::{MapStep, X, map};
+use crate::map_step::{ADD, COPY, MULTIPLY, MapStep, X, map};
 use crate::op::arrays::product;
 use crate::real::select;
 use crate::{
@@ -19,9 +19,6 @@ static STANDARDISE: MapStep<[X; 2]> = MapStep::new("standardise", |x| {
     let z = (x[0] - x[1]) * x[2];
     [z, select(z.is_finite(), z, 0.0)]
 });
-pub static ADD: MapStep = MapStep::new("add", |x| x[0] + x[1]);
-static MULTIPLY: MapStep = MapStep::new("multiply", |x| x[0] * x[1]);
-pub static COPY: MapStep = MapStep::new("copy", |x| x[0]);
 
 /// Some rows of the standardised design.
 pub(super) struct Block<'a, M: Memory> {
@@ -39,22 +36,22 @@ impl<'a, M: Memory> Block<'a, M> {
         arrays: &'a Arrays<'_, M>,
         design: &'a Standardisation,
         outputs: usize,
-    ) -> impl Iterator<Item = Result<Self>> {
+    ) -> Result<impl Iterator<Item = Result<Self>>> {
         let (len, &Arrays { backend, dtype, .. }) = ((ELEMENTS / outputs / design.width()).max(64), arrays);
-        (0..arrays.rows()).step_by(len).map(move |start| {
+        let upload = |values: &[f64]| setup::numbers(backend, dtype, values.iter().copied());
+        let (centres, factors) = (upload(&design.centres)?, upload(&design.factors)?);
+        Ok((0..arrays.rows()).step_by(len).map(move |start| {
             let rows = start..arrays.rows().min(start + len);
-            let mut block = Self { backend, dtype, rows, intercept: design.intercept, columns: Vec::new() };
-            let (x, shape) = (part(&arrays.x, 0, block.rows.clone()), [1, design.factors.len()]);
-            let [centres, factors] =
-                [block.upload(&design.centres, shape)?, block.upload(&design.factors, shape)?];
-            block.columns = STANDARDISE.run_all(
-                backend,
-                &[x.clone(), centres.view(), factors.view()],
-                dtype,
-                x.shape(),
-            )?;
-            Ok(block)
-        })
+            let x = part(&arrays.x, 0, rows.clone());
+            let inputs = [x.clone(), centres.view(), factors.view()];
+            let columns = STANDARDISE.run_all(backend, &inputs, dtype, x.shape())?;
+            Ok(Self { backend, dtype, rows, intercept: design.intercept, columns })
+        }))
+    }
+
+    /// The number of coefficients in one predictor.
+    pub fn width(&self) -> usize {
+        usize::from(self.intercept) + self.columns[0].shape()[1]
     }
 
     pub fn len(&self) -> usize {

@@ -5,10 +5,10 @@
 
 use std::slice::from_ref;
 
-use super::block::ADD;
+use super::Pass;
 use super::classes::Classes;
 use crate::fit::newton::packed;
-use crate::map_step::{MapStep, X};
+use crate::map_step::{ADD, MapStep, X};
 use crate::op::{ArgRole, Options};
 use crate::real::select;
 use crate::{Array, Backend, Memory, Op, Order, Result, Typed, View, setup};
@@ -50,11 +50,7 @@ fn slopes<M: Memory>(
     Ok([outputs.value.expect("it was not skipped"), outputs.gradients[offset].take().expect("it was wanted")])
 }
 
-pub(super) fn sums<M: Memory>(
-    classes: &Classes<'_, M>,
-    parameters: &[f64],
-    of_scores: bool,
-) -> Result<Vec<f64>> {
+pub(super) fn sums<M: Memory>(classes: &Classes<'_, M>, parameters: &[f64], pass: Pass) -> Result<Vec<f64>> {
     let (Classes { block, y, offset, weights, indices }, count) = (classes, classes.count());
     let (backend, dtype, width) = (block.backend, block.dtype, parameters.len() / (count - 1));
     let products = block.predictors(&[&vec![0.0; width], parameters].concat(), width)?;
@@ -67,13 +63,16 @@ pub(super) fn sums<M: Memory>(
     let value = value.reshaped(&[block.len(), 1]);
     let mut sums =
         classes.host(&WEIGHTED.run(backend, &[value.view(), weights.clone()], dtype, &[1, 1])?)?;
+    if pass == Pass::Totals {
+        return Ok(sums);
+    }
     let [_, own] = of_classes(1..count);
     let scores = WEIGHTED.run(backend, &[own, weights.clone()], dtype, &[block.len(), count - 1])?;
     sums.extend(block.moments(&scores, Order::One)?.concat());
     for class in 1..count {
         let inputs =
             [from_ref(y), &of_classes(class..class + 1), &of_classes(1..class + 1), from_ref(weights)];
-        let terms = if of_scores { &SCORES } else { &NEWTON }.run(
+        let terms = if pass == Pass::Scores { &SCORES } else { &NEWTON }.run(
             backend,
             &inputs.concat(),
             dtype,

@@ -29,8 +29,8 @@ impl<M: Memory> Classes<'_, M> {
     }
 }
 
-/// The sums of [`Pass::Newton`], or with the flag those of [`Pass::Scores`], at some parameters.
-type Sums<M> = fn(&Classes<'_, M>, &[f64], bool) -> Result<Vec<f64>>;
+/// At some parameters, the sums of [`Pass::Newton`] or [`Pass::Scores`], or for [`Pass::Totals`] the log-likelihood alone.
+type Sums<M> = fn(&Classes<'_, M>, &[f64], Pass) -> Result<Vec<f64>>;
 
 pub(super) fn sums<M: Memory>(
     arrays: &Arrays<'_, M>,
@@ -51,7 +51,7 @@ pub(super) fn sums<M: Memory>(
         fail!(Shape, "offset has {} columns, but y has {count} classes", all[1].shape()[1]);
     }
     let mut sums = vec![0.0; request.pass.len(problem)];
-    for block in Block::all(arrays, &problem.design, count) {
+    for block in Block::all(arrays, &problem.design, count)? {
         let block = block?;
         let [y, offset, weights] = all.each_ref().map(|matrix| part(matrix, 0, block.rows.clone()));
         let classes = Classes { block, y, offset, weights, indices: indices.view() };
@@ -59,10 +59,10 @@ pub(super) fn sums<M: Memory>(
             Pass::Start => start(&classes, problem)?,
             // Every row can be certain, so the saturated log-likelihood is 0.
             Pass::Totals => {
-                let value = newton(&classes, request.parameters, false)?[0];
+                let value = newton(&classes, request.parameters, Pass::Totals)?[0];
                 vec![value, -2.0 * value]
             }
-            pass => newton(&classes, request.parameters, pass == Pass::Scores)?,
+            pass => newton(&classes, request.parameters, pass)?,
         };
         add(&mut sums, &terms);
     }

@@ -10,7 +10,6 @@ mod scalar;
 use super::data::Arrays;
 use super::problem::{Likelihood, Problem};
 use crate::{Array, Backend, Memory, Order, Result};
-pub(super) use block::{ADD, COPY};
 pub(super) use programs::{density_args, moment_programs};
 
 /// Which sums. Every term is multiplied by its row's weight, and a row of the standardised design is `z`.

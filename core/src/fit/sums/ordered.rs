@@ -3,6 +3,7 @@
 //! The formula runs on a grid of rows by classes. A row has a term only at its own class, which has the cut points
 //! `lower` and `upper`.
 
+use super::Pass;
 use super::classes::Classes;
 use crate::density::rows::ordered::{class_term, own_gap_term};
 use crate::fit::newton::packed;
@@ -10,9 +11,7 @@ use crate::map_step::{MapStep, X};
 use crate::real::branch;
 use crate::{Memory, Num, Order, Result};
 
-/// From this gap on, its term is below 1e-34. Farther on, the derivative of its slope would overflow.
-const WIDE: f64 = 80.0;
-
+static VALUE: MapStep = MapStep::new("ordered_value", |x| terms(x, false)[0]);
 static NEWTON: MapStep<[X; 10]> = MapStep::new("ordered_newton", |x| terms(x, false));
 static SCORES: MapStep<[X; 10]> = MapStep::new("ordered_scores", |x| terms(x, true));
 
@@ -22,8 +21,7 @@ fn terms(x: &[X], of_scores: bool) -> [X; 10] {
     let own = || {
         let tracked = |x: X, index| Num(x.0.tracked(index));
         let args = [y, tracked(product + offset, 0), tracked(lower, 1), tracked(upper, 2), cuts];
-        let [value, slopes @ ..] =
-            class_term(args, own_gap_term([y, args[2], args[3].min(args[2] + WIDE), cuts]));
+        let [value, slopes @ ..] = class_term(args, own_gap_term([y, args[2], args[3], cuts]));
         let pair = |a: usize, b: usize| {
             if of_scores { slopes[a] * slopes[b] } else { -Num(slopes[a].0.derivative(b)) }
         };
@@ -34,11 +32,7 @@ fn terms(x: &[X], of_scores: bool) -> [X; 10] {
     branch(y.eq(index) & weight.gt(0.0), own, || [y.lit(0.0); 10])
 }
 
-pub(super) fn sums<M: Memory>(
-    classes: &Classes<'_, M>,
-    parameters: &[f64],
-    of_scores: bool,
-) -> Result<Vec<f64>> {
+pub(super) fn sums<M: Memory>(classes: &Classes<'_, M>, parameters: &[f64], pass: Pass) -> Result<Vec<f64>> {
     let (Classes { block, y, offset, weights, indices }, count) = (classes, classes.count());
     let (beta, cuts) = parameters.split_at(parameters.len() + 1 - count);
     let product = block.predictors(&[&[0.0], beta].concat(), 1 + beta.len())?;
@@ -47,9 +41,12 @@ pub(super) fn sums<M: Memory>(
     let (lower, upper, last) = (side(0..count), side(1..count + 1), side(count + 1..count + 2));
     let inputs =
         [y.clone(), indices.clone(), product.view(), offset.clone(), lower, upper, last, weights.clone()];
+    if pass == Pass::Totals {
+        return classes.host(&VALUE.run(block.backend, &inputs, block.dtype, &[1, 1])?);
+    }
     let (by_row, by_class, by_both) = ([block.len(), 1], [1, count], [block.len(), count]);
     let shapes = [[1, 1], by_row, by_class, by_class, by_row, by_both, by_class, by_both, by_class, by_class];
-    let program = if of_scores { &SCORES } else { &NEWTON }.program(block.dtype, inputs.len());
+    let program = if pass == Pass::Scores { &SCORES } else { &NEWTON }.program(block.dtype, inputs.len());
     let outputs = block.map(program, &inputs, &shapes)?;
 
     let [value, in_lower, in_upper, lower_lower, upper_lower, upper_upper] =

@@ -39,7 +39,7 @@ fn composed<M: Memory>(arrays: &Arrays<'_, M>, job: &MomentJob<'_, M>) -> Result
         for (response, point) in responses.iter().zip(job.points[done * step..].chunks_exact(step)) {
             points[(response - span.start) * step..][..step].copy_from_slice(point);
         }
-        for block in Block::all(arrays, job.design, span.len()) {
+        for block in Block::all(arrays, job.design, span.len())? {
             let block = block?;
             let (predictors, all) =
                 (block.predictors(&points, step)?, block.upload(&points, [span.len(), step])?);

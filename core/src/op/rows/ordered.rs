@@ -6,6 +6,7 @@ use super::call::{Call, Fused, lifted, with_rows_of};
 use super::row::{Cuts, Row, Unrolled};
 use super::windows;
 use crate::density::rows::ordered::{Rising, Term, class_term, gap_term, own_gap_term};
+use crate::map_step::ADD;
 use crate::op::arrays::numbers;
 use crate::op::call::required;
 use crate::op::formula::X;
@@ -83,7 +84,7 @@ fn pairs_around<M: Memory>(
 ) -> Result<Array<M>> {
     let fault = call.apply(Op::density::<Rising, _>(), neighbours(c), &with_rows_of(c.shape(), 1))?;
     // Cut points that do not rise all become NaN, so that every term on them is.
-    let table = call.apply(Op::function::<Add, _>(), [c.clone(), fault.view()], c.shape())?;
+    let table = ADD.run(call.backend, &[c.clone(), fault.view()], call.dtype, c.shape())?;
     windows::gather(call, &table.view(), classes, shape, 2)
 }
 
@@ -149,17 +150,6 @@ fn terms<M: Memory>(
 
 fn along_row<'a, M: Memory>(view: &View<'a, M>, range: std::ops::Range<usize>) -> View<'a, M> {
     view.with(|layout| layout.narrowed(layout.shape().len() - 1, range))
-}
-
-struct Add;
-
-impl Function<2> for Add {
-    const NAME: &'static str = "add";
-    const ARGS: [Arg; 2] = [Arg::real("a"), Arg::real("b")];
-
-    fn value<R: Real>([a, b]: [Num<R>; 2]) -> Num<R> {
-        a + b
-    }
 }
 
 struct Either;

@@ -1,11 +1,11 @@
 //! Weighted quantiles: the first element in order at which the share of the weight reaches `q`.
 
 use super::{Weighted, observation};
-use crate::map_step::{MapStep, X};
+use crate::map_step::{COPY, MapStep, X};
 use crate::program::Traced;
 use crate::real::{Mask, select};
 use crate::stats::axis::Axis;
-use crate::stats::formulas::{COPY, chain};
+use crate::stats::formulas::chain;
 use crate::stats::scan::MAX;
 use crate::stats::search::search;
 use crate::stats::{Kind, Side};
