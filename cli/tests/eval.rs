@@ -70,10 +70,19 @@ fn second_derivatives_have_their_names_and_shapes() {
 }
 
 #[test]
+fn second_derivatives_of_an_op_with_rows() {
+    // Both classes have the chance 1/2 in each row, so a row's variance is 1/4.
+    let arrays = results("ordered_logistic_glm_lpmf", "ordinal", &["--hessian-vector", "--information"]);
+    assert_eq!(arrays["information"], (vec![2, 2], vec![1.25, -0.75, -0.75, 0.5]));
+    assert_eq!([arrays["hv_beta"].1[0], arrays["hv_c"].1[0]], [1.5, -1.0]);
+}
+
+#[test]
 fn second_derivatives_that_do_not_exist_are_refused() {
     let cases = [
         (OP, "plain", "--hessian-vector", "needs an array tangent_<arg>"),
         ("poisson_log_glm_lpmf", "design", "--hessian", "no pointwise Hessian"),
+        ("ordered_logistic_glm_lpmf", "ordinal", "--hessian", "use `hessian_vector`"),
         ("gamma_cdf", "tangents", "--hessian-vector", "no second derivatives"),
         ("max", "order", "--hessian", "max does not take --hessian"),
     ];

@@ -53,15 +53,21 @@ class Section:
 
     def __init__(self, table: Table) -> None:
         self.real = [i for i, name in enumerate(table.args) if name not in table.whole]
-        self.hessian = table.hessian
-        first = ["value", *(f"d_{table.args[i]}" for i in self.real)]
-        self.outputs = table.second_derivatives if table.hessian else first
+        self.table = table
+        if table.moved:
+            self.outputs = [f"hv_{name}" for name in table.moved]
+        elif table.hessian:
+            self.outputs = table.second_derivatives
+        else:
+            self.outputs = ["value", *(f"d_{table.args[i]}" for i in self.real)]
         self.regions: list[dict[str, Any]] = []
         self.inputs: list[float] = []
         self.entries: list[Entry] = []
 
     def sizes(self, point: Sequence[Any]) -> list[int]:
-        return [1] * len(self.outputs) if self.hessian else [1, *(np.size(point[i]) for i in self.real)]
+        if self.table.moved:
+            return [np.size(point[self.table.args.index(name)]) for name in self.table.moved]
+        return [1] * len(self.outputs) if self.table.hessian else [1, *(np.size(point[i]) for i in self.real)]
 
     def add(self, name: str, kind: str, points: Sequence[Sequence[Any]], rows: Sequence[list[Entry]]) -> None:
         shapes = [np.shape(arg) for arg in points[0]]
@@ -88,7 +94,8 @@ def section(table: Table, dtype: str, n: int, seed: int) -> Section:
         if not points:
             raise ValueError(f"{table.op}, {region.name}: gives no point in {dtype}")
         found = (second_truths(table, region, p, draw) if table.hessian else truths(table, p, draw) for p in points)
-        rows = [[entry(truth, draw) for truth in row] for row in found]
+        # A product is the first gradients of its reference, which follow the value.
+        rows = [[entry(truth, draw) for truth in row[1 if table.moved else 0 :]] for row in found]
         result.add(region.name, "strict" if region.strict else "sampled", points, rows)
         if region.ceilings:
             if not set(region.ceilings) <= set(result.outputs):

@@ -11,11 +11,15 @@ from typing import Any
 import numpy as np
 from draw import Draw
 from mpmath import mp, mpf
+from product import product_table
 from table import Edge, Real, Region, Table, nan
 from truth import MAX_BITS, Truth
 
-WITHOUT = r".*_(cdf|icdf|linterval)|.*incinv|(dirichlet|multi_normal|ordered|categorical)_.*"
+WITHOUT = r".*_(cdf|icdf|linterval)|.*incinv"
 """The ops that have no second derivatives."""
+
+ROWS = r"(dirichlet|multi_normal|ordered|categorical)_.*"
+"""The ops whose table holds the Hessian-vector product."""
 
 ROUND = (-2, -1, 0, 0.5, 1, 2, 3)
 """Where formulas change their method, two arguments tie, and series end early."""
@@ -34,7 +38,9 @@ WIDE_SUFFIX = ", wide scale"
 
 def hessian_tables(tables: Iterable[Table]) -> Iterator[Table]:
     for table in tables:
-        if not re.fullmatch(WITHOUT, table.op):
+        if re.fullmatch(ROWS, table.op):
+            yield product_table(table)
+        elif not re.fullmatch(WITHOUT, table.op):
             regions = [*table.regions, Region("round numbers", functools.partial(round_numbers, table))]
             regions = [on_its_scale(table.op, region) for region in regions]
             yield dataclasses.replace(table, regions=regions, edges=functools.partial(refused, table), hessian=True)

@@ -13,6 +13,9 @@ Real = Any
 
 inf, nan = float("inf"), float("nan")
 
+TANGENT = "tangent_"
+"""What the name of a tangent has before that of its argument."""
+
 
 class SignedZero(float):
     """A zero whose sign is checked."""
@@ -76,6 +79,11 @@ class Table:
     @property
     def whole(self) -> list[str]:
         return [name for name, p in inspect.signature(self.reference).parameters.items() if p.annotation is int]
+
+    @property
+    def moved(self) -> list[str]:
+        """The arguments that have a tangent. If there are any, the outputs are the Hessian-vector product in them."""
+        return [name for name in self.args if TANGENT + name in self.args]
 
     @property
     def second_derivatives(self) -> list[str]:

@@ -213,17 +213,16 @@ fn errors<M: Memory>(context: &Context<'_, M>, dtype: DType) -> Result<(), Stop>
     let ones = |shape: &[usize]| Some(Numbers::new(dtype, shape, |_| 1.0));
     let of_ones =
         |op: &'static Op, options| Call { args: vec![ones(&[1]); op.args().len()], options, ..Call::new(op) };
-    for op in ["normal_cdf", "normal_linterval", "normal_icdf", "dirichlet_lpdf"].map(named) {
+    for op in ["normal_cdf", "normal_linterval", "normal_icdf"].map(named) {
         let product = Call { tangents: vec![ones(&[1])], ..of_ones(op, Options::default()) };
         for call in [product, of_ones(op, Options::default().hessian())] {
             refuses(&call, ErrorKind::Unsupported, "no second derivatives")?;
         }
     }
-    refuses(
-        &of_ones(named(GLM), Options::default().hessian()),
-        ErrorKind::Unsupported,
-        "no pointwise Hessian",
-    )?;
+    for op in [GLM, "dirichlet_lpdf", "ordered_logistic_lpmf"].map(named) {
+        let call = of_ones(op, Options::default().hessian()).wanting_all();
+        refuses(&call, ErrorKind::Unsupported, "no pointwise Hessian")?;
+    }
     let call = of_ones(named(DENSITY), Options::default().checked()).wanting(&["eta"]);
     let along = |tangents| Call { tangents, ..call.clone() };
     refuses(&along(vec![ones(&[1])]), ErrorKind::Argument, "y takes whole numbers")?;

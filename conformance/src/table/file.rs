@@ -64,7 +64,8 @@ pub(super) fn read(bytes: &[u8], dtype: DType) -> Result<Table> {
     let mut region = |Heading { name, kind, points, shapes, ceilings }| -> Result<Region> {
         let sizes: Vec<_> = shapes.iter().map(|shape| points * shape.iter().product::<usize>()).collect();
         let size_of = |output: &str| {
-            let arg = args.iter().zip(&sizes).find(|(arg, _)| output.strip_prefix("d_") == Some(arg));
+            let own = output.strip_prefix("d_").or(output.strip_prefix("hv_"));
+            let arg = args.iter().zip(&sizes).find(|(arg, _)| own == Some(arg));
             arg.map_or(points, |(_, &size)| size)
         };
         let inputs = sizes.iter().map(|&size| take(&mut inputs, size)).collect::<Result<_>>()?;

@@ -3,7 +3,7 @@
 use ogive_core::op::{ArgSet, Options};
 use ogive_core::{Array, Backend, DType, Memory, Op, Typed, View};
 
-use super::{Expected, Kind, Region, Table};
+use super::{Expected, Kind, Region, TANGENT, Table};
 use crate::error::{Truth, limits};
 use crate::{Budget, Measure, Record, Stop};
 
@@ -17,11 +17,14 @@ impl Table {
         record: &mut Record,
     ) -> Result<(), Stop> {
         let is_real = |&index: &usize| !(op.args()[index].is_discrete() || op.args()[index].is_optional());
-        let mut wanted = self.args.iter().map(|name| op.position(name)).collect::<Result<Vec<_>, _>>()?;
+        let own = self.args.iter().filter(|name| !name.starts_with(TANGENT));
+        let mut wanted = own.map(|name| op.position(name)).collect::<Result<Vec<_>, _>>()?;
         wanted.retain(|&index| !op.args()[index].is_discrete());
         let name = |index: usize| op.args()[index].name();
         let pairs = wanted.iter().enumerate().flat_map(|(at, &a)| wanted[at..].iter().map(move |&b| [a, b]));
-        let outputs: Vec<_> = if self.is_hessian() {
+        let outputs: Vec<_> = if self.is_product() {
+            wanted.iter().map(|&a| format!("hv_{}", name(a))).collect()
+        } else if self.is_hessian() {
             pairs.clone().map(|[a, b]| format!("d2_{}_{}", name(a), name(b))).collect()
         } else {
             ["value".into()].into_iter().chain(wanted.iter().map(|&a| format!("d_{}", name(a)))).collect()
@@ -34,6 +37,11 @@ impl Table {
         }
         let options = Options::default().wanted(wanted.iter().copied().collect::<ArgSet>());
         let run = |args: &[Option<View<'_, M>>]| -> Result<Vec<Option<Array<M>>>, Stop> {
+            let (args, tangents) = args.split_at(op.args().len());
+            if self.is_product() {
+                let mut products = op.hessian_vector(backend, args, tangents, None, &options)?;
+                return Ok(wanted.iter().map(|&index| products[index].take()).collect());
+            }
             if self.is_hessian() {
                 let mut outputs = op.run(backend, args, None, &options.clone().hessian().skip_value())?;
                 return Ok(pairs.clone().map(|[a, b]| outputs.take_hessian(a, b)).collect());
@@ -75,18 +83,22 @@ impl Table {
         Ok(())
     }
 
-    /// The arguments of the calls that cover some regions with the same shapes, in the order of the op's.
+    /// The arguments of the calls that cover some regions with the same shapes, in the order of the op's, then their tangents.
     fn calls(&self, op: &Op, regions: &[Region]) -> Result<Vec<Vec<Option<Array>>>, Stop> {
         // A row op takes other ways where its rows share an argument, so each of its points is a call.
         let stacks = op.kind() != ogive_core::op::Kind::Rows;
         let call = |points: &[(&Region, usize)]| {
-            let mut arrays: Vec<_> = op.args().iter().map(|_| None).collect();
+            let mut arrays: Vec<_> = (0..2 * op.args().len()).map(|_| None).collect();
             let stacked = stacks.then_some(points.len());
             for (index, name) in self.args.iter().enumerate() {
                 let shape = [stacked.as_slice(), &regions[0].shapes[index]].concat();
                 let numbers =
                     points.iter().flat_map(|(region, point)| region.point(*point).nth(index)).flatten();
-                arrays[op.position(name)?] = Some(match self.dtype {
+                let position = match name.strip_prefix(TANGENT) {
+                    Some(own) => op.args().len() + op.position(own)?,
+                    None => op.position(name)?,
+                };
+                arrays[position] = Some(match self.dtype {
                     DType::F32 => Array::from_vec(numbers.map(|&x| x as f32).collect(), &shape)?,
                     _ => Array::from_vec(numbers.copied().collect(), &shape)?,
                 });

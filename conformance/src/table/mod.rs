@@ -17,6 +17,8 @@ use crate::{Budget, Outcome, Stop};
 
 static TABLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tables");
 
+const TANGENT: &str = "tangent_";
+
 /// The types that tables are made for.
 pub(crate) const DTYPES: [DType; 2] = [DType::F64, DType::F32];
 
@@ -49,8 +51,10 @@ pub fn check_file<M: Memory>(
 /// The cases of one op in one type.
 pub(crate) struct Table {
     pub dtype: DType,
+    /// The op's, then any tangents, each named for its argument after [`TANGENT`].
     pub args: Vec<String>,
-    /// `value`, then `d_` and the name of each real argument; or `d2_` and the names of each pair of them.
+    /// `value`, then `d_` and the name of each real argument; or `d2_` and the names of each pair of them; or with
+    /// tangents, `hv_` and the name of each.
     pub outputs: Vec<String>,
     pub regions: Vec<Region>,
 }
@@ -112,6 +116,10 @@ impl Table {
 
     fn is_hessian(&self) -> bool {
         self.outputs[0] != "value"
+    }
+
+    fn is_product(&self) -> bool {
+        self.args.iter().any(|name| name.starts_with(TANGENT))
     }
 
     /// Whether `op` has a table in which each argument is one number for each point.

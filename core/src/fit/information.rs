@@ -2,39 +2,47 @@
 
 use super::data::Arrays;
 use super::newton::packed::unpacked;
-use super::problem::Problem;
+use super::problem::{Likelihood, Problem};
 use super::sums::{Pass, Request};
 use super::survey::Shape;
 use super::{Data, Model};
 use crate::op::call::common_type;
 use crate::op::{ArgRole, Options};
-use crate::{Array, Backend, Layout, Memory, Op, Result, Standardisation, Typed, View, error::fail, setup};
+use crate::{
+    Array, Backend, DType, Layout, Memory, Op, Result, Standardisation, Typed, View, error::fail, setup,
+};
 
 impl Op {
-    /// The observed information of an op of [`Kind::Glm`](crate::op::Kind::Glm): minus the Hessian of its log-likelihood.
+    /// The observed information of a GLM: minus the Hessian of its log-likelihood, `[P, P]`.
     ///
-    /// `args` are as for [`run`](Self::run). The P rows and columns are for `alpha`, `beta`, then each other parameter
-    /// that has one value for all rows. A vector `beta` gives `[P, P]`, and `[K, G]` gives `[G, P, P]`. It waits for the
-    /// device, and a value outside its domain gives NaN.
+    /// `args` are as for [`run`](Self::run). It waits for the device, and a value outside its domain gives NaN.
+    ///
+    /// | Op | The P rows and columns |
+    /// |---|---|
+    /// | [`Kind::Glm`](crate::op::Kind::Glm) | `alpha`, `beta`, then each other parameter that has one value for all rows. A `beta` of `[K, G]` gives `[G, P, P]` |
+    /// | [`ordered_logistic_glm`](Self::ordered_logistic_glm) | `beta`, then `c` |
+    /// | [`categorical_logit_glm`](Self::categorical_logit_glm) | For each class, its `alpha` and its column of `beta`. The matrix is singular until one class is left out |
     pub fn information<M: Memory>(
         &'static self,
         backend: &dyn Backend<Memory = M>,
         args: &[Option<View<'_, M>>],
     ) -> Result<Array<M>> {
         let terms = self.plan(args, &Options::default())?.terms;
+        let information = match Likelihood::of(self) {
+            Ok(Likelihood::Scalar(_)) => of_responses,
+            Ok(_) => of_classes,
+            Err(_) => fail!(Unsupported, "{}: only a GLM has an information matrix", self.name()),
+        };
         information(self, backend, args, &terms).map_err(|error| error.within(self.name()))
     }
 }
 
-fn information<M: Memory>(
+fn of_responses<M: Memory>(
     op: &'static Op,
     backend: &dyn Backend<Memory = M>,
     args: &[Option<View<'_, M>>],
     terms: &[usize],
 ) -> Result<Array<M>> {
-    if op.family().is_none() {
-        fail!(Unsupported, "only a GLM with one predictor has an information matrix");
-    }
     let with_role =
         |role| op.position_of(role).and_then(|at| args[at].clone()).expect("the plan has checked it");
     let (x, beta) = (with_role(ArgRole::Design), with_role(ArgRole::Coefficients));
@@ -86,16 +94,76 @@ fn information<M: Memory>(
             .chain(shared[1..].iter().map(move |values| values[response]))
     };
 
-    let arrays = Arrays { dtype: common_type(args).computed_in(), ..data.arrange(op)? };
-    setup::require(backend, [arrays.dtype])?;
+    let parameters: Vec<_> = (0..shape[1]).flat_map(of_response).collect();
+    let (dtype, len) = (common_type(args).computed_in(), columns + shared.len());
+    let entries = at(op, &data, dtype, &parameters, None)?;
+    Ok(setup::numbers(backend, dtype, entries.into_iter())?.reshaped(&[&terms[1..], &[len, len]].concat()))
+}
+
+fn of_classes<M: Memory>(
+    op: &'static Op,
+    backend: &dyn Backend<Memory = M>,
+    args: &[Option<View<'_, M>>],
+    terms: &[usize],
+) -> Result<Array<M>> {
+    let given = |role| args.get(op.position_of(role)?).cloned().flatten();
+    let required = |role| given(role).expect("the plan has checked it");
+    let (x, beta) = (required(ArgRole::Design), required(ArgRole::Coefficients));
+    if x.shape().len() != 2 || x.shape()[..1] != *terms {
+        fail!(Shape, "x has shape {:?} and the terms {terms:?}, but they must be [N, K] and [N]", x.shape());
+    }
+    let mut data = Data::at(backend, x).given("y", required(ArgRole::Outcome).broadcast_to(terms));
+    for (name, role) in [("offset", ArgRole::Offset), ("weights", ArgRole::Weights)] {
+        data = given(role).into_iter().fold(data, |data, values| data.given(name, values));
+    }
+    let host = |values: &View<'_, M>| Ok(backend.download(values)?.view().to_f64());
+    let shared_row = |name: &str, values: View<'_, M>, len: usize| {
+        if values.shape().len() == 2 && values.shape()[0] != 1 {
+            fail!(Shape, "{name} has shape {:?}, but all rows must share it", values.shape());
+        }
+        host(&values.broadcast_to(&[1, len]))
+    };
+    let (classes, parameters) = if let Some(alpha) = given(ArgRole::Intercept) {
+        let (classes, slopes) = (beta.shape()[1], host(&beta)?);
+        let coefficients = [shared_row("alpha", alpha, classes)?, slopes].concat();
+        let of_class = |class: usize| coefficients.iter().skip(class).step_by(classes).copied();
+        (classes, (0..classes).flat_map(of_class).collect())
+    } else {
+        let c = required(ArgRole::Parameter);
+        let cuts = c.shape()[c.shape().len() - 1];
+        (cuts + 1, [host(&beta)?, shared_row("c", c, cuts)?].concat())
+    };
+
+    // A fit checks its data before it asks for sums, so those take them on trust. Here the op's total does that.
+    let total = op.run(backend, args, None, &Options::default().sum(&[]))?.value.expect("it was not skipped");
+    let (dtype, len) = (total.dtype(), parameters.len());
+    if host(&total.view())?[0].is_nan() {
+        return setup::filled(backend, f64::NAN, dtype, &[len, len]);
+    }
+    let entries = at(op, &data, dtype, &parameters, Some(classes))?;
+    Ok(setup::numbers(backend, dtype, entries.into_iter())?.reshaped(&[len, len]))
+}
+
+/// The matrix of each response, from the sums that a fit would take at these `parameters` on the columns as they are.
+fn at<M: Memory>(
+    op: &'static Op,
+    data: &Data<'_, M>,
+    dtype: DType,
+    parameters: &[f64],
+    classes: Option<usize>,
+) -> Result<Vec<f64>> {
+    let arrays = Arrays { dtype, ..data.arrange(op)? };
+    setup::require(data.backend, [dtype])?;
+    let columns = arrays.x.shape()[1];
     let design =
         Standardisation { intercept: true, centres: vec![0.0; columns], factors: vec![1.0; columns] };
-    let problem = Problem::with_design(&Model::new(op), Shape::of(&arrays), rows, design)?;
-    let responses: Vec<_> = (0..shape[1]).collect();
-    let parameters: Vec<_> = responses.iter().flat_map(|&response| of_response(response)).collect();
-    let request = Request { pass: Pass::Newton, responses: &responses, parameters: &parameters };
+    let mut problem = Problem::with_design(&Model::new(op), Shape::of(&arrays), arrays.rows(), design)?;
+    if let Some(classes) = classes {
+        (problem.classes, problem.coefficients) = (classes, parameters.len());
+    }
+    let responses: Vec<_> = (0..arrays.responses).collect();
+    let request = Request { pass: Pass::Newton, responses: &responses, parameters };
     let (sums, len) = (super::sums::of(&arrays, &problem, &request)?, problem.len());
-    let whole =
-        sums.chunks_exact(Pass::Newton.len(&problem)).flat_map(|sums| unpacked(&sums[1 + len..], len));
-    Ok(setup::numbers(backend, arrays.dtype, whole)?.reshaped(&[&terms[1..], &[len, len]].concat()))
+    let each = sums.chunks_exact(Pass::Newton.len(&problem));
+    Ok(each.flat_map(|sums| unpacked(&sums[1 + len..], len)).collect())
 }

@@ -93,7 +93,7 @@ impl<M> Outputs<M> {
     /// With [`Options::hessian`], the second derivative in the wanted arguments at `a` and `b`, in either order.
     ///
     /// It is that of each term times its weight and upstream gradient. It is never summed, so its shape is
-    /// [`Plan::terms`].
+    /// [`Plan::terms`]. Of the ops of [`Kind::Rows`](super::Kind::Rows), only `ordered_logistic` has one, and not in `c`.
     pub fn hessian(&self, a: usize, b: usize) -> Option<&Array<M>> {
         self.hessian.get(&[a.min(b), a.max(b)])
     }

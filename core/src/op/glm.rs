@@ -8,7 +8,7 @@ use super::counts::Digits;
 use super::formula::{Formula, Results, Variant, X, log_density, suffix};
 use super::linear::{self, BETA_ARG, Linear, X_ARG};
 use super::pointwise::{self, Pass};
-use super::{Arg, ArgRole, ArgSet, Domain, Family, Glm, Options, Outputs, Plan, Rule, arrays, diagnose, map};
+use super::{Arg, ArgRole, ArgSet, Domain, Family, Glm, Options, Outputs, Plan, Rule, diagnose, map};
 use crate::{Array, Backend, DType, Dims, GlmJob, Layout, Memory, Result, Typed, View, error::fail};
 
 /// The position of `x beta` among the arguments of a [`Model`]'s formula.
@@ -162,8 +162,7 @@ impl Model {
         Ok(Outputs { gradients, ..outputs })
     }
 
-    /// With `r` the formula's own product in `x beta`, and `s` its slope there, the product in `beta` is
-    /// `x' r + dx' s`, and that in `x` is `r beta' + s dbeta'`.
+    /// For a call that is not checked.
     pub fn hessian_vector<M: Memory>(
         &self,
         backend: &dyn Backend<Memory = M>,
@@ -172,40 +171,26 @@ impl Model {
         upstream: Option<&View<'_, M>>,
         options: &Options,
     ) -> Result<Vec<Option<Array<M>>>> {
-        if options.checked {
-            self.run(backend, args, None, &options.clone().wanted(ArgSet::NONE))?;
-        }
         let (dtype, factors) = (common_type(args).computed_in(), [self.x, self.beta]);
-        let [x, beta] = factors.map(|index| required(args, index));
-        let [dx, dbeta] = factors.map(|index| tangents.get(index).and_then(Option::as_ref));
-        let linear = Linear::new(backend, x, beta, dtype)?;
-        let by_x = dx.map(|dx| Linear::new(backend, dx, beta, dtype)).transpose()?;
-        let by_beta = dbeta.map(|dbeta| Linear::new(backend, x, dbeta, dtype)).transpose()?;
-        let product_of = |linear: &Option<Linear<'_, M>>| linear.as_ref().map(Linear::product).transpose();
-        let tangent = arrays::add(backend, [product_of(&by_x)?, product_of(&by_beta)?])?;
+        let linear = Linear::new(backend, required(args, self.x), required(args, self.beta), dtype)?;
+        let moved = factors.map(|index| tangents.get(index).cloned().flatten());
+        let (product, tangent) = (linear.product()?, linear.tangent(&moved)?);
 
-        let (product, inner) = (linear.product()?, Options { checked: false, ..self.inner_options(options) });
-        let inner_args = self.inner_args(args, Some(product.view()));
+        let (inner, inner_args) = (self.inner_options(options), self.inner_args(args, Some(product.view())));
         let inner_tangents = self.inner_args(tangents, tangent.as_ref().map(Array::view));
         let mut own =
             map::hessian_vector(&self.formula, backend, &inner_args, &inner_tangents, upstream, &inner)?;
 
         let wanted = factors.map(|index| options.wanted.contains(index));
         let masks = upstream.is_some() || args.get(self.weights).is_some_and(Option::is_some);
-        let through = own[PRODUCT].take().map(|r| linear.gradients(r, wanted, masks));
-        let [in_x, in_beta] = through.transpose()?.unwrap_or_default();
-        let mut crossed = [None, None];
-        let needed = [wanted[0] && dbeta.is_some(), wanted[1] && dx.is_some()];
-        if needed.contains(&true) {
+        let slope = || {
             let only_slope = inner.wanted([PRODUCT].into_iter().collect());
             let mut slopes = map::run(&self.formula, backend, &inner_args, upstream, &only_slope)?.gradients;
-            let moved = Linear::new(backend, dx.unwrap_or(x), dbeta.unwrap_or(beta), dtype)?;
-            crossed = moved.gradients(slopes[PRODUCT].take().expect("it was wanted"), needed, masks)?;
-        }
-        let [crossed_x, crossed_beta] = crossed;
+            Ok(slopes[PRODUCT].take().expect("it was wanted"))
+        };
+        let [in_x, in_beta] = linear.hessian_products(&moved, own[PRODUCT].take(), slope, wanted, masks)?;
         let mut products: Vec<_> = (0..=self.weights).map(|i| own[self.inner_index(i)].take()).collect();
-        products[self.x] = arrays::add(backend, [in_x, crossed_x])?;
-        products[self.beta] = arrays::add(backend, [in_beta, crossed_beta])?;
+        (products[self.x], products[self.beta]) = (in_x, in_beta);
         Ok(products)
     }
 

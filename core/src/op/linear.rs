@@ -82,6 +82,41 @@ impl<'a, M: Memory> Linear<'a, M> {
         Ok([d_x.transpose()?, d_beta.transpose()?])
     }
 
+    /// `dx beta + x dbeta`, unless neither factor has a tangent.
+    pub fn tangent(&self, [dx, dbeta]: &[Option<View<'_, M>>; 2]) -> Result<Option<Array<M>>> {
+        let [x, beta] = &self.given;
+        let by_x = dx.as_ref().map(|dx| self.of(dx, beta)?.product()).transpose()?;
+        let by_beta = dbeta.as_ref().map(|dbeta| self.of(x, dbeta)?.product()).transpose()?;
+        arrays::add(self.backend, [by_x, by_beta])
+    }
+
+    /// The `wanted` Hessian-vector products in `x` and `beta`, from that in `x beta`, `r`, and the `slope` there, `s`.
+    ///
+    /// They are `r beta' + s dbeta'` and `x' r + dx' s`. With no tangents, this is [`gradients`](Self::gradients).
+    pub fn hessian_products(
+        &self,
+        [dx, dbeta]: &[Option<View<'_, M>>; 2],
+        r: Option<Array<M>>,
+        slope: impl FnOnce() -> Result<Array<M>>,
+        wanted: [bool; 2],
+        masks: bool,
+    ) -> Result<[Option<Array<M>>; 2]> {
+        let [in_x, in_beta] = r.map(|r| self.gradients(r, wanted, masks)).transpose()?.unwrap_or_default();
+        let crossed = [wanted[0] && dbeta.is_some(), wanted[1] && dx.is_some()];
+        if !crossed.contains(&true) {
+            return Ok([in_x, in_beta]);
+        }
+        let moved =
+            self.of(dx.as_ref().unwrap_or(&self.given[0]), dbeta.as_ref().unwrap_or(&self.given[1]))?;
+        let [by_dbeta, by_dx] = moved.gradients(slope()?, crossed, masks)?;
+        Ok([arrays::add(self.backend, [in_x, by_dbeta])?, arrays::add(self.backend, [in_beta, by_dx])?])
+    }
+
+    /// The product of two other factors, in the same type.
+    fn of<'b>(&'b self, x: &View<'b, M>, beta: &View<'b, M>) -> Result<Linear<'b, M>> {
+        Linear::new(self.backend, x, beta, self.matrices[0].view().dtype())
+    }
+
     /// Fails if `x` or `beta` is not finite. A row of `x` is excused if all its weights are 0.
     pub fn check(&self, weights: Option<View<'_, M>>) -> Result<()> {
         let [x, beta] = self.given.clone();

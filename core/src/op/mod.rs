@@ -232,7 +232,7 @@ impl Op {
                     map::run(formula, backend, args, upstream, options)
                 }
                 Body::Glm(model) => model.run(backend, args, upstream, options),
-                Body::Rows(family) => family.run(backend, args, upstream, options),
+                Body::Rows(family) => family.run(backend, args, None, upstream, options),
             });
         outputs.map_err(|error| error.within(&self.name))
     }

@@ -6,7 +6,8 @@ use burn::tensor::kind::BridgeTensor;
 use ogive_core::op::Options;
 use ogive_core::{Array, Backend, Error, ErrorKind, Layout, Memory, Op, Result, Typed, View};
 
-use super::run::{Run, Slot};
+use super::run::Run;
+use super::vector::{arrange_vectors, arranged, reshape};
 use super::{Call, float_type};
 use crate::argument::Input;
 use crate::bridge::{Job, Site, cast, untracked};
@@ -28,13 +29,23 @@ pub(crate) fn hessian<const D: usize, const K: usize>(
 /// The Hessian of the total in the named arguments, times their tangents.
 pub(crate) fn hessian_vector<const D: usize, const K: usize>(
     op: &'static Op,
-    args: Vec<Option<Input>>,
+    mut args: Vec<Option<Input>>,
     options: Options,
     tangents: [(&str, &Tensor<D>); K],
 ) -> Result<[Tensor<D>; K]> {
-    let tensors = tangents.iter().map(|&(_, tangent)| tangent.clone().into_bridge().into()).collect();
+    let takes_vectors = op.row_axes(0) > 0;
+    if takes_vectors {
+        arrange_vectors(op, &mut args)?;
+    }
+    let tensor = |&(name, tangent): &(&str, &Tensor<D>)| {
+        let tensor = tangent.clone().into_bridge();
+        let label = format!("the tangent of {name}");
+        Ok(if takes_vectors { arranged(op, op.position(name)?, &label, tensor)? } else { tensor }.into())
+    };
+    let tensors = tangents.iter().map(tensor).collect::<Result<_>>()?;
     let products = derivatives(op, args, options, &tangents.map(|(name, _)| name), Some(tensors))?;
-    Ok(std::array::from_fn(|index| Tensor::from_bridge(products[index].clone())))
+    let product = |index: usize| reshape(products[index].clone(), tangents[index].1.dims().into());
+    Ok(std::array::from_fn(|index| Tensor::from_bridge(product(index))))
 }
 
 /// The outputs of [`Curvature`].
@@ -92,7 +103,7 @@ impl Job for Curvature {
         backend: &dyn Backend<Memory = M>,
         inputs: &[View<'_, M>],
     ) -> Result<Vec<Array<M>>> {
-        let Self { run: run @ Run { op, options, slots, .. }, positions } = self;
+        let Self { run: run @ Run { op, options, .. }, positions } = self;
         let numbers = run.upload_numbers(backend, inputs)?;
         let (args, given) = run.arguments(&numbers, inputs);
         if options.hessian {
@@ -103,11 +114,11 @@ impl Job for Curvature {
         }
         let mut tangents = vec![None; args.len()];
         for (&position, tangent) in positions.iter().zip(given) {
-            // A plain number has no axes, and every tensor has some.
-            let is_number = matches!(slots[position], Slot::Number(_)) && tangent.layout().len() == 1;
-            let layout =
-                |own: &Layout| if is_number { Layout::new(&[], &[], own.offset()) } else { own.clone() };
-            tangents[position] = Some(tangent.with(layout));
+            // All tangents have one rank, so they may have more axes than their arguments, and do for a plain number.
+            let (shape, rank) = (tangent.shape(), args[position].as_ref().map_or(0, |arg| arg.shape().len()));
+            let extra = shape[..shape.len().saturating_sub(rank)].iter().take_while(|&&len| len == 1).count();
+            let own = |all: &Layout| Layout::new(&shape[extra..], &all.strides()[extra..], all.offset());
+            tangents[position] = Some(tangent.with(own));
         }
         let mut products = op.hessian_vector(backend, &args, &tangents, None, options)?;
         let product = |(&position, tangent): (&usize, &View<'_, M>)| {

@@ -15,22 +15,7 @@ pub(crate) fn evaluate_vectors(
     mut options: Options,
     flatten: bool,
 ) -> Result<BridgeTensor> {
-    let mut rank = 2;
-    for (index, arg) in args.iter_mut().enumerate() {
-        let Some(Input::Tensor(tensor)) = arg else { continue };
-        let shape = shape_of(tensor);
-        rank = shape.len();
-        match op.row_axes(index) {
-            0 if shape[rank - 1] == 1 => *tensor = reshape(tensor.clone(), shape[..rank - 1].into()),
-            0 => {
-                let name = op.args()[index].name();
-                let message = format!("{name} has shape {shape:?}, but its last dimension must have size 1");
-                return Err(Error::new(ErrorKind::Shape, message).within(op.name()));
-            }
-            2 if rank > 2 => *tensor = shared_by_rows(tensor.clone()),
-            _ => {}
-        }
-    }
+    let rank = arrange_vectors(op, &mut args)?;
     if let Some(dims) = &options.sum {
         let dims = resolve_axes(dims, rank).map_err(|error| error.within(op.name()))?;
         let axes: Vec<_> = dims.iter().filter(|&&dim| dim < rank - 1).map(|&dim| dim as isize).collect();
@@ -39,6 +24,30 @@ pub(crate) fn evaluate_vectors(
     let value = super::evaluate(op, args, options, flatten)?;
     let shape = [shape_of(&value), vec![1]].concat();
     Ok(if flatten { value } else { reshape(value, shape) })
+}
+
+/// Gives the tensors among `args` the shapes that the op takes, and returns the rank that they had.
+pub(super) fn arrange_vectors(op: &Op, args: &mut [Option<Input>]) -> Result<usize> {
+    let mut rank = 2;
+    for (index, arg) in args.iter_mut().enumerate() {
+        let Some(Input::Tensor(tensor)) = arg else { continue };
+        rank = shape_of(tensor).len();
+        *tensor = arranged(op, index, op.args()[index].name(), tensor.clone())?;
+    }
+    Ok(rank)
+}
+
+/// The argument at `index`, or its tangent, in the shape that the op takes.
+pub(super) fn arranged(op: &Op, index: usize, name: &str, tensor: BridgeTensor) -> Result<BridgeTensor> {
+    Ok(match (op.row_axes(index), &shape_of(&tensor)[..]) {
+        (0, [leading @ .., 1]) if !leading.is_empty() => reshape(tensor, leading.into()),
+        (0, shape @ [_, _, ..]) => {
+            let message = format!("{name} has shape {shape:?}, but its last dimension must have size 1");
+            return Err(Error::new(ErrorKind::Shape, message).within(op.name()));
+        }
+        (2, [_, _, _, ..]) => shared_by_rows(tensor),
+        _ => tensor,
+    })
 }
 
 /// Matrices with an axis before them, so that each serves all the rows of a matrix of outcomes.
@@ -53,7 +62,7 @@ fn shape_of(tensor: &BridgeTensor) -> Vec<usize> {
 }
 
 /// A quantized tensor is left as it is, for the call to refuse.
-fn reshape(tensor: BridgeTensor, shape: Vec<usize>) -> BridgeTensor {
+pub(super) fn reshape(tensor: BridgeTensor, shape: Vec<usize>) -> BridgeTensor {
     if tensor.is_float() {
         BridgeTensor::float(Dispatch::float_reshape(tensor.into(), shape.into()))
     } else if tensor.is_int() {

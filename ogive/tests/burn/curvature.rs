@@ -3,7 +3,10 @@
 use ogive::ErrorKind;
 use ogive::burn::prelude::*;
 use ogive::burn::tensor::DType;
-use ogive::dist::{Dirichlet, Gamma, GammaLog, Normal, Poisson, PoissonLog, Weibull};
+use ogive::dist::{
+    CategoricalLogit, Dirichlet, Gamma, GammaLog, MultiNormalCholesky, Normal, OrderedLogistic, Poisson,
+    PoissonLog, Weibull,
+};
 use ogive::formula::special::Lbeta;
 use ogive::formula::{Apply, Family};
 use ogive::special::trigamma;
@@ -124,11 +127,62 @@ fn the_product_for_many_responses_on_one_design() {
 }
 
 #[test]
+fn products_for_vector_outcomes() {
+    let y = |t: &[Tensor<2>]| {
+        Tensor::<2>::from_data([[0.25, 0.25, 0.5], [0.125, 0.75, 0.125]], (&t[0].device(), t[0].dtype()))
+    };
+    let dirichlet = |t: &[Tensor<2>]| Dirichlet::new(&t[0]).weights(&t[1]);
+    assert_product(
+        &|t, v| dirichlet(t).hessian_vector(y(t), [("alpha", &v[0]), ("weights", &v[1])]).into(),
+        &|t| dirichlet(t).log_prob(y(t)),
+        &[uniform(1, &[1, 3], 0.5, 4.0), uniform(2, &[2, 1], 0.5, 2.0)],
+    );
+
+    // Two factors, each for three outcomes. Without `L` among the parameters, its determinant is dropped.
+    let batch = |x: &Tensor<2>| x.clone().reshape([2, -1, 2]);
+    for parameters in [["y", "L"], ["y", "mu"]] {
+        let normal =
+            |t: &[Tensor<2>]| MultiNormalCholesky::new(0.5, batch(&t[1]).tril(0)).propto_in(&parameters);
+        assert_product(
+            &|t, v| {
+                let products =
+                    normal(t).hessian_vector(batch(&t[0]), [("y", &batch(&v[0])), ("L", &batch(&v[1]))]);
+                products.map(|product| product.reshape([-1, 2])).into()
+            },
+            &|t| normal(t).log_prob(batch(&t[0])).reshape([-1, 1]),
+            &[uniform(3, &[6, 2], -1.0, 1.0), uniform(4, &[4, 2], 0.8, 2.0)],
+        );
+    }
+}
+
+#[test]
+fn second_derivatives_for_classes() {
+    for place in Place::all() {
+        let (y, x) = (Tensor::<1, Int>::from_ints([0, 1], &place.device), place.tensor::<2>([[1.0], [2.0]]));
+        // Both classes have the chance 1/2 in each row, so a row's variance is 1/4.
+        let (zeros, cut) = (place.tensor::<1>([0.0; 2]), place.tensor::<1>([0.0]));
+        let [[in_eta]] = OrderedLogistic::new(zeros.clone(), &cut).hessian(&y, ["eta"]);
+        place.assert_close(&values(in_eta), &[-0.25; 2]);
+        let ordered = OrderedLogistic::glm(&x, &cut, &cut).information(&y);
+        place.assert_close(&values(ordered), &[1.25, -0.75, -0.75, 0.5]);
+
+        let categorical = CategoricalLogit::glm(&x, &zeros, place.tensor::<2>([[0.0; 2]]));
+        let information = categorical.try_information(&y).unwrap();
+        assert_eq!(information.dims(), [1, 4, 4]);
+        place.assert_close(&values(information)[..8], &[0.5, 0.75, -0.5, -0.75, 0.75, 1.25, -0.75, -1.25]);
+        // The tangent of the vector alpha has the rank of beta's.
+        let (first, none) = (place.tensor::<2>([[1.0, 0.0]]), place.tensor::<2>([[0.0; 2]]));
+        let products = categorical.hessian_vector(&y, [("alpha", &first), ("beta", &none)]);
+        place.assert_close(&products.map(values).concat(), &[-0.5, 0.5, -0.75, 0.75]);
+    }
+}
+
+#[test]
 fn a_plain_number_takes_a_tangent_of_one_element() {
     for place in Place::all() {
         let y = Tensor::<1, Int>::from_ints([0, 3], &place.device);
         let (x, beta) = (place.tensor::<2>([[1.0], [2.0]]), place.tensor::<1>([0.0]));
-        let (along_alpha, along_beta) = (place.tensor([9.0, 1.0]).slice(1..), place.tensor([-2.0]));
+        let (along_alpha, along_beta) = (place.tensor::<1>([9.0, 1.0]).slice(1..), place.tensor::<1>([-2.0]));
         // With every mean at 1, the Hessian is -[[2, 3], [3, 5]].
         let products = PoissonLog::glm(x, 0.0, beta)
             .hessian_vector(&y, [("alpha", &along_alpha), ("beta", &along_beta)]);
@@ -170,9 +224,10 @@ fn mistakes_are_named() {
         (gamma.interval_censored(2.0).try_hessian(&y, ["beta"]).err(), "no second derivatives"),
         (Poisson::new(2.0).try_hessian(&y, ["y"]).err(), "whole numbers"),
         (Normal::glm(&square, 0.0, &y, 1.0).try_hessian(&y, ["sigma"]).err(), "no pointwise Hessian"),
+        (Dirichlet::new(&square).try_hessian(&square, ["alpha"]).err(), "use `hessian_vector`"),
         (
-            Dirichlet::new(&square).try_hessian_vector(&square, [("alpha", &square)]).err(),
-            "no second derivatives",
+            Dirichlet::new(square.zeros_like()).try_hessian_vector(&square, [("y", &square)]).err(),
+            "alpha[0, 0] is 0",
         ),
     ];
     for (error, cause) in refusals {

@@ -3,12 +3,15 @@
 use ogive_core::op::{ArgRole, Options};
 use ogive_core::{DType, Memory};
 
-use crate::cases::{Numbers, Random};
-use crate::check::{Check, Context, Settings};
+use crate::cases::{Call, Numbers, Random, measure};
+use crate::check::{Check, Context, Settings, ensure};
 use crate::checks::named;
+use crate::error::limits;
 use crate::{Measure, Record, Stop};
 
 const OP: &str = "neg_binomial_2_log_glm_lpmf";
+const ORDERED: &str = "ordered_logistic_glm_lpmf";
+const CATEGORICAL: &str = "categorical_logit_glm_lpmf";
 const COLUMNS: usize = 5;
 
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
@@ -19,7 +22,14 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
                 .try_for_each(|sizes| compare(context, dtype, sizes, record))
         })
     };
-    settings.floats().iter().map(check).collect()
+    let by_class = |&dtype| {
+        [ORDERED, CATEGORICAL].map(|op| {
+            Check::new(op, "information", dtype, move |context, record| {
+                of_classes(context, op, dtype, record)
+            })
+        })
+    };
+    settings.floats().iter().map(check).chain(settings.floats().iter().flat_map(by_class)).collect()
 }
 
 fn compare<M: Memory>(
@@ -45,7 +55,7 @@ fn compare<M: Memory>(
     let positions = [ArgRole::Intercept, ArgRole::Coefficients, ArgRole::Parameter]
         .map(|role| op.position_of(role).expect("it has each"));
     let options = Options::default().sum(&[]).wanted(positions.into_iter().collect());
-    let epsilon = if dtype == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
+    let [epsilon, ..] = limits(dtype);
     let mut measure = Measure::new(format!("{rows} rows, {responses} responses"), "information", 256.0);
     for column in 0..len {
         // Responses are independent, so one product gives this column for all of them.
@@ -69,5 +79,61 @@ fn compare<M: Memory>(
         }
     }
     record.push(measure);
+    Ok(())
+}
+
+/// Three classes, with weights of either sign and one that masks a bad outcome.
+fn of_classes<M: Memory>(
+    context: &Context<'_, M>,
+    op: &str,
+    dtype: DType,
+    record: &mut Record,
+) -> Result<(), Stop> {
+    const ROWS: usize = 70;
+    let (backend, random) = (context.bare, &mut Random::new());
+    let mut call = Call::new(named(op))
+        .with("y", Numbers::new(DType::I32, &[ROWS], |_| random.below(3) as f64))
+        .with("x", random.numbers(dtype, &[ROWS, 2], -1.0, 1.0))
+        .with("weights", random.factors(dtype, &[ROWS]));
+    (call.arg_mut("y").values[1], call.arg_mut("weights").values[1]) = (3.0, 0.0);
+    // The argument and the element of each row of the matrix.
+    let parameters: Vec<_> = if op == ORDERED {
+        call = call
+            .with("beta", random.numbers(dtype, &[2], -1.0, 1.0))
+            .with("c", Numbers::vector(dtype, &[-0.7, 0.6]))
+            .with("offset", random.numbers(dtype, &[ROWS], -1.0, 1.0))
+            .wanting(&["beta", "c"]);
+        vec![("beta", 0), ("beta", 1), ("c", 0), ("c", 1)]
+    } else {
+        call = call
+            .with("alpha", random.numbers(dtype, &[3], -1.0, 1.0))
+            .with("beta", random.numbers(dtype, &[2, 3], -1.0, 1.0))
+            .with("offset", random.numbers(dtype, &[ROWS, 3], -1.0, 1.0))
+            .wanting(&["alpha", "beta"]);
+        (0..3).flat_map(|class| [("alpha", class), ("beta", class), ("beta", 3 + class)]).collect()
+    };
+    let information = |call: &Call| {
+        let resident =
+            call.args.iter().flatten().map(|arg| arg.upload(backend)).collect::<Result<Vec<_>, _>>()?;
+        let args: Vec<_> = resident.iter().map(|array| Some(array.view())).collect();
+        Numbers::download(backend, &call.op.information(backend, &args)?.view())
+    };
+    let (actual, len, [epsilon, ..]) = (information(&call)?, parameters.len(), limits(dtype));
+    ensure!(actual.shape == [len, len], "the information of {call} is {actual}");
+    for (column, &(name, element)) in parameters.iter().enumerate() {
+        let mut along = Call { tangents: vec![None; call.args.len()], ..call.clone() };
+        let shape = &call.arg(name).expect("it is given").shape;
+        along.tangents[call.position(name)] = Some(Numbers::new(dtype, shape, |at| (at == element).into()));
+        let products = along.run(backend)?;
+        for (row, &(name, element)) in parameters.iter().enumerate() {
+            let hessian = products[1 + call.position(name)].as_ref().expect("it was wanted").values[element];
+            let actual = actual.values[row * len + column];
+            let error = (actual + hessian).abs() / (hessian.abs() + (ROWS as f64).sqrt()) / epsilon;
+            measure(record, "3 classes", "information", 256.0)
+                .observe(error, -hessian, actual, || format!("[{row}, {column}]"));
+        }
+    }
+    call.arg_mut("weights").values[1] = 1.0;
+    ensure!(information(&call)?.values.iter().all(|x| x.is_nan()), "a bad class does not give NaN in {call}");
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Ops with one term for each row, against plain formulas: broadcasting, weights, masks, sums and errors.
 
 mod cases;
+mod curvature;
 mod sharing;
 
 use ogive_core::op::ArgRole;
@@ -11,6 +12,7 @@ use crate::cases::{Call, Numbers, Order, Random, measure};
 use crate::check::{Check, Context, Settings, ensure};
 use crate::{Record, Stop};
 use cases::{Axis, CASES, Case, dot};
+use sharing::Derivative;
 
 const ROWS: usize = 11;
 /// Its weight is 0.
@@ -37,21 +39,36 @@ const SIZES: [Size; 8] = [
     Size { len: 50, columns: 5, repeats: 131, weighted: false },
 ];
 
+/// Too long for a GPU to unroll a vector outcome, and short enough for second differences to be cheap.
+const LONG: Size = Size { len: 9, columns: 5, repeats: 1, weighted: true };
+
 pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
     let sizes = &SIZES[..if settings.quick { 2 } else { SIZES.len() }];
     let of = |case: &'static Case| {
         let check = move |&dtype| {
             Check::new(case.op, "rows", dtype, move |context, record| {
                 sizes.iter().try_for_each(|&size| Trial::new(case, size, dtype).compare(context, record))?;
-                sharing::compare(case, dtype, settings.quick, context, record)?;
+                sharing::compare(case, dtype, Derivative::Gradient, context, record)?;
                 SIZES[..2].iter().try_for_each(|&size| Trial::new(case, size, dtype).break_rules(context))
             })
         };
-        settings.floats().iter().map(check)
+        // Second derivatives take the same steps at any length of row, and a GPU has to compile each.
+        let second = move |&dtype| {
+            Check::new(case.op, "hessian vector", dtype, move |context, record| {
+                curvature::compare(case, SIZES[0], dtype, context, record)?;
+                if settings.quick {
+                    return Ok(());
+                }
+                curvature::compare(case, LONG, dtype, context, record)?;
+                sharing::compare(case, dtype, Derivative::HessianVector, context, record)
+            })
+        };
+        settings.floats().iter().flat_map(move |dtype| [check(dtype), second(dtype)])
     };
     CASES.iter().flat_map(of).collect()
 }
 
+#[derive(Clone)]
 struct Trial {
     case: &'static Case,
     size: Size,

@@ -14,15 +14,21 @@ const LEN: usize = 35;
 const COLUMNS: usize = 3;
 const LEADING: [&[usize]; 4] = [&TERMS, &[], &[TERMS[0], 1], &[TERMS[1]]];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Derivative {
+    Gradient,
+    HessianVector,
+}
+
 pub(super) fn compare<M: Memory>(
     case: &Case,
     dtype: DType,
-    quick: bool,
+    derivative: Derivative,
     context: &Context<'_, M>,
     record: &mut Record,
 ) -> Result<(), Stop> {
     let (op, random) = (named(case.op), &mut Random::new());
-    for turn in (0..2 * LEADING.len()).step_by(if quick { 5 } else { 1 }) {
+    for turn in (0..2 * LEADING.len()).step_by(if context.settings.quick { 5 } else { 1 }) {
         let (mut shared, mut copied) = (Call::new(op), Call::new(op));
         for (index, &(_, axes, element)) in case.args.iter().enumerate() {
             let arg = op.args()[index];
@@ -57,8 +63,11 @@ pub(super) fn compare<M: Memory>(
             arg.values[..len].fill(f64::NAN);
         }
         let sum: &[isize] = if turn % 3 == 0 { &[1] } else { &[] };
-        let [shared, copied] =
+        let [mut shared, mut copied] =
             [shared, copied].map(|call| call.with("weights", weights.clone()).summed(sum).wanting_all());
+        if derivative == Derivative::HessianVector {
+            add_tangents(&mut shared, &mut copied, random);
+        }
         let results = shared.run(context.backend)?.into_iter().zip(copied.run(context.backend)?);
         for (index, pair) in results.enumerate() {
             let (Some(actual), Some(terms)) = pair else { continue };
@@ -79,4 +88,20 @@ pub(super) fn compare<M: Memory>(
         }
     }
     Ok(())
+}
+
+/// Gives both calls the same tangent in each real argument. The first term stays masked along it.
+fn add_tangents(shared: &mut Call, copied: &mut Call, random: &mut Random) {
+    let weights = shared.position("weights");
+    for (index, (own, full)) in shared.args.iter().flatten().zip(copied.args.iter().flatten()).enumerate() {
+        let mut tangent = random.numbers(own.dtype, &own.shape, -0.1, 0.1).ordered(own.order);
+        if index == weights {
+            tangent.values[0] = 0.0;
+        }
+        let values = tangent.expanded(&full.shape);
+        copied
+            .tangents
+            .push(own.dtype.is_float().then(|| Numbers::new(own.dtype, &full.shape, |i| values[i])));
+        shared.tangents.push(own.dtype.is_float().then_some(tangent));
+    }
 }

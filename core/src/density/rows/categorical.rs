@@ -47,6 +47,11 @@ pub fn baseline<R: Real>(level: Num<R>) -> Num<R> {
     level.max(-level.max_finite())
 }
 
+/// A rival's part of the chance of all `rivals`.
+pub fn share<R: Real>(logit: Num<R>, rivals: Num<R>) -> Num<R> {
+    (logit - baseline(rivals)).exp()
+}
+
 /// The term of a row whose log odds a backend has found.
 pub struct Outcome;
 
@@ -78,8 +83,16 @@ impl Density<8> for Term {
     fn log_density<R: Real>([y, product, alpha, index, _, chosen, rivals, offset]: [Num<R>; 8]) -> Num<R> {
         let (logit, odds) = (product + alpha + offset, rivals - chosen);
         let value = branch(y.eq(index), || outcome(odds)[0], || y.lit(0.0));
+        logit.lead_mixed_partials();
         value.with_partials([logit], || {
-            [outcome(odds)[1] * select(y.eq(index), 1.0, -(logit - baseline(rivals)).exp())]
+            let (others, is_own) = (outcome(odds)[1], y.eq(index));
+            let slope = others * select(is_own, 1.0, -share(logit, rivals));
+            // A rival's slope is minus its probability, whose two factors would cancel in `rivals`.
+            let curvature = || {
+                let in_chosen = -slope * expit(-odds);
+                [select(is_own, 0.0, slope), in_chosen, select(is_own, -in_chosen, -slope * others)]
+            };
+            [slope.with_curvature([logit, chosen, rivals], curvature)]
         })
     }
 

@@ -1,4 +1,5 @@
-//! The sums of the categorical model, whose parameters are the coefficients of each class but class 0.
+//! The sums of the categorical model, whose parameters are the coefficients of each class but class 0. For the
+//! information of the op itself, class 0 has them too.
 //!
 //! With the probabilities `p`, a row's slope in the logit of the class `a` is `s[a] = [y = a] - p[a]`, and its
 //! information is `p[a] ([a = b] - p[b])`.
@@ -52,8 +53,9 @@ fn slopes<M: Memory>(
 
 pub(super) fn sums<M: Memory>(classes: &Classes<'_, M>, parameters: &[f64], pass: Pass) -> Result<Vec<f64>> {
     let (Classes { block, y, offset, weights, indices }, count) = (classes, classes.count());
-    let (backend, dtype, width) = (block.backend, block.dtype, parameters.len() / (count - 1));
-    let products = block.predictors(&[&vec![0.0; width], parameters].concat(), width)?;
+    let (backend, dtype, width) = (block.backend, block.dtype, block.width());
+    let first = count - parameters.len() / width;
+    let products = block.predictors(&[&vec![0.0; first * width], parameters].concat(), width)?;
     let logits = ADD.run(backend, &[products.view(), offset.clone()], dtype, products.shape())?;
     let [value, slopes] = slopes(backend, y, &logits)?;
     let of_classes = |range: std::ops::Range<usize>| {
@@ -66,22 +68,22 @@ pub(super) fn sums<M: Memory>(classes: &Classes<'_, M>, parameters: &[f64], pass
     if pass == Pass::Totals {
         return Ok(sums);
     }
-    let [_, own] = of_classes(1..count);
-    let scores = WEIGHTED.run(backend, &[own, weights.clone()], dtype, &[block.len(), count - 1])?;
+    let [_, own] = of_classes(first..count);
+    let scores = WEIGHTED.run(backend, &[own, weights.clone()], dtype, &[block.len(), count - first])?;
     sums.extend(block.moments(&scores, Order::One)?.concat());
-    for class in 1..count {
+    for class in first..count {
         let inputs =
-            [from_ref(y), &of_classes(class..class + 1), &of_classes(1..class + 1), from_ref(weights)];
+            [from_ref(y), &of_classes(class..class + 1), &of_classes(first..class + 1), from_ref(weights)];
         let terms = if pass == Pass::Scores { &SCORES } else { &NEWTON }.run(
             backend,
             &inputs.concat(),
             dtype,
-            &[block.len(), class],
+            &[block.len(), class + 1 - first],
         )?;
         let blocks = block.moments(&terms, Order::Two)?;
         for row in 0..width {
             for (other, moments) in blocks.iter().enumerate() {
-                let len = if other + 1 == class { row + 1 } else { width };
+                let len = if first + other == class { row + 1 } else { width };
                 sums.extend((0..len).map(|column| moments[packed::index(row, column)]));
             }
         }

@@ -29,7 +29,7 @@ fn terms(x: &[X], of_scores: bool) -> [X; 10] {
         [value, eta, lower, upper, pair(0, 0), pair(1, 0), pair(1, 1), pair(2, 0), pair(2, 1), pair(2, 2)]
             .map(|term| weight * term.detach())
     };
-    branch(y.eq(index) & weight.gt(0.0), own, || [y.lit(0.0); 10])
+    branch(y.eq(index) & !weight.eq(0.0), own, || [y.lit(0.0); 10])
 }
 
 pub(super) fn sums<M: Memory>(classes: &Classes<'_, M>, parameters: &[f64], pass: Pass) -> Result<Vec<f64>> {

@@ -22,15 +22,15 @@ pub(super) fn pairs(set: ArgSet) -> impl Iterator<Item = [usize; 2]> {
 }
 
 impl Op {
-    /// Whether [`hessian_vector`](Self::hessian_vector) works. If so, [`Options::hessian`] does too, but for a GLM.
+    /// Whether [`hessian_vector`](Self::hessian_vector) works. If so, [`Options::hessian`] does too, but for GLMs and
+    /// most ops of [`Kind::Rows`](super::Kind::Rows).
     ///
-    /// Densities, log cdfs and GLMs of [`Kind::Glm`](super::Kind::Glm) have second derivatives, and so have all functions
-    /// but `betaincinv` and `gammaincinv`.
+    /// Densities, log cdfs and GLMs have second derivatives, and so have all functions but `betaincinv` and `gammaincinv`.
     pub fn has_second_derivatives(&self) -> bool {
         match &self.body {
             Body::Pointwise(formula) => formula.has_curvature,
-            Body::Glm(_) => true,
-            Body::Product(..) | Body::Rows(_) => false,
+            Body::Glm(_) | Body::Rows(_) => true,
+            Body::Product(..) => false,
         }
     }
 
@@ -61,8 +61,18 @@ impl Op {
                     fail!(Shape, "{name} has shape {own:?}, but its tangent has {shape:?}");
                 }
             }
+            // Where the product takes several steps, the value alone is checked first.
+            let (alone, unchecked) =
+                (options.clone().wanted(ArgSet::NONE), Options { checked: false, ..options.clone() });
             match &self.body {
-                Body::Glm(model) => model.hessian_vector(backend, args, tangents, upstream, &options),
+                Body::Glm(model) => {
+                    options.checked.then(|| model.run(backend, args, None, &alone)).transpose()?;
+                    model.hessian_vector(backend, args, tangents, upstream, &unchecked)
+                }
+                Body::Rows(family) => {
+                    options.checked.then(|| family.run(backend, args, None, None, &alone)).transpose()?;
+                    Ok(family.run(backend, args, Some(tangents), upstream, &unchecked)?.gradients)
+                }
                 _ => map::hessian_vector(self.formula(), backend, args, tangents, upstream, &options),
             }
         };
@@ -83,6 +93,10 @@ impl Op {
             Body::Glm(_) => {
                 fail!(Unsupported, "a GLM has a Hessian-vector product, but no pointwise Hessian")
             }
+            Body::Rows(family) if !family.has_pointwise_hessian(options.wanted) => fail!(
+                Unsupported,
+                "a term takes a whole row, so there is no pointwise Hessian; use `hessian_vector`, the Hessian-vector product"
+            ),
             _ => self.require_second_derivatives(),
         }
     }

@@ -2,11 +2,12 @@
 
 use super::Family;
 use super::row::Cuts;
+use crate::map_step::MapStep;
 use crate::op::call::given;
 use crate::op::formula::Formula;
 use crate::op::linear::Linear;
 use crate::op::pointwise::Pass;
-use crate::op::{ArgRole, ArgSet, Op, Options, Outputs, Plan, arrays, diagnose};
+use crate::op::{ArgRole, ArgSet, Op, Options, Outputs, Plan, arrays, diagnose, map};
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View};
 
 /// A call that has been planned.
@@ -14,6 +15,8 @@ pub(super) struct Call<'a, M: Memory> {
     pub family: Family,
     pub backend: &'a dyn Backend<Memory = M>,
     pub args: &'a [Option<View<'a, M>>],
+    /// With these, in the order of the arguments, the call gives the Hessian-vector product in place of the gradients.
+    pub tangents: Option<&'a [Option<View<'a, M>>]>,
     pub upstream: Option<&'a View<'a, M>>,
     pub options: &'a Options,
     pub plan: Plan,
@@ -32,7 +35,16 @@ pub(super) type Input<'a, M> = (Option<View<'a, M>>, &'a [usize]);
 impl<'a, M: Memory> Call<'a, M> {
     /// The argument at `index`, with an axis for the row if it has none.
     pub fn arg(&self, index: usize) -> Option<View<'a, M>> {
-        let arg = self.args.get(index)?.as_ref()?;
+        self.with_row(self.args, index)
+    }
+
+    /// The same for its tangent.
+    pub fn tangent(&self, index: usize) -> Option<View<'a, M>> {
+        self.with_row(self.tangents?, index)
+    }
+
+    fn with_row(&self, arrays: &[Option<View<'a, M>>], index: usize) -> Option<View<'a, M>> {
+        let arg = arrays.get(index)?.as_ref()?;
         Some(if self.family.args()[index].1 == 0 || arg.shape().is_empty() {
             lifted(arg)
         } else {
@@ -54,9 +66,14 @@ impl<'a, M: Memory> Call<'a, M> {
         self.plan.terms.iter().product()
     }
 
+    /// Whether the call asks for second derivatives, which always come in steps.
+    pub fn wants_curvature(&self) -> bool {
+        self.tangents.is_some() || self.options.hessian
+    }
+
     /// Whether the backend can summarise the rows, and they are at least this long.
     pub fn can_summarise(&self, shortest: usize) -> bool {
-        self.backend.has_long_rows() && self.rows() > 0 && self.len >= shortest
+        self.backend.has_long_rows() && self.rows() > 0 && self.len >= shortest && !self.wants_curvature()
     }
 
     pub fn weights(&self) -> Option<View<'a, M>> {
@@ -90,6 +107,10 @@ impl<'a, M: Memory> Call<'a, M> {
         arrays::apply(self.backend, op, inputs, self.dtype, shape)
     }
 
+    pub fn step(&self, step: &'static MapStep, inputs: &[View<'_, M>], shape: &[usize]) -> Result<Array<M>> {
+        step.run(self.backend, inputs, self.dtype, shape)
+    }
+
     /// The product `x beta`, for a GLM.
     pub fn linear(&self) -> Result<Option<Linear<'a, M>>> {
         let new = |[x, beta]: [usize; 2]| {
@@ -106,6 +127,25 @@ impl<'a, M: Memory> Call<'a, M> {
     ) -> Result<[Option<Array<M>>; 2]> {
         let Some((slope, design)) = slope.zip(self.family.design()) else { return Ok([None, None]) };
         linear.gradients(slope, design.map(|index| self.wants(index)), self.masks())
+    }
+
+    /// The tangents of a GLM's `x` and `beta`.
+    pub fn design_tangents(&self) -> [Option<View<'a, M>>; 2] {
+        self.family.design().map_or([None, None], |design| design.map(|index| self.tangent(index)))
+    }
+
+    /// What [`differentiate`](Self::differentiate) gives for `x` and `beta`, from what it gave for `x beta`, which is
+    /// the second of the `inputs`.
+    pub fn through_design(
+        &self,
+        linear: &Linear<'_, M>,
+        term: &Op,
+        inputs: &[Input<'_, M>],
+        in_product: Option<Array<M>>,
+    ) -> Result<[Option<Array<M>>; 2]> {
+        let wanted = self.family.design().expect("a GLM has a design").map(|index| self.wants(index));
+        let slope = || Ok(self.sum(term, inputs, || Ok(()))?.gradients[1].take().expect("it was wanted"));
+        linear.hessian_products(&self.design_tangents(), in_product, slope, wanted, self.masks())
     }
 
     /// An array with its `leading` axes broadcast to the terms as one axis, and the rest as another, if strides can do that.
@@ -169,6 +209,27 @@ impl<'a, M: Memory> Call<'a, M> {
             )?;
         }
         Ok(outputs)
+    }
+
+    /// [`sum`](Self::sum), or in a call with tangents the term's Hessian-vector product, given the `tangents` of its inputs.
+    ///
+    /// An input that is worked out from the row has no slope of its own, but its tangent moves the slopes of the others.
+    pub fn differentiate(
+        &self,
+        term: &Op,
+        inputs: &[Input<'_, M>],
+        tangents: &[Option<View<'_, M>>],
+        explain: impl FnOnce() -> Result<()>,
+    ) -> Result<Outputs<M>> {
+        if self.tangents.is_none() {
+            return self.sum(term, inputs, explain);
+        }
+        let ((args, options), mut tangents) = (self.term_arguments(inputs), tangents.to_vec());
+        tangents.resize(inputs.len(), None);
+        tangents.push(self.tangent(self.position(ArgRole::Weights)));
+        let upstream = self.upstream.map(lifted);
+        map::hessian_vector(term.formula(), self.backend, &args, &tangents, upstream.as_ref(), &options)
+            .map(|products| Outputs::new(None, products))
     }
 
     /// Fails on a broken rule of a `density` of one argument, which has so many `row_axes`, where its rows have weight.

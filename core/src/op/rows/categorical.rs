@@ -3,11 +3,14 @@
 use super::call::{Call, Fused, with_rows_of};
 use super::row::{Row, Unrolled, sum};
 use super::summary;
-use crate::density::rows::categorical::{Chosen, Outcome, Rival, Term, baseline, outcome};
+use crate::density::rows::categorical::{Chosen, Outcome, Rival, Term, baseline, outcome, share};
+use crate::map_step::{MapStep, X, map};
+use crate::op::formula::{first, scaled};
+use crate::op::linear::Linear;
 use crate::op::{ArgRole, Density, Function, Op, Outputs};
 use crate::real::select;
 use crate::stats::{Kind, Statistic};
-use crate::{Memory, Result, Summary, Typed};
+use crate::{Array, Memory, Result, Summary, Typed, View};
 
 const ROLES: [ArgRole; 5] =
     [ArgRole::Outcome, ArgRole::Design, ArgRole::Intercept, ArgRole::Coefficients, ArgRole::Offset];
@@ -62,7 +65,7 @@ fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     ];
     let shape = [&call.plan.terms[..], &[call.len]].concat();
     let chosen = call.apply(Op::function::<Chosen, _>(), logits.clone(), &with_rows_of(&shape, 1))?;
-    let rivals = call.apply(Op::function::<Rival, _>(), logits, &shape)?;
+    let rivals = call.apply(Op::function::<Rival, _>(), logits.clone(), &shape)?;
     let rivals =
         Statistic::new(Kind::LogSumExp).axes(&[-1]).keepdims(true).run(call.backend, &rivals.view())?.value;
 
@@ -71,11 +74,52 @@ fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     let own = [(call.arg(y), &[y][..]), (Some(product.view()), &[x, beta]), (call.arg(alpha), &[alpha])];
     let last = [(call.arg(offset), &[offset][..])];
     let inputs = [&own[..], &derived, &last].concat();
-    let mut outputs = call.sum(Op::density::<Term, _>(), &inputs, || Ok(()))?;
-    let [d_x, d_beta] = call.design_gradients(linear, outputs.gradients[1].take())?;
+    let row = [&logits[..], &[chosen.view(), rivals.view()]].concat();
+    let moved = logit_tangents(call, linear, &row, &shape)?;
+    let [d_logit, d_chosen, d_rivals] = [0, 1, 2].map(|part| moved.get(part).map(Array::view));
+    let (term, tangents) = (Op::density::<Term, _>(), [None, d_logit, None, None, None, d_chosen, d_rivals]);
+    let mut outputs = call.differentiate(term, &inputs, &tangents, || Ok(()))?;
+    let [d_x, d_beta] = call.through_design(linear, term, &inputs, outputs.gradients[1].take())?;
     outputs.gradients[1] = d_x;
     outputs.gradients.splice(3..7, [d_beta]);
     Ok(outputs)
+}
+
+/// Summed, the tangent of any class that has most of the probability. The inputs are those of [`logit_tangents`].
+static DOMINANT_TANGENT: MapStep = MapStep::new("dominant_tangent", |x| {
+    let [_, _, product, alpha, offset, chosen, rivals, d_product, d_alpha, d_offset] = first(x);
+    select((product + alpha + offset - chosen.max(rivals)).gt(-0.5), d_product + d_alpha + d_offset, 0.0)
+});
+
+/// A logit's tangent less that one, then what sums to the tangents of `chosen` and `rivals`.
+static LOGIT_TANGENTS: MapStep<[X; 3]> = MapStep::new("logit_tangents", |x| {
+    let [y, index, .., rivals, d_product, d_alpha, d_offset, dominant] = first::<11>(x);
+    let tangent = d_product + d_alpha + d_offset - dominant;
+    [tangent, select(y.eq(index), tangent, 0.0), scaled(share(Rival::value(first(x)), rivals), tangent)]
+});
+
+/// The tangents of the logits, of this `shape`, then of `chosen` and `rivals`; or nothing if no logit moves. The `row` has
+/// the inputs of [`Rival`], then those two.
+///
+/// Moving all logits alike changes nothing. So a class that is nearly sure is held still, and its `1 - p` does not cancel.
+fn logit_tangents<M: Memory>(
+    call: &Call<'_, M>,
+    linear: &Linear<'_, M>,
+    row: &[View<'_, M>],
+    shape: &[usize],
+) -> Result<Vec<Array<M>>> {
+    let product = linear.tangent(&call.design_tangents())?;
+    let [alpha, offset] = [ArgRole::Intercept, ArgRole::Offset].map(|role| call.tangent(call.position(role)));
+    let tangents = [product.as_ref().map(Array::view), alpha, offset];
+    if tangents.iter().all(Option::is_none) {
+        return Ok(Vec::new());
+    }
+    let (zero, summed) = (call.number(0.0)?, with_rows_of(shape, 1));
+    let inputs = [row, &tangents.map(|tangent| tangent.unwrap_or(zero.view()))].concat();
+    let dominant = call.step(&DOMINANT_TANGENT, &inputs, &summed)?;
+    let inputs = [&inputs[..], &[dominant.view()]].concat();
+    let program = LOGIT_TANGENTS.program(call.dtype, inputs.len());
+    map(call.backend, program, &inputs, call.dtype, &[shape, &summed, &summed])
 }
 
 pub(super) fn unrolled(row: &Row) -> Unrolled {
@@ -90,12 +134,12 @@ pub(super) fn unrolled(row: &Row) -> Unrolled {
     let rivals: Vec<_> = logits.iter().copied().map(Rival::value).collect();
     let best = rivals.iter().copied().reduce(|a, b| a.max(b)).expect("a row is not empty");
     // The outcome's own class gets a plain argument, as an infinite one would leave the fast path of exp.
-    let share =
+    let part =
         |i: usize| select(y.eq(i as f64), 0.0, select(y.eq(i as f64), 0.0, rivals[i] - baseline(best)).exp());
-    let total = sum(classes.clone().map(share));
+    let total = sum(classes.clone().map(part));
     let [value, others] = outcome(best - chosen + total.ln());
     let scale = -others / total.max(1.0);
-    let slopes: Vec<_> = classes.map(|i| select(y.eq(i as f64), others, scale * share(i))).collect();
+    let slopes: Vec<_> = classes.map(|i| select(y.eq(i as f64), others, scale * part(i))).collect();
     let rules = logits.iter().enumerate().flat_map(|(class, &[y, index, product, alpha, offset])| {
         let rules = Term::rules([y, product, alpha, index, y.lit(row.len as f64), chosen, best, offset]);
         // Those on `y` are the same for every class.

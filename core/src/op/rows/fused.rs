@@ -67,7 +67,7 @@ impl<'a, M: Memory> Shapes<'a, M> {
             Cuts::OfEachTerm => len > longest(call),
             Cuts::OfEachClass => true,
         };
-        if rows == 0 || !is_suited {
+        if rows == 0 || !is_suited || call.wants_curvature() {
             return None;
         }
         let mut outputs = Vec::from_iter((!options.skip_value).then(|| [size(&call.plan.shape), 1]));

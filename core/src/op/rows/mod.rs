@@ -1,7 +1,8 @@
 //! Densities with one term for each row.
 //!
 //! A short row is unrolled into one program. A longer one is first cut down to the few numbers that its term needs:
-//! by a lookup, by a backend's kernel that summarises it, or in steps of the other patterns.
+//! by a lookup, by a backend's kernel that summarises it, or in steps of the other patterns. Second derivatives
+//! take those steps at any length, with a tangent beside each array.
 
 mod call;
 mod categorical;
@@ -16,7 +17,7 @@ mod windows;
 
 use super::call::{common_type, given, required};
 use super::linear::{self, BETA_ARG, X_ARG};
-use super::{Arg, ArgRole, Body, Kind, Op, Options, Outputs, Plan};
+use super::{Arg, ArgRole, ArgSet, Body, Kind, Op, Options, Outputs, Plan};
 use crate::density::rows as formulas;
 use crate::{
     Array, Backend, DType, Memory, Result, Typed, View, broadcast_shapes, error::fail, resolve_axes,
@@ -204,10 +205,17 @@ impl Family {
         Ok(Plan { dtype, shape, terms })
     }
 
+    /// Whether each term has one second derivative for each pair of these arguments.
+    pub fn has_pointwise_hessian(self, wanted: ArgSet) -> bool {
+        self == Self::Ordered && !wanted.contains(self.cuts())
+    }
+
+    /// With `tangents`, the Hessian-vector product takes the place of the gradients.
     pub fn run<M: Memory>(
         self,
         backend: &dyn Backend<Memory = M>,
         args: &[Option<View<'_, M>>],
+        tangents: Option<&[Option<View<'_, M>>]>,
         upstream: Option<&View<'_, M>>,
         options: &Options,
     ) -> Result<Outputs<M>> {
@@ -216,6 +224,7 @@ impl Family {
             family: self,
             backend,
             args,
+            tangents,
             upstream,
             options,
             dtype: plan.dtype,
@@ -233,6 +242,9 @@ impl Family {
             Some(gradient.filter(|_| options.wanted.contains(index))?.reshaped(required(args, index).shape()))
         };
         let value = outputs.value.map(|value| value.reshaped(&call.plan.shape));
-        Ok(Outputs::new(value, outputs.gradients.into_iter().enumerate().map(shaped).collect()))
+        let gradients = outputs.gradients.into_iter().enumerate().map(shaped).collect();
+        let hessian =
+            outputs.hessian.into_iter().map(|(pair, entry)| (pair, entry.reshaped(&call.plan.terms)));
+        Ok(Outputs { value, gradients, hessian: hessian.collect() })
     }
 }

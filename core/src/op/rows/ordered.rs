@@ -7,7 +7,7 @@ use super::row::{Cuts, Row, Unrolled};
 use super::windows;
 use crate::density::rows::ordered::{Rising, Term, class_term, gap_term, own_gap_term};
 use crate::map_step::ADD;
-use crate::op::arrays::numbers;
+use crate::op::arrays::{Cast, numbers};
 use crate::op::call::required;
 use crate::op::formula::X;
 use crate::op::linear::Linear;
@@ -84,7 +84,7 @@ fn pairs_around<M: Memory>(
 ) -> Result<Array<M>> {
     let fault = call.apply(Op::density::<Rising, _>(), neighbours(c), &with_rows_of(c.shape(), 1))?;
     // Cut points that do not rise all become NaN, so that every term on them is.
-    let table = ADD.run(call.backend, &[c.clone(), fault.view()], call.dtype, c.shape())?;
+    let table = call.step(&ADD, &[c.clone(), fault.view()], c.shape())?;
     windows::gather(call, &table.view(), classes, shape, 2)
 }
 
@@ -131,8 +131,25 @@ fn terms<M: Memory>(
     let offset = (offset.and_then(|offset| call.arg(offset)), offset.as_slice());
     let (count, cuts) = (call.number(call.len as f64)?, [call.family.cuts()]);
     let [lower, upper] = [0..1, 1..2].map(|side| (Some(along_row(pairs, side)), &cuts[..]));
+    let offset_tangent = offset.1.first().and_then(|&offset| call.tangent(offset));
     let inputs = [(call.arg(0), &[0][..]), eta, lower, upper, (Some(count.view()), &[]), offset];
-    let Outputs { value, gradients, .. } = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
+
+    let product_tangent =
+        linear.as_ref().map(|linear| linear.tangent(&call.design_tangents())).transpose()?;
+    let eta_tangent = match &product_tangent {
+        Some(tangent) => tangent.as_ref().map(|tangent| lifted(&tangent.view())),
+        None => call.tangent(1),
+    };
+    let pair_tangents = call.tangent(cuts[0]).map(|tangent| {
+        let table = Cast::new(call.backend, tangent, call.dtype)?;
+        windows::gather(call, &table.view(), required(call.args, 0), &call.plan.terms, 2)
+    });
+    let pair_tangents = pair_tangents.transpose()?;
+    let side = |side| pair_tangents.as_ref().map(|pairs| along_row(&pairs.view(), side));
+    let tangents = [None, eta_tangent, side(0..1), side(1..2), None, offset_tangent];
+
+    let term = Op::density::<Term, _>();
+    let Outputs { value, gradients, hessian } = call.differentiate(term, &inputs, &tangents, explain)?;
     let [_, d_eta, d_lower, d_upper, _, d_offset, d_weights] =
         gradients.try_into().ok().expect("six inputs and the weights");
 
@@ -141,10 +158,12 @@ fn terms<M: Memory>(
         call.apply(Op::function::<Either, _>(), [sides.view(), lower.view(), upper.view()], pairs.shape())
     });
     let d_pairs = d_pairs.transpose()?;
-    let Some(linear) = linear else {
-        return Ok(Outputs::new(value, vec![None, d_eta, d_pairs, d_weights]));
+    let Some(linear) = &linear else {
+        let own = |index: usize| if index == inputs.len() { call.position(ArgRole::Weights) } else { index };
+        let hessian = hessian.into_iter().map(|(pair, entry)| (pair.map(own), entry)).collect();
+        return Ok(Outputs { value, gradients: vec![None, d_eta, d_pairs, d_weights], hessian });
     };
-    let [d_x, d_beta] = call.design_gradients(&linear, d_eta)?;
+    let [d_x, d_beta] = call.through_design(linear, term, &inputs, d_eta)?;
     Ok(Outputs::new(value, vec![None, d_x, d_beta, d_pairs, d_offset, d_weights]))
 }
 

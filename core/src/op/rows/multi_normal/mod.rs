@@ -1,5 +1,7 @@
 //! `multi_normal_cholesky_lpdf`, summarised, in steps and unrolled. `g` is the gradient in `y` of each term.
 
+mod curvature;
+
 use super::call::{Call, Fused, Input, lifted, with_rows_of};
 use super::row::{Row, Unrolled, sum};
 use super::summary;
@@ -40,6 +42,9 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outp
         call.apply(Op::density::<LogDeterminant, _>(), entries.clone(), &summed)?.reshaped(&each_factor);
 
     let inputs = [(None, &[0, 1, 2][..]), (Some(log_det.view()), &[2]), (Some(len.view()), &[])];
+    if call.tangents.is_some() {
+        return curvature::steps(call, &inputs, entries);
+    }
     let (Outputs { value, gradients, .. }, Gradients { d_y, d_mu, outer }) = match summarised(call, &inputs)?
     {
         Some(results) => results,
@@ -92,32 +97,57 @@ fn steps<M: Memory>(
     inputs: &[Input<'_, M>; 3],
     explain: impl FnOnce() -> Result<()>,
 ) -> Result<(Outputs<M>, Gradients<M>)> {
-    let (y, mu, factor) = (call.required(0), call.required(1), call.required(2));
-    let shape = [&call.plan.terms[..], &[call.len]].concat();
-    let lower = Cast::new(call.backend, factor.clone(), call.dtype)?;
-    let solve = |transposed: bool, b: &Array<M>| {
-        if b.is_empty() {
-            return arrays::zeros(call.backend, call.dtype, &shape);
-        }
-        let (mut solution, lower) = (call.backend.allocate(call.dtype, &shape)?, lower.view());
-        let lower = lower.broadcast_to(&[&shape[..], &[call.len]].concat());
-        call.backend.solve_triangular(&lower, transposed, &b.view(), &mut solution).map(|()| solution)
-    };
-    let z = solve(false, &call.apply(Op::function::<Residual, _>(), [y.clone(), mu.clone()], &shape)?)?;
-    let half_square = call.apply(Op::function::<HalfSquare, _>(), [z.view()], &with_rows_of(&shape, 1))?;
+    let lower = Cast::new(call.backend, call.required(2), call.dtype)?;
+    let [z, half_square] = standardised(call, &lower)?;
     let inputs = [(Some(half_square.view()), inputs[0].1), inputs[1].clone(), inputs[2].clone()];
     let mut outputs = call.sum(Op::density::<Term, _>(), &inputs, explain)?;
     let Some(slope) = outputs.gradients[0].take() else {
         return Ok((outputs, Gradients { d_y: None, d_mu: None, outer: None }));
     };
 
-    let g = solve(true, &masked(call, [slope.view(), z.view(), slope.view()], &shape)?)?;
-    let signed =
-        |sign: f64, shape: &[usize]| masked(call, [slope.view(), g.view(), call.number(sign)?.view()], shape);
-    let d_y = call.wants(0).then(|| signed(1.0, y.shape())).transpose()?;
-    let d_mu = call.wants(1).then(|| signed(-1.0, mu.shape())).transpose()?;
+    let g = solve(call, &lower, true, masked(call, [slope.view(), z.view(), slope.view()], z.shape())?)?;
+    let [d_y, d_mu] = in_y_and_mu(call, &slope, &g)?;
     let outer = call.wants(2).then(|| sum_of_outer_products(call, slope, [g, z])).transpose()?;
     Ok((outputs, Gradients { d_y, d_mu, outer }))
+}
+
+/// `z` and `|z|^2 / 2` of each term.
+fn standardised<M: Memory>(call: &Call<'_, M>, lower: &Cast<'_, M>) -> Result<[Array<M>; 2]> {
+    let shape = [&call.plan.terms[..], &[call.len]].concat();
+    let residual = call.apply(Op::function::<Residual, _>(), [call.required(0), call.required(1)], &shape)?;
+    let z = solve(call, lower, false, residual)?;
+    let half_square = call.apply(Op::function::<HalfSquare, _>(), [z.view()], &with_rows_of(&shape, 1))?;
+    Ok([z, half_square])
+}
+
+/// `L^-1 b`, or `L'^-1 b` if `transposed`, for a row of `b` for each term.
+fn solve<M: Memory>(
+    call: &Call<'_, M>,
+    lower: &Cast<'_, M>,
+    transposed: bool,
+    b: Array<M>,
+) -> Result<Array<M>> {
+    if b.is_empty() {
+        return Ok(b);
+    }
+    let mut solution = call.backend.allocate(call.dtype, b.shape())?;
+    let lower = lower.view().broadcast_to(&[b.shape(), &[call.len]].concat());
+    call.backend.solve_triangular(&lower, transposed, &b.view(), &mut solution).map(|()| solution)
+}
+
+/// The wanted sums of `g` for `y` and of `-g` for `mu`, over the terms whose `slope` is not 0.
+fn in_y_and_mu<M: Memory>(
+    call: &Call<'_, M>,
+    slope: &Array<M>,
+    g: &Array<M>,
+) -> Result<[Option<Array<M>>; 2]> {
+    let signed = |index: usize, sign: f64| {
+        let sum = || {
+            masked(call, [slope.view(), g.view(), call.number(sign)?.view()], call.required(index).shape())
+        };
+        call.wants(index).then(sum).transpose()
+    };
+    Ok([signed(0, 1.0)?, signed(1, -1.0)?])
 }
 
 /// The sum of `g z'` over the rows that share each `L`.
