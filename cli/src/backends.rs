@@ -101,6 +101,18 @@ impl std::fmt::Display for Name {
     }
 }
 
+/// Turns on CubeCL's cache, in the user's cache folder unless a `cubecl.toml` names another.
+#[cfg(feature = "cuda")]
+pub fn keep_compiled_kernels() {
+    use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig, cache::CacheConfig};
+    let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
+    config.compilation.cache = true;
+    if matches!(config.environment.path, CacheConfig::Target) {
+        config.environment.path = CacheConfig::Global;
+    }
+    CubeClRuntimeConfig::set(config);
+}
+
 /// An integer type that the device lacks is read as the float type that the formula would convert it to.
 pub fn upload<M: Memory>(
     backend: &dyn Backend<Memory = M>,

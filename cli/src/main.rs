@@ -42,6 +42,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "cuda")]
+    backends::keep_compiled_kernels();
     let result = match Cli::parse().command {
         Command::Eval(args) => eval::run(&args),
         Command::Fit(args) => fit::run(&args),
