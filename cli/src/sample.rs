@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<()> {
             let upload = |view: &Option<View<'_>>| {
                 // A float might round a number of trials.
                 let fits = |view: &View<'_>| {
-                    !view.dtype().is_float() && view.to_f64().iter().all(|x| x.abs() <= i32::MAX.into())
+                    !view.dtype().is_float() && view.to_f64().iter().all(|x| x.abs() <= f64::from(i32::MAX))
                 };
                 view.as_ref()
                     .map(|view| backends::upload(&gpu, view, if fits(view) { DType::I32 } else { float }))
