@@ -200,9 +200,9 @@ impl Backend for Cpu {
         true
     }
 
-    fn moments(&self, job: &MomentJob<'_, Host>) -> Result<Vec<f64>> {
+    fn moments(&self, job: &MomentJob<'_, Host>) -> Result<Option<Vec<f64>>> {
         contract::moments(job)?;
-        Ok(float_mode::standard(|| with_float!(job.program.dtype(), F => moments::run::<F>(self, job))))
+        Ok(Some(float_mode::standard(|| with_float!(job.program.dtype(), F => moments::run::<F>(self, job)))))
     }
 
     fn share(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {

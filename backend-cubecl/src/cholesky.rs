@@ -55,7 +55,7 @@ impl Kernel for Cholesky {
         let cells: Vec<_> =
             (0..=COLUMNS).flat_map(|i| (0..COLUMNS.min(i + 1)).map(move |j| (i, j))).collect();
         when(place.lt(count), || {
-            let sums: Vec<_> = cells.iter().map(|_| Accumulator::new(dtype)).collect();
+            let sums: Vec<_> = cells.iter().map(|_| Accumulator::empty(dtype)).collect();
             for_range(0, own.lt(first).select(0, first), 1, |column| {
                 let known: Vec<_> = rows.iter().map(|&row| lower.load(&at(row, column), dtype)).collect();
                 cells.iter().zip(&sums).for_each(|(&(i, j), sum)| sum.add(known[i] * known[j]));

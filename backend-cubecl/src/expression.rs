@@ -6,10 +6,13 @@ use ogive_core::ir::{Block, Step};
 use ogive_core::real::select;
 use ogive_core::{DType, Interner, Num, Program};
 
-use crate::code::{Float, digits};
+use crate::code::{Float, digits, usual_first};
 
 /// Above this many steps, what is hoisted out of a program takes more registers than it is worth.
 const HOISTED_STEPS: usize = 1000;
+
+/// Above this many steps, a second copy of a program would take too long to compile.
+const TWICE_STEPS: usize = 1500;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Expression {
@@ -29,6 +32,8 @@ pub(crate) struct Profile {
     pub rounds: usize,
     /// Whether work on broadcast inputs should be done ahead of a unit's loop.
     pub hoists: bool,
+    /// Its steps, in all arms.
+    pub size: usize,
 }
 
 impl Expression {
@@ -59,7 +64,8 @@ impl Expression {
             Self::Program(program) => {
                 let split = program.split_inputs().iter().flat_map(|&index| digits(inputs[index]));
                 let inputs: Vec<_> = inputs.iter().copied().chain(split).map(|input| input.0).collect();
-                program.evaluate(&inputs).into_iter().map(Num).collect()
+                let formula = || program.evaluate(&inputs).into_iter().map(Num).collect();
+                if self.profile().size <= TWICE_STEPS { usual_first(formula) } else { formula() }
             }
             Self::Copy(_) => inputs.to_vec(),
             Self::Product(_) => vec![inputs[0] * inputs[1]],
@@ -72,7 +78,7 @@ impl Expression {
         let Self::Program(program) = self else { return Profile::default() };
         *KNOWN.get(&program.fingerprint(), || {
             let body = &program.code().body;
-            Profile { rounds: rounds(body), hoists: body.size() <= HOISTED_STEPS }
+            Profile { rounds: rounds(body), hoists: body.size() <= HOISTED_STEPS, size: body.size() }
         })
     }
 

@@ -9,10 +9,10 @@ mod expression;
 mod fault;
 mod glm;
 mod kernel;
-mod launch;
 mod map;
 mod matmul;
 mod memory;
+mod moments;
 mod offline;
 mod quirks;
 mod sample;
@@ -30,7 +30,8 @@ use ogive_core::op::Split;
 use ogive_core::stats::Side;
 use ogive_core::stats::kernel::{Picks, Reduction, ScatterJob, SelectJob};
 use ogive_core::{
-    Array, Backend, DType, Error, ErrorKind, GlmJob, Program, Result, RowJob, Typed, View, contract,
+    Array, Backend, DType, Error, ErrorKind, GlmJob, MomentJob, Program, Result, RowJob, Typed, View,
+    contract,
 };
 
 pub use cubecl;
@@ -40,7 +41,7 @@ use memory::element_type;
 use offline::Offline;
 #[doc(hidden)]
 pub use {
-    code::{Arithmetic, Guards},
+    code::{Arithmetic, Features, Guards},
     offline::{Launch, Log},
     quirks::Quirks,
 };
@@ -206,6 +207,11 @@ impl Backend for Gpu {
         windows::scatter_add(self, windows, positions, table).map(|()| true)
     }
 
+    fn moments(&self, job: &MomentJob<'_, Buffer>) -> Result<Option<Vec<f64>>> {
+        contract::moments(job)?;
+        moments::run(self, job)
+    }
+
     fn matmul(&self, a: &View<'_, Buffer>, b: &View<'_, Buffer>, product: &mut Array<Buffer>) -> Result<()> {
         contract::matmul(a, b, product)?;
         matmul::run(self, a, b, product)
@@ -250,7 +256,6 @@ impl Backend for Gpu {
         output: &mut Array<Buffer>,
     ) -> Result<()> {
         contract::reduce(reduction, x, axes, output)?;
-        stats::check_addressable(self, x)?;
         stats::reduce(self, reduction, x, axes, output)
     }
 
@@ -262,7 +267,6 @@ impl Backend for Gpu {
         output: &mut Array<Buffer>,
     ) -> Result<()> {
         contract::cumsum(x, axis, output)?;
-        stats::check_addressable(self, x)?;
         stats::cumsum(self, x, axis, reverse, output)
     }
 
@@ -277,13 +281,11 @@ impl Backend for Gpu {
         if contract::sort(x, axis, values.as_deref(), indices.as_deref())?.is_none() {
             return Ok(());
         }
-        stats::check_addressable(self, x)?;
         stats::sort(self, x, axis, descending, values.as_deref(), indices.as_deref())
     }
 
     fn select(&self, job: &SelectJob<'_, Buffer>, picks: &mut Picks<Buffer>) -> Result<()> {
         contract::select(job, picks)?;
-        stats::check_addressable(self, &job.x)?;
         stats::pick(self, job, picks)
     }
 
@@ -295,15 +297,11 @@ impl Backend for Gpu {
         positions: &mut Array<Buffer>,
     ) -> Result<()> {
         contract::search(sorted, values, positions)?;
-        [sorted, values].into_iter().try_for_each(|input| stats::check_addressable(self, input))?;
         stats::search(self, sorted, values, side, positions)
     }
 
     fn scatter(&self, job: &ScatterJob<'_, Buffer>, output: &mut Array<Buffer>) -> Result<()> {
         contract::scatter(job, output)?;
-        [&job.values, &job.positions]
-            .into_iter()
-            .try_for_each(|input| stats::check_addressable(self, input))?;
         stats::scatter(self, job, output)
     }
 }

@@ -1,24 +1,27 @@
 //! Matrix products: tiles through shared memory, or the map pattern where nothing would be reused.
 
-use ogive_core::{Array, DType, Layout, Real, Result, Typed, View};
+use ogive_core::{Array, DType, Layout, Memory, Result, Typed, View};
+
+use ogive_core::real::select;
 
 use crate::batch;
 use crate::code::{
-    Flag, Int, Recorded, Slice, Strided, Variable, barrier, cube, for_range, unit, unravel, when, words,
+    Float, Int, Recorded, Slice, Strided, VECTOR_BYTES, Variable, barrier, cube, for_range, unit, unravel,
+    when, words,
 };
 use crate::expression::Expression;
 use crate::kernel::{Arguments, Kernel};
-use crate::sum::{Accumulator, Partials};
+use crate::sum::{Partials, Sum};
 use crate::{Buffer, Gpu, map};
 
 /// A cube is a square of this many units a side, and takes this many terms of each sum in a step.
 const SIDE: usize = 16;
 
-/// The rows, and the columns, for each unit if the matrix has enough of them.
-const REPEAT: usize = 4;
+/// The most rows, or columns, of the product that a unit takes.
+const MOST_REPEATS: usize = 8;
 
-/// With fewer tiles than this, sums are cut into parts.
-const CUBES: usize = 512;
+/// The most bytes of the product that a unit takes, on hardware and on a software driver. Each needs twice that in registers.
+const TILE_BYTES: [usize; 2] = [256, 64];
 
 /// The fewest terms that are worth a part of their own.
 const MIN_TERMS: usize = 256;
@@ -42,11 +45,17 @@ pub(crate) fn run(
     }
     let layouts = [a.layout().clone(), b.layout().transposed(), Layout::contiguous(product.shape())];
     let (batches, [a_layout, b_layout, layout]) = batch::coalesce(layouts, rank - 2);
-    let repeats = [m, n].map(|len| if len > 2 * SIDE { REPEAT } else { 1 });
+    let mut repeats = [m, n].map(|len| len.div_ceil(SIDE).next_power_of_two().min(MOST_REPEATS));
+    let bytes = |[rows, columns]: [usize; 2]| rows * columns * dtype.size();
+    while bytes(repeats) > TILE_BYTES[usize::from(!gpu.unrolls())] {
+        repeats[usize::from(repeats[1] > repeats[0])] /= 2;
+    }
     let tiles = [&batches[..], &[m.div_ceil(SIDE * repeats[0]), n.div_ceil(SIDE * repeats[1])]].concat();
     let count: usize = tiles.iter().product();
     let most = gpu.quirks()?.max_rounds / (SIDE + 2) * SIDE;
-    let terms = k.div_ceil(CUBES.div_ceil(count)).max(MIN_TERMS).next_multiple_of(SIDE).min(most);
+    // With fewer tiles than the device runs at once, sums are cut into parts.
+    let at_once = gpu.processors() * (TILE_BYTES[0] / bytes(repeats)).min(4);
+    let terms = k.div_ceil((at_once / count).max(1)).max(MIN_TERMS).next_multiple_of(SIDE).min(most);
     let parts = k.div_ceil(terms);
 
     let (mut arguments, mut partials) = (Arguments::default(), Partials::default());
@@ -62,8 +71,11 @@ pub(crate) fn run(
     }
     partials.gather(gpu, dtype, |scratch| {
         arguments.output(scratch.unwrap_or(product));
+        // A row's last run must be whole too.
+        let run = gpu.run_length(product.memory().data(), dtype, &layout).min(1 << n.trailing_zeros().min(8));
+        let (batch_rank, unrolled) = (batches.len(), if gpu.unrolls() { SIDE } else { 1 });
         gpu.run(
-            Matmul { dtype, batch_rank: batches.len(), repeats, direct: parts == 1 },
+            Matmul { dtype, batch_rank, repeats, unrolled, direct: (parts == 1).then_some(run) },
             count * parts,
             arguments,
         )
@@ -76,26 +88,72 @@ struct Matmul {
     batch_rank: usize,
     /// The rows and the columns for each unit.
     repeats: [usize; 2],
-    /// Whether a cube has all the terms, and writes the product itself and not a partial sum.
-    direct: bool,
+    /// The terms in each round of the inner loop.
+    unrolled: usize,
+    /// If a cube has all the terms, and writes the product itself and not a partial sum: the length of its aligned runs.
+    direct: Option<usize>,
 }
 
 /// The rows of `a` or the columns of `b` that a cube needs: its lines.
 struct Panel {
+    dtype: DType,
     array: Strided,
     lines: Int,
-    /// Whether the terms of a line lie closer together than the lines do.
-    contiguous: Flag,
     first_line: Int,
     repeats: usize,
-    /// Where it starts in shared memory.
-    offset: usize,
+    /// The neighbouring lines among a unit's, which it reads as one vector.
+    width: usize,
+    /// The term that this unit fetches in each step, and the first of the lines. Neighbouring units are near in memory.
+    fetched: [Int; 2],
+    /// A step's terms of all lines, by term.
+    shared: Slice,
 }
 
 impl Panel {
-    /// The place in shared memory of a term of line `lane + SIDE * repeat`. The pitch is odd, to spread the banks.
-    fn slot(&self, term: Int, lane: Int, repeat: usize) -> Int {
-        term * (SIDE * self.repeats + 1) + lane + (self.offset + SIDE * repeat)
+    /// Takes the kernel's next buffer and words.
+    fn next(dtype: DType, rank: usize, tile: Int, repeats: usize) -> Self {
+        let (array, [lines, is_contiguous]) = (Strided::next(rank), words());
+        let (row, column, width) = (unit() / SIDE, unit() % SIDE, repeats.min(VECTOR_BYTES / dtype.size()));
+        let fetched = [(column, row), (row, column)].map(|(a, b)| is_contiguous.eq(1).select(a, b));
+        let shared = Slice::shared(dtype, SIDE * (SIDE * repeats + width));
+        Self { dtype, array, lines, first_line: tile * (SIDE * repeats), repeats, width, fetched, shared }
+    }
+
+    /// Each term has a spare vector, which spreads a line over the banks of shared memory.
+    fn slot(&self, term: Int, line: Int) -> Int {
+        term * (SIDE * self.repeats + self.width) + line
+    }
+
+    /// This unit's share of the step from `start` on. Nothing is read past `end`.
+    fn fetch(&self, batch: &[Int], start: Int, end: Int) -> Vec<Float> {
+        let [term, lane] = self.fetched;
+        let line = |repeat: usize| (self.first_line + lane + SIDE * repeat).min(self.lines - 1);
+        let load = |repeat| {
+            self.array.load(&[batch, &[line(repeat), (start + term).min(end - 1)]].concat(), self.dtype)
+        };
+        (0..self.repeats).map(load).collect()
+    }
+
+    /// Shows the cube what was fetched, with zeros from `end` on.
+    fn post(&self, fetched: &[Float], start: Int, end: Int) {
+        let [term, lane] = self.fetched;
+        for (repeat, &number) in fetched.iter().enumerate() {
+            self.shared.store(
+                self.slot(term, lane + SIDE * repeat),
+                (start + term).lt(end).choose(number, number.lit(0.0)),
+            );
+        }
+    }
+
+    /// The first line of each of a unit's vectors, within the tile.
+    fn vectors(&self, lane: Int) -> impl Iterator<Item = Int> {
+        (0..self.repeats / self.width).map(move |vector| (lane + vector * SIDE) * self.width)
+    }
+
+    /// One term of each of a unit's lines.
+    fn read(&self, term: Int, lane: Int) -> Vec<Float> {
+        let load = |line| self.shared.load_run(self.slot(term, line), self.width, self.width);
+        self.vectors(lane).flat_map(load).map(|element| element.float(self.dtype)).collect()
     }
 }
 
@@ -105,67 +163,64 @@ impl Kernel for Matmul {
     }
 
     fn record(&self) {
-        let (dtype, zero) = (self.dtype, Recorded::literal(self.dtype, 0.0));
-        let place = unravel(cube(), self.batch_rank + 3);
+        let (dtype, rank) = (self.dtype, self.batch_rank + 2);
+        let place = unravel(cube(), rank + 1);
         let (batch, &[tile_row, tile_column, part]) =
             place.split_last_chunk().expect("three axes were added");
         let [k, terms, len] = words();
-        let mut reserved = 0;
-        let [a, b] = [(tile_row, self.repeats[0]), (tile_column, self.repeats[1])].map(|(tile, repeats)| {
-            let (array, [lines, contiguous], offset) =
-                (Strided::next(self.batch_rank + 2), words(), reserved);
-            reserved += SIDE * (SIDE * repeats + 1);
-            Panel {
-                array,
-                lines,
-                contiguous: contiguous.eq(1),
-                first_line: tile * (SIDE * repeats),
-                repeats,
-                offset,
-            }
-        });
-        let (product, shared) = (Strided::next(self.batch_rank + 2), Slice::shared(dtype, reserved));
-        let (row, column) = (unit() / SIDE, unit() % SIDE);
-        let cells: Vec<_> = (0..a.repeats).flat_map(|i| (0..b.repeats).map(move |j| (i, j))).collect();
-        let totals: Vec<_> = cells.iter().map(|_| Accumulator::new(dtype)).collect();
+        let a = Panel::next(dtype, rank, tile_row, self.repeats[0]);
+        let b = Panel::next(dtype, rank, tile_column, self.repeats[1]);
+        let (product, row, column) = (Strided::next(rank), unit() / SIDE, unit() % SIDE);
+        let zeros = vec![Recorded::literal(dtype, 0.0); a.repeats * b.repeats];
+        // A step's sum starts from the rounding error of the total, as in Kahan's method, which saves a third register.
+        let (totals, sums) = (Variable::new(zeros.clone()), Variable::new(zeros));
 
         let (first, end) = (part * terms, k.min(part * terms + terms));
+        let fetch = |start| (a.fetch(batch, start, end), b.fetch(batch, start, end));
+        let fetched = Variable::new(fetch(first));
         for_range(first, end, SIDE, |start| {
-            for panel in [&a, &b] {
-                let (term, lane) =
-                    (panel.contiguous.select(column, row), panel.contiguous.select(row, column));
-                for repeat in 0..panel.repeats {
-                    let line = (panel.first_line + lane + SIDE * repeat).min(panel.lines - 1);
-                    let value =
-                        panel.array.load(&[batch, &[line, (start + term).min(k - 1)]].concat(), dtype);
-                    let value = Recorded::select((start + term).lt(end), value.0, zero.0);
-                    shared.store(panel.slot(term, lane, repeat), ogive_core::Num(value));
-                }
-            }
+            let (of_a, of_b) = fetched.get();
+            a.post(&of_a, start, end);
+            b.post(&of_b, start, end);
             barrier();
-            let sums: Vec<_> = cells.iter().map(|_| Variable::new(zero)).collect();
-            for_range(0, SIDE, 1, |term| {
-                let [a, b] = [(&a, row), (&b, column)].map(|(panel, lane)| {
-                    Vec::from_iter(
-                        (0..panel.repeats).map(|repeat| shared.load(panel.slot(term, lane, repeat), dtype)),
-                    )
-                });
-                cells.iter().zip(&sums).for_each(|(&(i, j), sum)| sum.set(a[i].mul_add(b[j], sum.get())));
+            // The next step's loads are under way while this one is computed.
+            fetched.set(fetch(start + SIDE));
+            for_range(0, SIDE, self.unrolled, |term| {
+                sums.set((0..self.unrolled).fold(sums.get(), |sums, at| {
+                    let (a, b) = (a.read(term + at, row), b.read(term + at, column));
+                    let cells = a.iter().flat_map(|a| b.iter().map(move |&b| (a, b)));
+                    cells.zip(sums).map(|((a, b), sum)| a.mul_add(b, sum)).collect()
+                }));
             });
-            totals.iter().zip(sums).for_each(|(total, sum)| total.add(sum.get()));
+            let add = |(total, sum): (Float, Float)| {
+                let high = total + sum;
+                let low = (total - high) + sum;
+                (high, select(low.is_finite(), low, 0.0))
+            };
+            let (highs, lows) = totals.get().into_iter().zip(sums.get()).map(add).unzip();
+            totals.set(highs);
+            sums.set(lows);
             barrier();
         });
 
-        for (&(i, j), total) in cells.iter().zip(totals) {
-            let (row, column) = (a.first_line + row + SIDE * i, b.first_line + column + SIDE * j);
-            when(row.lt(a.lines) & column.lt(b.lines), || {
-                let position = product.position(&[batch, &[row, column]].concat());
-                if self.direct {
-                    product.slice.store(position, total.get().total());
-                } else {
-                    total.get().store(product.slice, position + part * len);
-                }
-            });
+        let cells: Vec<_> =
+            totals.get().into_iter().zip(sums.get()).map(|(high, low)| Sum { high, low }).collect();
+        let rows = a.vectors(row).flat_map(|first| (0..a.width).map(move |at| first + at));
+        let run = self.direct.unwrap_or(1).min(b.width);
+        for (row, cells) in rows.map(|row| a.first_line + row).zip(cells.chunks(b.repeats)) {
+            let columns =
+                b.vectors(column).flat_map(|first| (0..b.width).step_by(run).map(move |at| first + at));
+            for (column, cells) in columns.map(|column| b.first_line + column).zip(cells.chunks(run)) {
+                when(row.lt(a.lines) & column.lt(b.lines), || {
+                    let position = product.position(&[batch, &[row, column]].concat());
+                    if self.direct.is_some() {
+                        let numbers: Vec<_> = cells.iter().map(|cell| cell.high + cell.low).collect();
+                        product.slice.store_run(position, &numbers, run);
+                    } else {
+                        cells[0].store(product.slice, position + part * len);
+                    }
+                });
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::code::{Arithmetic, Guards};
+use crate::code::{Arithmetic, Features, Guards};
 use crate::memory::MAX_ELEMENTS;
 
 /// What kernels have to allow for on a device.
@@ -10,6 +10,8 @@ use crate::memory::MAX_ELEMENTS;
 pub struct Quirks {
     /// How formulas are recorded.
     pub arithmetic: Arithmetic,
+    /// What it has beyond WebGPU's core.
+    pub features: Features,
     /// Whether subnormal numbers become 0 in f32.
     pub flushes_subnormals: bool,
     /// Whether the device has an f64 that fails the self-test, and is therefore not used.
@@ -26,6 +28,7 @@ impl Quirks {
         let arithmetic = Arithmetic { guards: Guards::None, scales_division: false };
         Self {
             arithmetic,
+            features: Features::default(),
             flushes_subnormals: false,
             faulty_f64: false,
             max_rounds: MAX_ELEMENTS,
@@ -42,6 +45,9 @@ impl fmt::Display for Quirks {
             Guards::Every => "every guard",
         };
         write!(f, "passed with {guards}; binds {} arrays", self.max_buffers)?;
+        if self.features.subgroup > 1 {
+            write!(f, "; subgroups of {}", self.features.subgroup)?;
+        }
         if self.max_rounds < MAX_ELEMENTS {
             write!(f, "; loops kept to {} rounds", self.max_rounds)?;
         }

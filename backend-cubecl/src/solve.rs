@@ -74,7 +74,7 @@ impl Kernel for Solve {
         let [lower, b, solution] = [2, 1, 1].map(|own| Strided::next(self.batch_rank + own));
         let at = |index: &[Int]| [&batch, index].concat();
         for_range(first, end, 1, |row| {
-            let known = Accumulator::new(dtype);
+            let known = Accumulator::empty(dtype);
             for_range(group.place, active.select(row, 0), lanes, |column| {
                 known.add(lower.load(&at(&[row, column]), dtype) * solution.load(&at(&[column]), dtype));
             });

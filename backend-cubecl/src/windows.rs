@@ -46,7 +46,7 @@ pub(crate) fn scatter_add(
     let parts = members.div_ceil((len / 2).max(WINDOWS_PER_UNIT).min(gpu.quirks()?.max_rounds / 2));
 
     let sums = gpu.allocate(dtype, &[rows, parts, len, 2])?;
-    stats::clear(gpu, &sums);
+    stats::clear(gpu, &sums)?;
     let mut arguments = Arguments::default();
     arguments.words([rows * parts, len, parts, members]);
     arguments.input(windows, &layouts[0]);

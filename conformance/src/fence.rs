@@ -165,13 +165,13 @@ impl<M: Memory> Backend for Fence<'_, M> {
         self.inspect("scatter_add", ran.then_some(&*table)).map(|()| ran)
     }
 
-    /// That kernel has no outputs to fence, so a fit is composed from those that do.
     fn has_moments(&self) -> bool {
         false
     }
 
-    fn moments(&self, job: &ogive_core::MomentJob<'_, M>) -> Result<Vec<f64>> {
-        self.backend.moments(job)
+    /// A kernel that takes every job is hidden, so that the composed sums are checked too.
+    fn moments(&self, job: &ogive_core::MomentJob<'_, M>) -> Result<Option<Vec<f64>>> {
+        if self.backend.has_moments() { Ok(None) } else { self.backend.moments(job) }
     }
 
     fn share(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {

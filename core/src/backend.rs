@@ -140,17 +140,19 @@ pub trait Backend: Send + Sync {
         Ok(false)
     }
 
-    /// Whether there is a `moments` kernel.
+    /// Whether `moments` takes every job.
     #[doc(hidden)]
     fn has_moments(&self) -> bool {
         false
     }
 
     /// The sums over rows that a fit needs, in one pass over the design. Those of one response follow another's.
+    ///
+    /// Where a backend gives none, they are composed from the other patterns.
     #[doc(hidden)]
-    fn moments(&self, job: &MomentJob<'_, Self::Memory>) -> Result<Vec<f64>> {
+    fn moments(&self, job: &MomentJob<'_, Self::Memory>) -> Result<Option<Vec<f64>>> {
         let _ = job;
-        fail!(Unsupported, "the {} backend has no kernel for moments", self.name())
+        Ok(None)
     }
 
     /// Runs `task` on each number below `count`, on the backend's threads if it has any.

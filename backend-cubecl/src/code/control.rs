@@ -1,61 +1,68 @@
 //! Variables, branches and loops on the device.
 
-use std::marker::PhantomData;
-
 use ogive_core::real::Values;
-use ogive_core::{DType, Num, Real};
+use ogive_core::{DType, Real};
 
+use super::data::Data;
+use super::float::Recorded;
 use super::int::{Flag, Int, Operand};
-use super::ir::{Guards, Opcode, Statement, Value};
+use super::ir::{Guards, Opcode, Statement, Statements, Value};
 use super::record::{self, block, emit, fresh, push};
-
-/// What a [`Variable`] can hold.
-#[expect(private_interfaces)]
-pub(crate) trait Scalar: Copy {
-    fn value(self) -> Value;
-    fn from_variable(value: Value) -> Self;
-}
-
-#[expect(private_interfaces)]
-impl Scalar for Int {
-    fn value(self) -> Value {
-        self.0
-    }
-
-    fn from_variable(value: Value) -> Self {
-        Self(value)
-    }
-}
+use super::usual;
 
 /// The only way for a value to leave a branch or to last through a loop.
 #[derive(Clone, Copy)]
-pub(crate) struct Variable<T>(Value, PhantomData<T>);
+pub(crate) struct Variable<T> {
+    like: T,
+    /// The id of the place for its first value. The others follow.
+    first: usize,
+}
 
-impl<T: Scalar> Variable<T> {
+impl<T: Data> Variable<T> {
     pub fn new(start: T) -> Self {
-        let variable = Self::like(start);
+        let variable = Self::like(start.clone());
         variable.set(start);
         variable
     }
 
     /// A variable with no value yet.
-    fn like(other: T) -> Self {
-        let variable = fresh(other.value().dtype);
-        push(Statement::Declare { variable });
-        Self(variable, PhantomData)
+    fn like(like: T) -> Self {
+        let places: Vec<_> = like.values().iter().map(|value| fresh(value.dtype)).collect();
+        places.iter().for_each(|&variable| push(Statement::Declare { variable }));
+        Self { like, first: places.first().map_or(0, |place| place.id) }
     }
 
-    pub fn get(self) -> T {
-        T::from_variable(emit(Opcode::Get, self.0.dtype, &[self.0]))
+    fn places(&self) -> impl Iterator<Item = Value> {
+        self.like.values().into_iter().zip(self.first..).map(|(like, id)| Value { id, fixed: false, ..like })
     }
 
-    pub fn set(self, value: T) {
-        push(self.assignment(value));
+    pub fn get(&self) -> T {
+        self.like.rebuilt(&mut self.places().map(|place| emit(Opcode::Get, place.dtype, &[place])))
     }
 
-    fn assignment(self, value: T) -> Statement {
-        Statement::Set { variable: self.0, value: value.value() }
+    pub fn set(&self, data: T) {
+        self.assignments(&data).for_each(push);
     }
+
+    pub fn update(&self, change: impl FnOnce(T) -> T) {
+        self.set(change(self.get()));
+    }
+
+    fn assignments(&self, data: &T) -> impl Iterator<Item = Statement> {
+        self.places().zip(data.values()).map(|(variable, value)| Statement::Set { variable, value })
+    }
+}
+
+/// Runs one of two arms, and gives its result.
+pub(crate) fn either<T: Data>(condition: Flag, then: impl FnOnce() -> T, otherwise: impl FnOnce() -> T) -> T {
+    join(condition, [block(then), block(otherwise)])
+}
+
+fn join<T: Data>(condition: Flag, arms: [(Statements, T); 2]) -> T {
+    let variable = Variable::like(arms[0].1.clone());
+    let arms = arms.map(|(arm, result)| arm.into_iter().chain(variable.assignments(&result)).collect());
+    push(Statement::If { condition: condition.0, arms });
+    variable.get()
 }
 
 /// Runs `body` where the condition holds.
@@ -96,31 +103,25 @@ pub(crate) fn hoisting(wanted: bool, body: impl FnOnce()) {
 }
 
 /// See [`Real::branch`].
-pub(super) fn branch<R: Real<Mask = Flag>, V: Values<R>>(
+pub(super) fn branch<V: Values<Recorded>>(
     mask: Flag,
     then: impl FnOnce() -> V,
     otherwise: impl FnOnce() -> V,
-) -> V
-where
-    Num<R>: Scalar,
-{
-    let ((mut first, mut results), (mut second, mut others)) = (block(then), block(otherwise));
-    let pairs = results.items().iter_mut().zip(others.items());
+) -> V {
+    if usual::assumes(mask) {
+        return then();
+    }
+    let ((first, mut results), (second, mut others)) = (block(then), block(otherwise));
     // Arms that were hoisted whole leave a choice, which can be hoisted after them.
     if first.is_empty() && second.is_empty() || are_short(first.iter().chain(&second)) {
         first.into_iter().chain(second).for_each(push);
-        pairs.for_each(|(result, other)| result.0 = R::select(mask, result.0, other.0));
+        let pairs = results.items().iter_mut().zip(others.items());
+        pairs.for_each(|(result, other)| result.0 = Recorded::select(mask, result.0, other.0));
         return results;
     }
-    let mut variables = Vec::new();
-    for (&mut result, &mut other) in pairs {
-        let variable = Variable::like(result);
-        first.push(variable.assignment(result));
-        second.push(variable.assignment(other));
-        variables.push(variable);
-    }
-    push(Statement::If { condition: mask.0, arms: [first, second] });
-    read(&variables, results)
+    let joined = join(mask, [(first, results.items().to_vec()), (second, others.items().to_vec())]);
+    results.items().copy_from_slice(&joined);
+    results
 }
 
 /// Whether a shader should compute both arms and choose, as it does for the edge cases of a logarithm.
@@ -142,34 +143,26 @@ fn are_short<'a>(mut arms: impl Iterator<Item = &'a Statement>) -> bool {
 }
 
 /// See [`Real::repeat_while`].
-pub(super) fn iterate<R: Real, V: Values<R>>(
+pub(super) fn iterate<V: Values<Recorded>>(
     cap: u32,
-    mut state: V,
+    mut start: V,
     test: impl Fn(V) -> Flag,
     body: impl Fn(V) -> V,
-) -> V
-where
-    Num<R>: Scalar,
-{
-    let variables: Vec<_> = state.items().iter().map(|&start| Variable::new(start)).collect();
-    let rounds = Variable::new(Int::constant(DType::U32, 0));
+) -> V {
+    let (state, rounds) = (Variable::new(start.items().to_vec()), Variable::new(Int::index(0)));
+    let read = || {
+        let mut values = start.clone();
+        values.items().copy_from_slice(&state.get());
+        values
+    };
     // A hidden cap keeps compilers from unrolling the loop.
     let cap = Int::hidden(DType::U32, cap.into());
     repeat_while(
-        || test(read(&variables, state.clone())) & rounds.get().lt(cap),
+        || test(read()) & rounds.get().lt(cap),
         || {
-            let mut next = body(read(&variables, state.clone()));
-            variables.iter().zip(next.items()).for_each(|(variable, &mut value)| variable.set(value));
+            state.set(body(read()).items().to_vec());
             rounds.set(rounds.get() + 1);
         },
     );
-    read(&variables, state)
-}
-
-fn read<R, V: Values<R>>(variables: &[Variable<Num<R>>], mut into: V) -> V
-where
-    Num<R>: Scalar,
-{
-    into.items().iter_mut().zip(variables).for_each(|(item, variable)| *item = variable.get());
-    into
+    read()
 }

@@ -8,14 +8,14 @@
 //! Shader compilers may also assume that no number is NaN or infinite, and so fold or invert a comparison. So NaN
 //! is told by its bits, and a compiler never sees the limit that infinity is compared with.
 
-use ogive_core::real::{Values, select};
+use ogive_core::real::{Values, elementary, select};
 use ogive_core::{DType, Num, Real};
 
-use super::control::{self, Scalar};
+use super::control;
 use super::int::{Flag, Int};
 use super::ir::{Arithmetic, Guards, Opcode, Value};
-use super::product;
 use super::record::{self, Once, emit, once};
+use super::{product, usual};
 
 /// A number in a kernel, with the operators and methods that formulas use.
 pub(crate) type Float = Num<Recorded>;
@@ -71,10 +71,10 @@ fn halves(x: Float) -> [Float; 2] {
 }
 
 /// The fields of f32 or f64.
-pub(super) struct Format {
+pub(crate) struct Format {
     pub bits: DType,
     pub fraction: usize,
-    bias: u64,
+    pub bias: u64,
 }
 
 impl Recorded {
@@ -108,18 +108,18 @@ impl Recorded {
         self.value.dtype.expect("numbers have a type")
     }
 
-    pub(super) fn format(self) -> Format {
+    pub fn format(self) -> Format {
         match self.dtype() {
             DType::F64 => Format { bits: DType::U64, fraction: 52, bias: 1023 },
             _ => Format { bits: DType::U32, fraction: 23, bias: 127 },
         }
     }
 
-    pub(super) fn bits(self) -> Int {
+    pub fn bits(self) -> Int {
         Int(emit(Opcode::Bitcast, Some(self.format().bits), &[self.value]))
     }
 
-    pub(super) fn with_bits(self, bits: Int) -> Self {
+    pub fn with_bits(self, bits: Int) -> Self {
         Self::new(emit(Opcode::Bitcast, self.value.dtype, &[bits.0]), Origin::Opaque)
     }
 
@@ -135,6 +135,10 @@ impl Recorded {
 
     fn apply(op: Opcode, args: &[Value], origin: Origin) -> Self {
         Self::new(emit(op, args[args.len() - 1].dtype, args), origin)
+    }
+
+    pub(super) fn unary(self, op: Opcode) -> Self {
+        Self::apply(op, &[self.guarded], Origin::Any)
     }
 
     /// This number as a factor: products could be regrouped, and a constant could be spread over a sum.
@@ -153,17 +157,6 @@ impl Recorded {
     /// Compilers look through a change of sign.
     fn signed(self, op: Opcode) -> Self {
         Self::apply(op, &[self.value], if self.origin == Origin::Opaque { Origin::Sum } else { self.origin })
-    }
-}
-
-#[expect(private_interfaces)]
-impl Scalar for Float {
-    fn value(self) -> Value {
-        self.0.value
-    }
-
-    fn from_variable(value: Value) -> Self {
-        Num(Recorded::new(value, Origin::Any))
     }
 }
 
@@ -196,6 +189,9 @@ impl Real for Recorded {
     }
 
     fn div(a: Self, b: Self) -> Self {
+        if let Some(quotient) = usual::quotient(Num(a), Num(b)) {
+            return quotient.0;
+        }
         let [a, b] = if arithmetic().scales_division && !b.ordered {
             let scale = select(Num(b).abs().gt(Num(b).min_positive().recip()), 0.25, 1.0);
             [a, b].map(|x| (Num(x) * scale).0)
@@ -235,6 +231,9 @@ impl Real for Recorded {
     }
 
     fn copysign(x: Self, sign: Self) -> Self {
+        if record::features().ptx {
+            return Self::apply(Opcode::CopySign, &[sign.value, x.value], Origin::Opaque);
+        }
         x.with_bits(x.magnitude_bits() | sign.bits() & x.bits_of(-0.0))
     }
 
@@ -322,5 +321,22 @@ impl Real for Recorded {
         body: impl Fn(V) -> V,
     ) -> V {
         control::iterate(cap, state, test, body)
+    }
+
+    fn ln(x: Self) -> Self {
+        usual::elementary(&[x], || elementary::ln(Num(x))).0
+    }
+
+    fn ln_1p(x: Self) -> Self {
+        usual::elementary(&[x], || elementary::ln_1p(Num(x))).0
+    }
+
+    fn ln_1p_parts(x: Self, one_plus_x: Self) -> [Self; 2] {
+        usual::elementary(&[x, one_plus_x], || elementary::ln_1p_parts(Num(x), Num(one_plus_x)))
+            .map(|part| part.0)
+    }
+
+    fn exp(x: Self) -> Self {
+        usual::elementary(&[x], || elementary::exp(Num(x))).0
     }
 }

@@ -82,8 +82,22 @@ impl Int {
         Self::constant(dtype, value) ^ Self::hidden_zero(dtype)
     }
 
+    pub fn dtype(self) -> DType {
+        self.0.dtype.expect("integers have a type")
+    }
+
+    /// The low and the high word of a u64.
+    pub fn halves(self) -> [Self; 2] {
+        [self, self >> 32].map(|half| half.cast(DType::U32))
+    }
+
+    pub fn from_halves([low, high]: [Self; 2]) -> Self {
+        (high.cast(DType::U64) << 32) | low
+    }
+
+    /// The other operand is converted to this one's type.
     fn with(self, op: Opcode, other: impl Operand) -> Self {
-        Self(emit(op, self.0.dtype, &[self.0, other.of_type(self.0.dtype).0]))
+        Self(emit(op, self.0.dtype, &[self.0, other.of_type(self.0.dtype).cast(self.dtype()).0]))
     }
 
     fn compare(self, op: Opcode, other: impl Operand) -> Flag {
@@ -92,6 +106,18 @@ impl Int {
 
     pub fn min(self, other: impl Operand) -> Self {
         self.with(Opcode::Min, other)
+    }
+
+    pub fn max(self, other: impl Operand) -> Self {
+        self.with(Opcode::Max, other)
+    }
+
+    pub fn count_ones(self) -> Self {
+        Self(emit(Opcode::CountOnes, Some(DType::U32), &[self.0]))
+    }
+
+    pub fn trailing_zeros(self) -> Self {
+        Self(emit(Opcode::TrailingZeros, Some(DType::U32), &[self.0]))
     }
 
     pub fn lt(self, other: impl Operand) -> Flag {
@@ -115,6 +141,13 @@ macro_rules! operators {
 }
 operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Rem rem Rem);
 operators!(BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor, Shl shl Shl, Shr shr Shr);
+
+impl Not for Int {
+    type Output = Self;
+    fn not(self) -> Self {
+        self ^ Self::constant(self.dtype(), u64::MAX >> (64 - 8 * self.dtype().size()))
+    }
+}
 
 impl Flag {
     /// `then` where this holds, else `otherwise`.

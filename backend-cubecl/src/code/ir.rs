@@ -10,6 +10,22 @@ pub(crate) struct Signature {
     /// The number of u32 arguments. The first is always 0, which no compiler can know.
     pub words: usize,
     pub arithmetic: Arithmetic,
+    pub features: Features,
+}
+
+/// What kernels use beyond WebGPU's core. By default, nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Features {
+    /// How many neighbouring units shuffle and vote together: a power of 2 up to 32.
+    pub subgroup: usize,
+    /// Whether kernels may hold CUDA's own instructions, and read an array as vectors.
+    pub ptx: bool,
+}
+
+impl Default for Features {
+    fn default() -> Self {
+        Self { subgroup: 1, ptx: false }
+    }
 }
 
 /// How float operations are recorded, so that a device gets them right.
@@ -35,18 +51,25 @@ pub enum Guards {
 
 /// Assigned once, unless it is a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Value {
-    pub id: usize,
+pub(crate) struct Value {
+    pub(super) id: usize,
     /// `None` for a truth value.
-    pub dtype: Option<DType>,
+    pub(super) dtype: Option<DType>,
     /// Whether it is computed ahead of the loop that [`hoisting`](super::hoisting) wraps.
-    pub fixed: bool,
+    pub(super) fixed: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Memory {
     Buffer(usize),
-    Shared,
+    Shared(usize),
+}
+
+/// An array that a cube shares.
+#[derive(Debug)]
+pub(super) struct Shared {
+    pub dtype: DType,
+    pub len: usize,
 }
 
 /// Integers are unsigned, and wrap around.
@@ -57,6 +80,12 @@ pub(super) enum Opcode {
     Word(usize),
     Unit,
     Cube,
+    /// The unit's place in the device's own subgroup.
+    Lane,
+    /// A word of another unit in the subgroup, which is named by its lane or, in PTX, by the XOR of their lanes.
+    Shuffle,
+    /// The votes of the 32 lanes around this one or, in PTX, which of them agree with it.
+    Ballot,
     Load(Memory),
     /// Reads a variable.
     Get,
@@ -66,12 +95,19 @@ pub(super) enum Opcode {
     Div,
     Rem,
     Fma,
+    /// To about 20 bits, of a moderate number. Only in PTX.
+    Reciprocal,
+    /// The second argument with the sign of the first. Only in PTX.
+    CopySign,
     Neg,
     Abs,
     Sqrt,
     Round,
     Floor,
     Min,
+    Max,
+    CountOnes,
+    TrailingZeros,
     Lt,
     Le,
     Eq,
@@ -93,18 +129,22 @@ pub(super) enum Statement {
     Let { out: Value, op: Opcode, args: Vec<Value> },
     Declare { variable: Value },
     Set { variable: Value, value: Value },
-    Store { memory: Memory, index: Value, value: Value },
+    LoadVector { outs: Vec<Value>, memory: Memory, index: Value },
+    Store { memory: Memory, index: Value, values: Vec<Value> },
+    Add { memory: Memory, index: Value, term: Value },
     If { condition: Value, arms: [Statements; 2] },
     While { test: Statements, condition: Value, body: Statements },
     Barrier,
+    SubgroupBarrier,
 }
 
 /// A whole kernel.
 #[derive(Debug)]
 pub(crate) struct Code {
     pub(super) signature: Signature,
-    /// The type and length of the array that a cube shares.
-    pub(super) shared: Option<(DType, usize)>,
+    pub(super) shared: Vec<Shared>,
+    /// The arrays whose elements are atomic.
+    pub(super) atomic: Vec<Memory>,
     pub(super) body: Statements,
     /// Every value's id is below this.
     pub(super) values: usize,
@@ -118,14 +158,18 @@ pub(super) fn prune(block: &mut Statements, used: &mut [bool]) {
             Statement::Let { out, .. } if !used[out.id] => return false,
             Statement::Let { args, .. } => args.iter().for_each(|arg| used[arg.id] = true),
             Statement::Set { value, .. } => used[value.id] = true,
-            Statement::Store { index, value, .. } => (used[index.id], used[value.id]) = (true, true),
+            Statement::LoadVector { index, .. } => used[index.id] = true,
+            Statement::Store { index, values, .. } => {
+                values.iter().chain([&*index]).for_each(|value| used[value.id] = true);
+            }
+            Statement::Add { index, term, .. } => (used[index.id], used[term.id]) = (true, true),
             Statement::If { condition, arms: [first, second] }
             | Statement::While { test: first, condition, body: second } => {
                 used[condition.id] = true;
                 prune(second, used);
                 prune(first, used);
             }
-            Statement::Declare { .. } | Statement::Barrier => {}
+            Statement::Declare { .. } | Statement::Barrier | Statement::SubgroupBarrier => {}
         }
         true
     });

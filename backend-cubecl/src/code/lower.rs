@@ -1,33 +1,40 @@
 //! Turns a recorded kernel into CubeCL's own instructions.
 
-pub(super) mod inline;
-
 use cubecl::frontend::{cast_value, reinterpret_value};
-use cubecl::ir::dialect::{bitwise::*, branch::*, cmp::*, general::*, math::*, memory};
-use cubecl::ir::pliron::{
-    basic_block::BasicBlock, context::Ptr, r#type::TypeHandle, value::Value as Lowered,
+use cubecl::ir::dialect::asm::{InlineAsmOp, InputKind, InputSpec, MemoryClobbers, RegSpec};
+use cubecl::ir::dialect::{
+    atomic::*, bitwise::*, branch::*, cmp::*, general::*, math::*, memory, plane, vector::*,
 };
-use cubecl::ir::types::ArrayType;
+use cubecl::ir::pliron::{
+    basic_block::BasicBlock, context::Ptr, r#type::TypeHandle, r#type::Typed, value::Value as Lowered,
+};
+use cubecl::ir::types::{ArrayType, AtomicType, PointerType, VectorType};
 use cubecl::ir::{ConstantValue, ElemType, OpInserter, Scope, UIntKind};
-use cubecl::prelude::{CUBE_POS, KernelBuilder, ReadValue, UNIT_POS, sync_cube};
+use cubecl::prelude::{CUBE_POS, KernelBuilder, ReadValue, UNIT_POS, UNIT_POS_PLANE, sync_cube, sync_plane};
 use ogive_core::DType;
 
-use super::ir::{Code, Memory, Opcode, Statement, Statements, Value};
+use super::VECTOR_BYTES;
+use super::ir::{Code, Memory, Opcode, Shared, Statement, Statements, Value};
 use crate::memory::element_type;
 
 const WORD: ElemType = ElemType::UInt(UIntKind::U32);
 
 /// Adds the kernel's arguments and body to an empty builder.
 pub(crate) fn lower(code: &Code, builder: &mut KernelBuilder) {
-    let mut buffer = |&dtype| builder.buffer(handle(&builder.scope, Some(dtype)));
-    let buffers = code.signature.buffers.iter().map(&mut buffer).collect();
+    let element = |scope: &Scope, memory, dtype| {
+        let plain = handle(scope, Some(dtype));
+        if code.atomic.contains(&memory) { AtomicType::get(scope.ctx(), plain).into() } else { plain }
+    };
+    let buffer = |(index, &dtype)| builder.buffer(element(&builder.scope, Memory::Buffer(index), dtype));
+    let buffers = code.signature.buffers.iter().enumerate().map(buffer).collect();
     (0..code.signature.words).for_each(|_| _ = builder.scalar(WORD));
     let scope = &builder.scope;
-    let shared = code.shared.map(|(dtype, len)| {
-        let element = handle(scope, Some(dtype));
-        scope.create_shared(ArrayType::get(scope.ctx(), element, len), None)
-    });
-    Lowering { buffers, shared, values: vec![None; code.values] }.statements(scope, &code.body);
+    let share = |(index, &Shared { dtype, len })| {
+        let array = ArrayType::get(scope.ctx(), element(scope, Memory::Shared(index), dtype), len);
+        scope.create_shared(array, code.signature.features.ptx.then_some(VECTOR_BYTES))
+    };
+    let shared = code.shared.iter().enumerate().map(share).collect();
+    Lowering { code, buffers, shared, values: vec![None; code.values] }.statements(scope, &code.body);
 }
 
 fn element(dtype: Option<DType>) -> ElemType {
@@ -38,13 +45,29 @@ fn handle(scope: &Scope, dtype: Option<DType>) -> TypeHandle {
     element(dtype).to_type(scope.ctx_mut())
 }
 
-struct Lowering {
+/// Adds PTX, in which `$0` and so on stand for any result and then the arguments.
+fn assembly(
+    scope: &Scope,
+    text: &str,
+    result: Option<TypeHandle>,
+    args: Vec<Lowered>,
+    memory: MemoryClobbers,
+) -> InlineAsmOp {
+    let outs = Vec::from_iter(result.map(|_| RegSpec::Inferred));
+    let ins = vec![InputSpec::new(InputKind::In, RegSpec::Inferred); args.len()];
+    let op = InlineAsmOp::new(scope.ctx_mut(), Vec::from_iter(result), outs, text.into(), memory, args, ins);
+    scope.register(&op);
+    op
+}
+
+struct Lowering<'a> {
+    code: &'a Code,
     buffers: Vec<Lowered>,
-    shared: Option<Lowered>,
+    shared: Vec<Lowered>,
     values: Vec<Option<Lowered>>,
 }
 
-impl Lowering {
+impl Lowering<'_> {
     fn get(&self, value: Value) -> Lowered {
         self.values[value.id].expect("values are defined before they are used")
     }
@@ -52,10 +75,46 @@ impl Lowering {
     fn pointer(&self, scope: &Scope, memory: Memory, index: Value) -> Lowered {
         let base = match memory {
             Memory::Buffer(position) => self.buffers[position],
-            Memory::Shared => self.shared.expect("shared memory was reserved"),
+            Memory::Shared(position) => self.shared[position],
         };
         let index = cast_value(scope, self.get(index), ElemType::Index.to_type(scope.ctx_mut()));
         scope.register_with_result(&memory::IndexOp::maybe_checked(scope.ctx_mut(), base, index, false))
+    }
+
+    /// The type of a vector of these values, and a pointer to one at `index`.
+    fn vector(&self, scope: &Scope, memory: Memory, index: Value, values: &[Value]) -> (TypeHandle, Lowered) {
+        let (first, element) = (self.pointer(scope, memory, index), handle(scope, values[0].dtype));
+        let vector = VectorType::get(scope.ctx(), element, values.len()).into();
+        let pointer = first.get_type(scope.ctx());
+        let space =
+            pointer.deref(scope.ctx()).downcast_ref::<PointerType>().expect("it is one").address_space;
+        let pointer = PointerType::get(scope.ctx(), vector, space).into();
+        (vector, scope.register_with_result(&ReinterpretCastOp::new(scope.ctx_mut(), pointer, first)))
+    }
+
+    fn store(&self, scope: &Scope, memory: Memory, index: Value, values: &[Value]) {
+        let (pointer, value) = if let &[value] = values {
+            (self.pointer(scope, memory, index), self.get(value))
+        } else {
+            let (vector, pointer) = self.vector(scope, memory, index, values);
+            let values = values.iter().map(|&value| self.get(value)).collect();
+            (pointer, scope.register_with_result(&CompositeConstructOp::new(scope.ctx_mut(), vector, values)))
+        };
+        if self.code.atomic.contains(&memory) {
+            scope.register(&AtomicStoreOp::new(scope.ctx_mut(), pointer, value));
+        } else {
+            scope.register(&memory::StoreOp::new(scope.ctx_mut(), pointer, value));
+        }
+    }
+
+    /// The result of an instruction in PTX. One that is not pure stays where it is.
+    fn ptx(&self, scope: &Scope, text: &str, out: Value, args: &[Value], is_pure: bool) -> Lowered {
+        let args = args.iter().map(|&arg| self.get(arg)).collect();
+        let op = assembly(scope, text, Some(handle(scope, out.dtype)), args, MemoryClobbers::Nomem);
+        if is_pure {
+            op.set_pure(scope.ctx());
+        }
+        op.results(scope.ctx())[0]
     }
 
     /// Fills an inner block, and leaves it open.
@@ -82,9 +141,30 @@ impl Lowering {
                         self.get(*value),
                     ));
                 }
-                Statement::Store { memory, index, value } => {
+                Statement::LoadVector { outs, memory, index } => {
+                    let (_, pointer) = self.vector(scope, *memory, *index, outs);
+                    let vector = scope.register_with_result(&memory::LoadOp::new(scope.ctx_mut(), pointer));
+                    for (at, out) in outs.iter().enumerate() {
+                        let part = CompositeExtractOp::new(scope.ctx_mut(), vector, at);
+                        self.values[out.id] = Some(scope.register_with_result(&part));
+                    }
+                }
+                Statement::Store { memory, index, values } => self.store(scope, *memory, *index, values),
+                Statement::Add { memory, index, term } => {
                     let pointer = self.pointer(scope, *memory, *index);
-                    scope.register(&memory::StoreOp::new(scope.ctx_mut(), pointer, self.get(*value)));
+                    if self.code.atomic.contains(memory) {
+                        scope.register(&AtomicIAddOp::new(scope.ctx_mut(), pointer, self.get(*term)));
+                    } else {
+                        let text =
+                            "{ .reg .u64 at; cvta.to.shared.u64 at, $0; red.shared.add.u32 [at], $1; }";
+                        assembly(
+                            scope,
+                            text,
+                            None,
+                            vec![pointer, self.get(*term)],
+                            MemoryClobbers::ReadWrite,
+                        );
+                    }
                 }
                 Statement::If { condition, arms: [then, otherwise] } => {
                     let op = IfOp::new(scope.ctx_mut(), self.get(*condition));
@@ -100,6 +180,7 @@ impl Lowering {
                     scope.register(&op);
                 }
                 Statement::Barrier => sync_cube::expand(scope),
+                Statement::SubgroupBarrier => sync_plane::expand(scope),
             }
         }
     }
@@ -112,6 +193,7 @@ impl Lowering {
         }
         let subject = args.first().unwrap_or(&out).dtype;
         let (float, flag) = (subject.is_some_and(DType::is_float), subject.is_none());
+        let (ptx, dtype) = (self.code.signature.features.ptx, || out.dtype.expect("it is a number"));
         match op {
             Opcode::Constant(bits) if float => {
                 element(out.dtype).constant(ConstantValue::Float(f64::from_bits(bits))).value(scope)
@@ -124,6 +206,35 @@ impl Lowering {
             Opcode::Unit => UNIT_POS::expand(scope).read_value(scope),
             Opcode::Cube => {
                 cast_value(scope, CUBE_POS::expand(scope).read_value(scope), handle(scope, out.dtype))
+            }
+            Opcode::Lane => UNIT_POS_PLANE::expand(scope).read_value(scope),
+            // CubeCL's own ask only the lanes that happen to be together, which after a branch need not be all.
+            Opcode::Shuffle if ptx => {
+                self.ptx(scope, "shfl.sync.bfly.b32 $0, $1, $2, 31, -1;", out, args, false)
+            }
+            Opcode::Ballot if ptx => {
+                let text = "{ .reg .pred p; setp.ne.u32 p, $1, 0; vote.sync.ballot.b32 $0, p, -1; @!p not.b32 $0, $0; }";
+                self.ptx(scope, text, out, args, false)
+            }
+            Opcode::Shuffle => add!(plane::ShuffleOp, 0, 1),
+            Opcode::Ballot => {
+                let vote = cast_value(scope, self.get(args[0]), handle(scope, None));
+                let votes = scope.register_with_result(&plane::BallotOp::new(scope.ctx_mut(), vote));
+                let lane = UNIT_POS_PLANE::expand(scope).read_value(scope);
+                let lanes = WORD.constant(ConstantValue::UInt(32)).value(scope);
+                let word = scope.register_with_result(&UDivOp::new(scope.ctx_mut(), lane, lanes));
+                let word = cast_value(scope, word, ElemType::Index.to_type(scope.ctx_mut()));
+                scope.register_with_result(&VectorExtractDynamicOp::new(scope.ctx_mut(), votes, word))
+            }
+            Opcode::Reciprocal => {
+                self.ptx(scope, &format!("rcp.approx.ftz.{} $0, $1;", dtype()), out, args, true)
+            }
+            Opcode::CopySign => {
+                self.ptx(scope, &format!("copysign.{} $0, $1, $2;", dtype()), out, args, true)
+            }
+            Opcode::Load(memory) if self.code.atomic.contains(&memory) => {
+                let pointer = self.pointer(scope, memory, args[0]);
+                scope.register_with_result(&AtomicLoadOp::new(scope.ctx_mut(), pointer))
             }
             Opcode::Load(memory) => {
                 let pointer = self.pointer(scope, memory, args[0]);
@@ -146,6 +257,9 @@ impl Lowering {
             Opcode::Round => add!(RoundOp, 0),
             Opcode::Floor => add!(FloorOp, 0),
             Opcode::Min => add!(UMinOp, 0, 1),
+            Opcode::Max => add!(UMaxOp, 0, 1),
+            Opcode::CountOnes => add!(CountOnesOp, 0),
+            Opcode::TrailingZeros => add!(TrailingZerosBitsOp, 0),
             Opcode::Lt if float => add!(FLessThanOp, 0, 1),
             Opcode::Lt => add!(ULessThanOp, 0, 1),
             Opcode::Le => add!(FLessThanOrEqualOp, 0, 1),

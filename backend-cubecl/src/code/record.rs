@@ -4,7 +4,8 @@ use std::{cell::RefCell, collections::HashMap};
 
 use ogive_core::DType;
 
-use super::ir::{self, Code, Opcode, Signature, Statement, Statements, Value};
+use super::ir::{self, Code, Features, Memory, Opcode, Shared, Signature, Statement, Statements, Value};
+use super::usual::Usual;
 
 #[derive(Default)]
 pub(super) struct Recording {
@@ -12,7 +13,11 @@ pub(super) struct Recording {
     pub buffers_taken: usize,
     pub last_taken: bool,
     pub words_taken: usize,
-    pub shared: Option<(DType, usize)>,
+    pub shared: Vec<Shared>,
+    /// Which shared array is each type's scratch.
+    pub scratch: HashMap<DType, usize>,
+    pub atomic: Vec<Memory>,
+    pub usual: Option<Usual>,
     /// The open blocks, outermost first. The very first holds what is computed once, ahead of the kernel's body.
     pub blocks: Vec<Statements>,
     /// The block that takes whatever depends only on fixed values.
@@ -37,6 +42,10 @@ pub(super) fn with<T>(change: impl FnOnce(&mut Recording) -> T) -> T {
     RECORDING.with_borrow_mut(change)
 }
 
+pub(super) fn features() -> Features {
+    with(|recording| recording.signature.features)
+}
+
 /// Records what `kernel` does. It must take every buffer and word of the signature, in order.
 pub(crate) fn record(signature: &Signature, kernel: impl FnOnce()) -> Code {
     let signature = signature.clone();
@@ -47,13 +56,14 @@ pub(crate) fn record(signature: &Signature, kernel: impl FnOnce()) -> Code {
         ..Recording::default()
     });
     let (rest, ()) = block(kernel);
-    let Recording { signature, buffers_taken, last_taken, words_taken, shared, blocks, values, .. } =
-        RECORDING.take();
+    let Recording {
+        signature, buffers_taken, last_taken, words_taken, shared, atomic, blocks, values, ..
+    } = RECORDING.take();
     let taken = (buffers_taken + usize::from(last_taken), words_taken);
     assert_eq!(taken, (signature.buffers.len(), signature.words), "unused arguments");
     let mut body = blocks.into_iter().flatten().chain(rest).collect();
     ir::prune(&mut body, &mut vec![false; values]);
-    Code { signature, shared, body, values }
+    Code { signature, shared, atomic, body, values }
 }
 
 /// Collects apart what `body` records.
@@ -75,7 +85,8 @@ pub(super) fn fresh(dtype: Option<DType>) -> Value {
 }
 
 pub(super) fn emit(op: Opcode, dtype: Option<DType>, args: &[Value]) -> Value {
-    let movable = !matches!(op, Opcode::Load(_)) && args.iter().all(|arg| arg.fixed);
+    let movable =
+        !matches!(op, Opcode::Load(_) | Opcode::Shuffle | Opcode::Ballot) && args.iter().all(|arg| arg.fixed);
     let hoist_to = with(|recording| recording.hoist_to).filter(|_| movable);
     let out = Value { fixed: hoist_to.is_some(), ..fresh(dtype) };
     let statement = Statement::Let { out, op, args: args.to_vec() };
@@ -84,6 +95,12 @@ pub(super) fn emit(op: Opcode, dtype: Option<DType>, args: &[Value]) -> Value {
         None => push(statement),
     }
     out
+}
+
+impl Value {
+    pub(super) fn bitcast(self, to: DType) -> Self {
+        if self.dtype == Some(to) { self } else { emit(Opcode::Bitcast, Some(to), &[self]) }
+    }
 }
 
 /// What `make` gives, computed at the top of the kernel from constants and words alone.

@@ -1,14 +1,13 @@
-//! The kernel: each cube walks its rows block by block, and leaves its share of every sum.
+//! The kernel: each cube walks its rows, and leaves its share of every sum.
 
-use ogive_core::Real;
-
-use super::block::{DesignBlock, spread};
+use super::design::{Design, Spread};
 use crate::code::{
-    Int, Recorded, Slice, Strided, UNITS, barrier, cube, for_range, hoisting, unit, when, word, words,
+    Int, Recorded, Slice, Strided, UNIT_BITS, Variable, cube, for_range, hoisting, reduce_scatter, when,
+    word, words,
 };
 use crate::expression::Expression;
 use crate::kernel::Kernel;
-use crate::sum::{Accumulator, Group, across_groups};
+use crate::sum::{Accumulator, Sum};
 
 /// An input or an output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,15 +21,11 @@ pub(super) struct Port {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct GlmKernel {
     pub expression: Expression,
-    /// The elements of shared memory for a block. One more for each unit and predictor follows them.
-    pub capacity: usize,
-    /// The columns of `beta`; 0 if there is no design.
-    pub predictors: usize,
+    pub spread: Spread,
     /// Those after `x` and `beta`.
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
-    /// The columns of `x` whose sums each unit keeps; 0 if `d_beta` is not wanted.
-    pub columns: usize,
+    pub has_d_beta: bool,
 }
 
 impl Kernel for GlmKernel {
@@ -39,9 +34,9 @@ impl Kernel for GlmKernel {
     }
 
     fn record(&self) {
-        let (dtype, predictors) = (self.expression.dtype(), self.predictors);
-        let [n, rows, rows_per_cube] = words();
-        let block = (predictors > 0).then(|| DesignBlock::next(dtype, self.capacity, predictors, rows));
+        let (dtype, spread) = (self.expression.dtype(), self.spread);
+        let [n, rows_per_cube] = words();
+        let design = (spread.predictors > 0).then(|| Design::next(dtype, spread, self.has_d_beta));
         let arrays: Vec<_> = self.inputs.iter().map(|_| Strided::next(2)).collect();
         // By the program's outputs: where each is stored, or its first partial sum, and the step to the next.
         let (mut stored, mut summed) = (Vec::new(), Vec::new());
@@ -52,11 +47,10 @@ impl Kernel for GlmKernel {
                 stored.extend((0..width).map(|at| (first + at, array, at, width)));
             } else {
                 let pairs = word();
-                summed.extend((0..width).map(|at| (first + at, pairs + at, width, Accumulator::new(dtype))));
+                summed
+                    .extend((0..width).map(|at| (first + at, pairs + at, width, Accumulator::empty(dtype))));
             }
         }
-        let d_beta: Vec<_> = (0..self.columns * predictors).map(|_| Accumulator::new(dtype)).collect();
-        let sharing = block.as_ref().filter(|_| self.columns > 0).map(|block| (block, spread(block.k)));
 
         let mut inputs = Vec::new();
         for (array, port) in arrays.iter().zip(&self.inputs) {
@@ -65,51 +59,37 @@ impl Kernel for GlmKernel {
                 inputs.push((load, (!port.varies).then(|| Recorded::fixed(load(Int::index(0))))));
             }
         }
-        let first = cube() * rows_per_cube;
         let walk = |start: Int| {
-            let height = rows.min(n - start);
-            block.iter().for_each(|block| block.multiply(start, height));
-            let compute = || {
-                let row = start + unit();
-                let mut arguments = block.as_ref().map_or(Vec::new(), DesignBlock::products);
-                arguments.extend(inputs.iter().map(|(load, loaded)| loaded.unwrap_or_else(|| load(row))));
-                let results = self.expression.evaluate(&arguments);
+            let first = start + spread.first_row();
+            let row = first + (spread.lane() & (spread.rows - 1));
+            // All loads come first, so that they are under way together.
+            let rows = design.as_ref().map_or(Vec::new(), |design| design.load(first, n - 1));
+            let given = inputs.iter().map(|(load, loaded)| loaded.unwrap_or_else(|| load(row.min(n - 1))));
+            let given: Vec<_> = given.collect();
+            let products = design.as_ref().map_or(Vec::new(), |design| design.products(&rows));
+            let count = if self.has_d_beta { spread.predictors } else { 0 };
+            let slopes = Variable::new(vec![Recorded::literal(dtype, 0.0); count]);
+            when(spread.lane().lt(spread.rows) & row.lt(n), || {
+                let results = self.expression.evaluate(&[products, given].concat());
                 for &(index, array, at, width) in &stored {
                     array.store(row * width + at, results[index]);
                 }
-                sharing
-                    .iter()
-                    .for_each(|(block, _)| block.set_slopes(&results[stored.len() + summed.len()..]));
-                summed.iter().map(|sum| results[sum.0]).collect()
-            };
-            let nothing = || vec![Recorded::literal(dtype, -0.0); summed.len()];
-            let terms = Recorded::branch(unit().lt(height), compute, nothing);
-            summed.iter().zip(terms).for_each(|((.., sum), term)| sum.add(term));
-            if let Some((block, (column, band))) = sharing {
-                barrier();
-                block.add_rows(&d_beta, column, band, height);
-                barrier();
-            }
+                summed.iter().for_each(|&(index, .., sum)| sum.add(results[index]));
+                slopes.set(results[stored.len() + summed.len()..].to_vec());
+            });
+            design.iter().filter(|_| self.has_d_beta).for_each(|design| design.add_rows(&rows, slopes.get()));
         };
-        let hoists = self.inputs.iter().any(|port| !port.varies);
-        hoisting(hoists, || for_range(first, n.min(first + rows_per_cube), rows, walk));
+        let (first, hoists) = (cube() * rows_per_cube, self.inputs.iter().any(|port| !port.varies));
+        hoisting(hoists, || for_range(first, n.min(first + rows_per_cube), spread.rows_of_cube(), walk));
 
-        barrier();
-        let mut sums: Vec<_> = summed.iter().map(|(.., sum)| (sum.get(), Group::all())).collect();
-        if let Some((_, (_, band))) = sharing {
-            let seated = band.only_if(band.place.lt(band.count));
-            sums.extend(d_beta.iter().map(|sum| (sum.get(), seated)));
+        let sums = summed.iter().map(|(.., sum)| sum.get()).collect();
+        for (&(_, first, width, _), (leads, sum)) in
+            summed.iter().zip(reduce_scatter(sums, 0..UNIT_BITS, UNIT_BITS, Sum::merged))
+        {
+            when(leads, || sum.store(Slice::last(), first + cube() * width));
         }
-        let sums = across_groups(&sums, Int::index(UNITS / 2));
-        for (&(_, first, width, _), sum) in summed.iter().zip(&sums) {
-            when(unit().eq(0), || sum.store(Slice::last(), first + cube() * width));
-        }
-        let Some((block, (column, band))) = sharing else { return };
-        let first = word();
-        for (index, sum) in sums[summed.len()..].iter().enumerate() {
-            let column = column + index / predictors * UNITS;
-            let pair = first + (cube() * block.k + column) * predictors + index % predictors;
-            when(band.place.eq(0) & column.lt(block.k), || sum.store(Slice::last(), pair));
+        if let Some(design) = design.filter(|_| self.has_d_beta) {
+            design.store(Slice::last(), |k| word() + cube() * k * spread.predictors);
         }
     }
 }

@@ -1,34 +1,29 @@
-//! The GLM and row patterns. A cube copies a block of rows into shared memory, and both products by `x` read it there.
+//! The GLM and row patterns. Rows of `x` stay in registers between their two products.
 
-mod block;
+mod design;
 mod kernel;
 
 use ogive_core::{Array, Backend, GlmJob, Result, RowJob, Typed, View};
 
-use crate::code::UNITS;
 use crate::expression::Expression;
 use crate::kernel::Arguments;
 use crate::sum::Partials;
 use crate::{Buffer, Gpu, map};
+use design::Spread;
 use kernel::{GlmKernel, Port};
 
-/// More would leave room for too few cubes at once to hide the wait for memory.
-const SHARED_BYTES: usize = 32 << 10;
-
-/// A unit keeps the sums of at most eight columns in its registers.
-const MAX_COLUMNS: usize = 8 * UNITS;
-
-/// The most units that share the product of one row by `beta`.
-const MAX_SEGMENTS: usize = 32;
-
-/// The most sums that a unit keeps in all, each in two registers.
+/// The most sums of outputs that a unit keeps.
 const MAX_SUMS: usize = 40;
 
-/// About as many cubes as a large GPU runs at once.
-const CUBES: usize = 1024;
+/// The cubes for each multiprocessor, of which the most are taken that leave each `LEAST_ROWS`. Whatever number a
+/// multiprocessor runs at once is likely to divide these, so that none idles at the end.
+const CUBES: [usize; 5] = [12, 6, 4, 2, 1];
 
-/// More than the rounds that a block takes in the kernel's own loops.
-const BLOCK_ROUNDS: usize = 300;
+/// Fewer rows would not repay a cube's sums of all columns.
+const LEAST_ROWS: usize = 64;
+
+/// More than the rounds that a step takes in the kernel's own loops.
+const STEP_ROUNDS: usize = 16;
 
 pub(crate) fn run(
     gpu: &Gpu,
@@ -47,41 +42,36 @@ pub(crate) fn fused(
     d_beta: Option<&Array<Buffer>>,
 ) -> Result<bool> {
     let (expression, n, quirks) = (Expression::Program(job.program), job.inputs[0].shape()[0], gpu.quirks()?);
-    let [k, predictors] =
-        job.design.as_ref().map_or([0; 2], |[_, beta]| [0, 1].map(|axis| beta.shape()[axis]));
-    let room = gpu.properties().hardware.max_shared_memory_size.min(SHARED_BYTES) / expression.dtype().size();
-    let capacity = room.saturating_sub(predictors * UNITS);
-    // An odd pitch spreads a column over the banks of shared memory.
-    let pitch = k | 1;
+    let dtype = expression.dtype();
+    let spread = job.design.as_ref().map_or(Some(Spread::NONE), |[x, beta]| {
+        let is_row_major = x.layout().strides()[1] == 1;
+        Spread::new(
+            dtype,
+            [beta.shape()[0], beta.shape()[1]],
+            is_row_major,
+            gpu.run_length(x.data(), dtype, x.layout()),
+        )
+    });
     let ports: Vec<_> = outputs
         .iter()
         .map(|output| Port { width: output.len() / output.shape()[0], varies: output.shape()[0] > 1 })
         .collect();
-    let columns = d_beta.map_or(0, |_| k.div_ceil(UNITS).next_power_of_two());
-    let sums =
-        ports.iter().filter(|port| !port.varies).map(|port| port.width).sum::<usize>() + columns * predictors;
+    let sums = ports.iter().filter(|port| !port.varies).map(|port| port.width).sum::<usize>();
     let read = job.design.iter().flatten().chain(&job.inputs);
     let buffers = read.clone().count() + ports.iter().filter(|port| port.varies).count() + 1;
-    if k > MAX_COLUMNS
-        || pitch > capacity
-        || 2 * capacity < room
-        || sums > MAX_SUMS
-        || buffers > quirks.max_buffers
-    {
+    let Some(spread) = spread.filter(|_| sums <= MAX_SUMS && buffers <= quirks.max_buffers) else {
         return Ok(false);
-    }
-    let (rows, profile) = ((capacity / pitch).min(UNITS), expression.profile());
-    let most = (quirks.max_rounds / (BLOCK_ROUNDS + profile.rounds)).max(1);
-    let blocks = n.div_ceil(rows).div_ceil(CUBES).min(most);
-    let cubes = n.div_ceil(rows * blocks);
+    };
+    let (rows, profile) = (spread.rows_of_cube(), expression.profile());
+    let most = (quirks.max_rounds / (STEP_ROUNDS + profile.rounds)).max(1);
+    let cubes = CUBES.map(|each| each * gpu.processors());
+    let wanted = cubes.into_iter().find(|cubes| n >= cubes * LEAST_ROWS).unwrap_or(gpu.processors());
+    let steps = n.div_ceil(rows).div_ceil(wanted).min(most);
+    let cubes = n.div_ceil(rows * steps);
 
     let (mut arguments, mut partials) = (Arguments::default(), Partials::default());
-    arguments.words([n, rows, rows * blocks]);
-    if let Some([x, _]) = &job.design {
-        let [row_stride, column_stride] = [0, 1].map(|axis| x.layout().strides()[axis].unsigned_abs());
-        let row_major = k > 1 && column_stride <= row_stride;
-        arguments.words([k, pitch, (UNITS / rows).min(MAX_SEGMENTS).min(k), row_major.into()]);
-    }
+    arguments.words([n, rows * steps]);
+    arguments.words(job.design.as_ref().map(|[x, _]| x.shape()[1]));
     read.for_each(|input| arguments.input(input, input.layout()));
     for (output, port) in outputs.iter().zip(&ports) {
         if port.varies {
@@ -92,7 +82,7 @@ pub(crate) fn fused(
     }
     arguments.words(d_beta.map(|d_beta| partials.reserve(d_beta, cubes)));
 
-    let hoists = profile.hoists && blocks >= map::HOISTING_STEPS;
+    let hoists = profile.hoists && steps >= map::HOISTING_STEPS;
     let port = |input: &View<'_, Buffer>| Port {
         width: input.shape()[1],
         varies: !hoists || input.layout().strides()[0] != 0,
@@ -100,11 +90,8 @@ pub(crate) fn fused(
     let inputs = job.inputs.iter().map(port).collect();
     partials.gather(gpu, expression.dtype(), |scratch| {
         scratch.into_iter().for_each(|scratch| arguments.output(scratch));
-        gpu.run(
-            GlmKernel { expression, capacity, predictors, inputs, outputs: ports, columns },
-            cubes,
-            arguments,
-        )
+        let kernel = GlmKernel { expression, spread, inputs, outputs: ports, has_d_beta: d_beta.is_some() };
+        gpu.run(kernel, cubes, arguments)
     })?;
     Ok(true)
 }

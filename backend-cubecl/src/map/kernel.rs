@@ -1,18 +1,30 @@
 //! The kernel that walks a tile over the terms, and stores or sums each output.
 
-use ogive_core::Real;
-
 use crate::code::{
-    Flag, Int, Recorded, Slice, Strided, cube, for_range, hoisting, unit, unravel, when, word, words,
+    Element, Flag, Float, Int, Recorded, Slice, Strided, UNIT_BITS, Variable, cube, either, for_range,
+    hoisting, reduce_scatter, unit, unravel, when, word, words,
 };
 use crate::expression::Expression;
 use crate::kernel::Kernel;
 use crate::sum::{Accumulator, Group, Sum, across_groups};
 
+/// Where an input comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Source {
+    /// Whether it lies in the one buffer that several share.
+    pub packed: bool,
+    /// Whether it is loaded once, ahead of the loop.
+    pub fixed: bool,
+    /// The length of the aligned runs that a batch lies in.
+    pub run: usize,
+}
+
 /// Where an output goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Sink {
-    Stored,
+    Stored {
+        run: usize,
+    },
     Summed {
         /// Whether the sum runs along a unit's loop. If not, the cube finishes it in every step.
         along: bool,
@@ -25,10 +37,11 @@ pub(super) enum Sink {
 pub(super) struct Map {
     pub expression: Expression,
     pub rank: usize,
-    /// For each input, whether it lies in the one buffer that several share.
-    pub packed: Vec<bool>,
-    /// For each input, whether it is loaded once, ahead of the loop.
-    pub fixed: Vec<bool>,
+    /// Whether the whole cube walks along the only axis.
+    pub flat: bool,
+    /// The terms that a unit loads together in each step.
+    pub batch: usize,
+    pub sources: Vec<Source>,
     /// The formula's output that the first sink takes.
     pub first: usize,
     pub sinks: Vec<Sink>,
@@ -50,28 +63,36 @@ impl Kernel for Map {
 
     fn record(&self) {
         let dtype = self.expression.dtype();
-        let place = unravel(cube(), self.rank);
+        let place = if self.flat { vec![Int::index(0), cube()] } else { unravel(cube(), self.rank) };
         let (outer, &[across_chunk, along_chunk]) = place.split_last_chunk().expect("the rank is at least 2");
-        let [(across_len, across), (along_len, along)] = [(); 2].map(|()| {
-            let [len, count, stride] = words();
-            (len, Group { place: unit() / stride % count, stride, count })
-        });
+        let [(across_len, across), (along_len, along)] = if self.flat {
+            let (zero, one) = (Int::index(0), Int::index(1));
+            [(one, Group { place: zero, stride: one, count: one }), (word(), Group::all())]
+        } else {
+            [(); 2].map(|()| {
+                let [len, count, stride] = words();
+                (len, Group { place: unit() / stride % count, stride, count })
+            })
+        };
         let steps = word();
         let tile = Group { count: across.count * along.count, ..Group::all() };
         let column = across_chunk * across.count + across.place;
-        let seated = unit().lt(tile.count);
+        let seated = if self.flat { Int::index(0) } else { unit() }.lt(tile.count);
         let in_range = seated & column.lt(across_len);
         let at = |across: Int, along: Int| [outer, &[across, along]].concat();
 
         let mut pack = None;
         let mut buffer = |packed| if packed { *pack.get_or_insert_with(Slice::next) } else { Slice::next() };
         let inputs: Vec<_> =
-            self.packed.iter().map(|&packed| Strided::within(buffer(packed), self.rank)).collect();
+            self.sources.iter().map(|source| Strided::within(buffer(source.packed), self.rank)).collect();
         let (mut stored, mut stepwise, mut accumulated) = (Vec::new(), Vec::new(), Vec::new());
         for (index, &sink) in (self.first..).zip(&self.sinks) {
-            let Sink::Summed { along: runs_along, direct } = sink else {
-                stored.push((index, Strided::next(self.rank)));
-                continue;
+            let (runs_along, direct) = match sink {
+                Sink::Summed { along, direct } => (along, direct),
+                Sink::Stored { run } => {
+                    stored.push((index, Strided::next(self.rank), run));
+                    continue;
+                }
             };
             let slice = if direct { Slice::next() } else { Slice::last() };
             let (array, runs_across) = (Strided::within(slice, self.rank), word().eq(1));
@@ -81,15 +102,15 @@ impl Kernel for Map {
                 accumulated.push((
                     index,
                     sum(Group::select(runs_across, tile, along)),
-                    Accumulator::new(dtype),
+                    Accumulator::empty(dtype),
                 ));
             } else {
                 stepwise.push((index, sum(across.only_if(runs_across))));
             }
         }
         let [stepwise_reach, accumulated_reach] = words();
-        let write = |output: &Summed, sum: Sum, active: Flag, along: Int| {
-            when(active & output.group.place.eq(0), || {
+        let write = |output: &Summed, sum: Sum, leads: Flag, along: Int| {
+            when(leads, || {
                 let position = output.array.position(&at(output.across.select(across_chunk, column), along));
                 if output.direct {
                     output.array.slice.store(position, sum.total());
@@ -100,38 +121,81 @@ impl Kernel for Map {
         };
 
         let ahead = [outer, &[column.min(across_len - 1)]].concat();
-        let load_ahead =
-            |(input, &fixed): (&Strided, &bool)| fixed.then(|| Recorded::fixed(input.load(&ahead, dtype)));
-        let loaded: Vec<_> = inputs.iter().zip(&self.fixed).map(load_ahead).collect();
-        let start = along_chunk * steps * along.count + along.place;
-        let walk = |step: Int| {
-            let row = start + step * along.count;
-            let (active, here) = (in_range & row.lt(along_len), at(column, row));
-            let summed: Vec<_> =
-                accumulated.iter().map(|sum| sum.0).chain(stepwise.iter().map(|sum| sum.0)).collect();
-            let compute = || {
-                let load = |(input, loaded): (&Strided, &Option<_>)| {
-                    loaded.unwrap_or_else(|| input.load(&here, dtype))
+        let load_ahead = |(input, source): (&Strided, &Source)| {
+            source.fixed.then(|| Recorded::fixed(input.load(&ahead, dtype)))
+        };
+        let fixed: Vec<_> = inputs.iter().zip(&self.sources).map(load_ahead).collect();
+        let varying = || inputs.iter().zip(&self.sources).filter(|(_, source)| !source.fixed);
+        // The results of each term in the batch from `row` on. Past the end, the last term is repeated.
+        let compute = |row: Int, is_whole: Flag| -> Vec<Vec<Float>> {
+            let whole = || {
+                let load = |(input, source): (&Strided, &Source)| {
+                    input.load_along(&at(column, row), self.batch, source.run)
                 };
-                let results =
-                    self.expression.evaluate(&inputs.iter().zip(&loaded).map(load).collect::<Vec<_>>());
-                stored.iter().for_each(|(index, array)| array.store(&here, results[*index]));
-                summed.iter().map(|&index| results[index]).collect()
+                varying().map(load).collect()
             };
-            let terms =
-                Recorded::branch(active, compute, || vec![Recorded::literal(dtype, -0.0); summed.len()]);
-            accumulated.iter().zip(&terms).for_each(|((_, _, sum), &term)| sum.add(term));
-            let terms = stepwise.iter().zip(&terms[accumulated.len()..]);
-            let sums: Vec<_> = terms.map(|((_, output), &term)| (Sum::of(term), output.group)).collect();
-            for ((_, output), sum) in stepwise.iter().zip(across_groups(&sums, stepwise_reach)) {
-                write(output, sum, active, row);
+            let ragged = || {
+                let places =
+                    Vec::from_iter((0..self.batch).map(|item| at(column, (row + item).min(along_len - 1))));
+                varying()
+                    .map(|(input, _)| {
+                        places.iter().map(|place| input.slice.get(input.position(place))).collect()
+                    })
+                    .collect()
+            };
+            let loaded: Vec<Vec<Element>> =
+                if self.batch == 1 { whole() } else { either(is_whole, whole, ragged) };
+            let evaluate = |item: usize| {
+                let mut own = loaded.iter().map(|batch| batch[item].float(dtype));
+                self.expression
+                    .evaluate(&Vec::from_iter(fixed.iter().filter_map(|fixed| fixed.or_else(|| own.next()))))
+            };
+            (0..self.batch).map(evaluate).collect()
+        };
+        let keep = |row: Int, results: &[Vec<Float>], is_whole: bool| {
+            for (index, array, run) in &stored {
+                let numbers: Vec<_> = results.iter().map(|term| term[*index]).collect();
+                array.store_along(&at(column, row), &numbers, if is_whole { *run } else { 1 });
+            }
+            for &(index, _, sum) in &accumulated {
+                sum.set(results.iter().fold(sum.get(), |sum, term| sum.plus(term[index])));
             }
         };
-        hoisting(self.fixed.contains(&true), || for_range(0, steps, 1, walk));
+        let start = along_chunk * steps * along.count + along.place;
+        let walk = |step: Int| {
+            let row = (start + step * along.count) * self.batch;
+            let (active, is_whole) = (in_range & row.lt(along_len), (row + (self.batch - 1)).lt(along_len));
+            let terms = Variable::new(vec![Recorded::literal(dtype, -0.0); stepwise.len()]);
+            when(active, || {
+                let results = compute(row, is_whole);
+                terms.set(stepwise.iter().map(|&(index, _)| results[0][index]).collect());
+                if self.batch == 1 {
+                    return keep(row, &results, true);
+                }
+                when(is_whole, || keep(row, &results, true));
+                when(!is_whole, || {
+                    for item in 0..self.batch - 1 {
+                        when((row + item).lt(along_len), || keep(row + item, &results[item..=item], false));
+                    }
+                });
+            });
+            let terms = stepwise.iter().zip(terms.get());
+            let sums: Vec<_> = terms.map(|((_, output), term)| (Sum::of(term), output.group)).collect();
+            for ((_, output), sum) in stepwise.iter().zip(across_groups(&sums, stepwise_reach)) {
+                write(output, sum, active & output.group.place.eq(0), row);
+            }
+        };
+        hoisting(self.sources.iter().any(|source| source.fixed), || for_range(0, steps, 1, walk));
 
         let sums: Vec<_> = accumulated.iter().map(|(_, output, sum)| (sum.get(), output.group)).collect();
-        for ((_, output, _), sum) in accumulated.iter().zip(across_groups(&sums, accumulated_reach)) {
-            write(output, sum, in_range, along_chunk);
+        let totals = if self.flat {
+            reduce_scatter(sums.iter().map(|&(sum, _)| sum).collect(), 0..UNIT_BITS, UNIT_BITS, Sum::merged)
+        } else {
+            let leads = sums.iter().map(|(_, group)| in_range & group.place.eq(0));
+            leads.zip(across_groups(&sums, accumulated_reach)).collect()
+        };
+        for ((_, output, _), (leads, sum)) in accumulated.iter().zip(totals) {
+            write(output, sum, leads, along_chunk);
         }
     }
 }

@@ -4,21 +4,28 @@ mod kernel;
 mod pack;
 mod plan;
 
-use ogive_core::{Array, Layout, Result, Typed, View};
+use ogive_core::{Array, Layout, Memory, Result, Typed, View};
 
+use crate::code::VECTOR_BYTES;
 use crate::expression::Expression;
 use crate::kernel::Arguments;
 use crate::sum::{Partials, reach};
 use crate::{Buffer, Gpu};
-use kernel::{Map, Sink};
+use kernel::{Map, Sink, Source};
 use pack::Pack;
-use plan::Plan;
+use plan::{Limits, Plan, TREE_ROUNDS};
 
 /// From this many steps of a unit's loop on, hoisting repays a second compilation of the program.
 pub(crate) const HOISTING_STEPS: usize = 4;
 
+/// A formula of up to so many steps waits for memory, unless each unit loads a batch of terms at once.
+const BATCHED_STEPS: usize = 150;
+
 /// A smaller sum is finished by the second launch even if it need not be, so that small shapes share kernels.
 const DIRECT_LEN: usize = 4096;
+
+/// From this many terms on one axis, a kernel that needs no division to find them repays its compilation.
+const FLAT_LEN: usize = 1 << 18;
 
 pub(crate) fn run(
     gpu: &Gpu,
@@ -61,14 +68,30 @@ fn run_some(
     let spread = outputs.iter().map(|output| Layout::contiguous(output.shape()).broadcast_to(shape));
     let mut layouts: Vec<_> = inputs.iter().map(|input| input.layout().clone()).chain(spread).collect();
     let profile = expression.profile();
-    let plan = Plan::arrange(&mut layouts, inputs.len(), gpu.quirks()?.max_rounds, profile.rounds);
+    let steps = (gpu.quirks()?.max_rounds / (profile.rounds + TREE_ROUNDS)).max(1);
+    let limits = Limits { processors: gpu.processors(), steps };
+    let mut plan = Plan::arrange(&mut layouts, inputs.len(), limits);
     let (input_layouts, output_layouts) = layouts.split_at(inputs.len());
-    let (grid, rank) = (plan.grid(layouts[0].shape()), layouts[0].shape().len());
+    let (shape, rank) = (layouts[0].shape(), layouts[0].shape().len());
+    let is_stepwise =
+        |output| (0..rank).any(|axis| plan::is_summed(output, axis)) && !plan::is_summed(output, rank - 1);
+    let is_light = profile.rounds == 0 && profile.size <= BATCHED_STEPS;
+    if gpu.unrolls() && is_light && !output_layouts.iter().any(is_stepwise) {
+        plan = plan.batched(VECTOR_BYTES / expression.dtype().size(), shape, limits);
+    }
+    let hoists = profile.hoists && plan.steps * plan.batch >= HOISTING_STEPS;
+    // Small calls keep to the general kernel, so that a program's variants are few.
+    let (grid, flat) = (plan.grid(shape), plan.is_flat(shape) && shape[1] >= FLAT_LEN);
+    let run = |handle, dtype, layout| if plan.batch > 1 { gpu.run_length(handle, dtype, layout) } else { 1 };
 
     let mut arguments = Arguments::default();
-    arguments.words(grid.iter().copied());
-    for axis in [plan.across, plan.along] {
-        arguments.words([axis.len, axis.lanes, axis.spacing]);
+    if flat {
+        arguments.words([plan.along.len]);
+    } else {
+        arguments.words(grid.iter().copied());
+        for axis in [plan.across, plan.along] {
+            arguments.words([axis.len, axis.lanes, axis.spacing]);
+        }
     }
     arguments.words([plan.steps]);
     for (index, (input, layout)) in inputs.iter().zip(input_layouts).enumerate() {
@@ -81,7 +104,7 @@ fn run_some(
         let summed = |axis: usize| plan::is_summed(layout, axis);
         let parts: usize = (0..rank).filter(|&axis| summed(axis)).map(|axis| grid[axis]).product();
         if !(0..rank).any(summed) {
-            sinks.push(Sink::Stored);
+            sinks.push(Sink::Stored { run: run(output.memory().data(), output.dtype(), layout) });
             arguments.output(output);
             arguments.layout(layout);
             continue;
@@ -99,12 +122,16 @@ fn run_some(
     }
     arguments.words(widest.map(reach));
 
-    let hoists = profile.hoists && plan.steps >= HOISTING_STEPS;
-    let fixed = input_layouts.iter().map(|layout| hoists && layout.strides()[rank - 1] == 0).collect();
+    let source = |((input, layout), &packed): ((&View<'_, Buffer>, &Layout), &bool)| Source {
+        packed,
+        fixed: hoists && layout.strides()[rank - 1] == 0,
+        run: if plan.batch > 1 { gpu.run_length(input.data(), input.dtype(), layout) } else { 1 },
+    };
+    let sources = inputs.iter().zip(input_layouts).zip(packed).map(source).collect();
     partials.gather(gpu, expression.dtype(), |scratch| {
         scratch.into_iter().for_each(|scratch| arguments.output(scratch));
         let cubes = grid.iter().copied().fold(1, usize::saturating_mul);
-        gpu.run(Map { expression, rank, packed: packed.into(), fixed, first, sinks }, cubes, arguments)
+        gpu.run(Map { expression, rank, flat, batch: plan.batch, sources, first, sinks }, cubes, arguments)
     })
 }
 

@@ -8,14 +8,24 @@ use ogive_core::{Dims, Layout};
 
 use crate::code::UNITS;
 
-/// About twice the cubes that a large GPU runs at once. More would only lengthen the second launch.
-const CUBES: usize = 2048;
+/// The cubes for each multiprocessor. The more there are, the less of the device idles while the last ones run. A flat
+/// plan gets the second number, as its cubes start cheaply.
+const CUBES: [usize; 2] = [30, 60];
+
+/// What a plan must keep to.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    /// The device's multiprocessors.
+    pub processors: usize,
+    /// The most steps of a unit's loop.
+    pub steps: usize,
+}
 
 /// The elements that one access to memory fetches.
 const SECTOR: usize = 8;
 
 /// The most rounds that a step spends in trees over the cube.
-const TREE_ROUNDS: usize = 64;
+pub(super) const TREE_ROUNDS: usize = 64;
 
 /// One of the two axes of a tile.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +43,8 @@ pub(super) struct Plan {
     pub across: Side,
     pub along: Side,
     pub steps: usize,
+    /// The neighbouring terms along the loop that a unit takes in each step.
+    pub batch: usize,
 }
 
 /// Whether an output, broadcast to the shape of the terms, is summed over `axis`.
@@ -42,16 +54,13 @@ pub(super) fn is_summed(output: &Layout, axis: usize) -> bool {
 
 impl Plan {
     /// Plans for the layouts of the inputs and then the outputs, and orders their axes as `[.., across, along]`.
-    ///
-    /// A unit's loops may make `max_rounds` rounds, of which the formula takes `rounds` in each step.
-    pub fn arrange(layouts: &mut [Layout], inputs: usize, max_rounds: usize, rounds: usize) -> Self {
+    pub fn arrange(layouts: &mut [Layout], inputs: usize, limits: Limits) -> Self {
         Layout::coalesce(layouts);
         // Each rank is a kernel of its own, so only even ones are used.
         if layouts[0].shape().len() % 2 == 1 {
             layouts.iter_mut().for_each(|layout| *layout = layout.with_new_axis(0));
         }
         let shape = layouts[0].shape();
-        let max_steps = (max_rounds / (rounds + TREE_ROUNDS)).max(1);
         let pairs =
             (0..shape.len()).rev().flat_map(|inner| (0..shape.len()).map(move |outer| (inner, outer)));
         let tiles = pairs.filter(|&(inner, outer)| inner != outer).flat_map(|(inner, outer)| {
@@ -68,7 +77,7 @@ impl Plan {
             })
         });
         let costed = tiles.map(|(across, along, columns, rows)| {
-            let plan = Self::stepping(shape, across, along, max_steps);
+            let plan = Self::stepping(shape, across, along, limits);
             let traffic = layouts.iter().map(|layout| waste(layout, columns, rows)).sum();
             (plan, plan.cost(&layouts[inputs..], traffic))
         });
@@ -86,17 +95,31 @@ impl Plan {
     }
 
     /// The tile with as many steps as leave enough cubes.
-    fn stepping(shape: &[usize], across: Side, along: Side, max_steps: usize) -> Self {
-        let tiles = Self { across, along, steps: 1 }.grid(shape);
-        let wanted = tiles.iter().copied().fold(1, usize::saturating_mul).div_ceil(CUBES).min(max_steps);
-        Self { across, along, steps: tiles[along.axis].div_ceil(tiles[along.axis].div_ceil(wanted)) }
+    fn stepping(shape: &[usize], across: Side, along: Side, limits: Limits) -> Self {
+        let plan = Self { across, along, steps: 1, batch: 1 };
+        let cubes = limits.processors * CUBES[usize::from(plan.is_flat(shape))];
+        let tiles = plan.grid(shape);
+        let wanted = tiles.iter().copied().fold(1, usize::saturating_mul).div_ceil(cubes).min(limits.steps);
+        Self { steps: tiles[along.axis].div_ceil(tiles[along.axis].div_ceil(wanted)), ..plan }
+    }
+
+    /// Whether there is only one axis, which the whole cube walks along.
+    pub fn is_flat(&self, shape: &[usize]) -> bool {
+        shape.len() == 2 && self.across.len == 1 && self.along.lanes == UNITS
+    }
+
+    /// The same plan in batches, if the tile has room for those and they leave enough cubes.
+    pub fn batched(self, batch: usize, shape: &[usize], limits: Limits) -> Self {
+        let plan = Self { steps: self.steps.div_ceil(batch), batch, ..self };
+        let cubes = plan.grid(shape).iter().copied().fold(1, usize::saturating_mul);
+        if self.along.len >= batch * self.along.lanes && cubes >= 4 * limits.processors { plan } else { self }
     }
 
     /// The cubes on each axis.
     pub fn grid(&self, shape: &[usize]) -> Dims {
         let mut grid = Dims::from(shape);
         grid[self.across.axis] = self.across.len.div_ceil(self.across.lanes);
-        grid[self.along.axis] = self.along.len.div_ceil(self.along.lanes * self.steps);
+        grid[self.along.axis] = self.along.len.div_ceil(self.along.lanes * self.steps * self.batch);
         grid
     }
 
@@ -142,7 +165,7 @@ mod tests {
     /// The plan for a row-major input, summed to `output`.
     fn plan(shape: &[usize], output: &[usize]) -> (Plan, Layout) {
         let mut layouts = [Layout::contiguous(shape), Layout::contiguous(output).broadcast_to(shape)];
-        let plan = Plan::arrange(&mut layouts, 1, 60_000, 0);
+        let plan = Plan::arrange(&mut layouts, 1, Limits { processors: 64, steps: 1000 });
         (plan, layouts[0].clone())
     }
 

@@ -1,11 +1,13 @@
 //! Finds a device's [`Quirks`] on its first use, or refuses it.
 
+mod features;
 mod probe;
 
+use cubecl::ir::features::Plane;
 use cubecl_common::device::ServiceId;
 use ogive_core::{Backend, DType, Error, ErrorKind, Interner, Result};
 
-use crate::code::{Arithmetic, Guards, UNITS};
+use crate::code::{Arithmetic, Features, Guards, UNITS};
 use crate::{Destination, Gpu, Quirks};
 use probe::Findings;
 
@@ -19,7 +21,9 @@ impl Gpu {
         static KNOWN: Interner<ServiceId, Result<Quirks>> = Interner::new();
         let client = match (&self.destination, self.assumed) {
             (_, Some(quirks)) => return Ok(quirks),
-            (Destination::Offline(_), None) => return Ok(Quirks::none(self.bindings())),
+            (Destination::Offline(_), None) => {
+                return Ok(Quirks { features: self.offered(), ..Quirks::none(self.bindings()) });
+            }
             (Destination::Device(client), None) => client,
         };
         // A refusal is kept. A test that could not run is no verdict, and is tried again.
@@ -45,6 +49,25 @@ impl Gpu {
         let arithmetic = Arithmetic { guards, scales_division: true };
         let gpu = self.assuming(Quirks { arithmetic, ..Quirks::none(self.bindings()) });
         _ = ([DType::F32, DType::F64].map(|dtype| probe::arithmetic(&gpu, dtype)), probe::max_rounds(&gpu));
+        gpu.with_features(self.offered());
+    }
+
+    /// The same device with these features, if they pass their probe. Tests turn on those that a driver does not offer.
+    pub fn with_features(&self, features: Features) -> Option<Self> {
+        let gpu = self.assuming(Quirks { features, ..self.quirks().ok()? });
+        features::work(&gpu, features.subgroup).unwrap_or(false).then_some(gpu)
+    }
+
+    /// The features that the device says it has.
+    fn offered(&self) -> Features {
+        let properties = self.properties();
+        if !properties.features.plane.contains(Plane::Ops) {
+            return Features::default();
+        }
+        Features {
+            subgroup: (properties.hardware.plane_size_min as usize).clamp(1, 32),
+            ptx: self.name() == "cuda",
+        }
     }
 
     fn bindings(&self) -> usize {
@@ -65,7 +88,11 @@ impl Gpu {
         let has_f64 = self.assuming(base).supports(DType::F64);
         match choose(base, first, has_f64, |arithmetic, dtype| probe::arithmetic(&with(arithmetic), dtype))? {
             Ok(quirks) => {
-                Ok(Ok(Quirks { max_rounds: probe::max_rounds(&with(quirks.arithmetic))?, ..quirks }))
+                let quirks = Quirks { max_rounds: probe::max_rounds(&with(quirks.arithmetic))?, ..quirks };
+                let works = |&features: &Features| {
+                    features.subgroup > 1 && self.assuming(quirks).with_features(features).is_some()
+                };
+                Ok(Ok(Quirks { features: Some(self.offered()).filter(works).unwrap_or_default(), ..quirks }))
             }
             refusal => Ok(refusal),
         }

@@ -1,7 +1,6 @@
 //! Reductions, running sums, sorts and selection.
 //!
-//! The kernels are not generic: their [`types`] are bound at launch. They use no subgroup operation and no
-//! float atomic, never wait for another cube, and fit 32 KiB of shared memory.
+//! The kernels use no float atomic, never wait for another cube, and fit 32 KiB of shared memory.
 
 mod order;
 mod partial_sort;
@@ -13,43 +12,18 @@ mod search;
 mod select;
 mod sort;
 mod transpose;
-mod types;
 
-use cubecl::prelude::*;
 use cubecl::server::Handle;
-use ogive_core::{Array, Backend, DType, Error, ErrorKind, Memory, Result, Typed, View};
+use ogive_core::{Array, Backend, DType, Error, ErrorKind, Memory, Result, Typed};
 
-use crate::launch::{argument, launch};
-use crate::memory::MAX_ELEMENTS;
+use crate::code::{Int, Slice, UNITS, cube, unit, when, word};
+use crate::kernel::{Access, Arguments, Kernel};
 use crate::{Buffer, Gpu};
 pub(crate) use partial_sort::sort;
 pub(crate) use reduce::{cumsum, reduce};
 pub(crate) use scatter::scatter;
 pub(crate) use search::search;
 pub(crate) use select::pick;
-use types::{E, Types};
-
-/// The units in every cube. It is also the number of values of a radix digit, so that each has a unit.
-const UNITS: usize = 256;
-
-/// Enough cubes to fill a large GPU a few times over. Rows are cut into spans until there are this many.
-const CUBES: usize = 2048;
-
-/// The loads that a unit starts before it uses any, to hide their latency.
-const BATCH: usize = 4;
-
-/// Fails unless the device passes its self-test and these kernels can address the input. They take the length of its
-/// whole buffer as a u32, and a small view may lie in a huge one.
-pub(crate) fn check_addressable(gpu: &Gpu, input: &View<'_, Buffer>) -> Result<()> {
-    gpu.quirks()?;
-    gpu.require(input.dtype())?;
-    let len = Buffer::size(input.data()) / input.dtype().size();
-    if len > MAX_ELEMENTS {
-        let message = format!("the array lies in a buffer of {len} elements, but a GPU takes {MAX_ELEMENTS}");
-        return Err(Error::new(ErrorKind::TooLarge, message));
-    }
-    Ok(())
-}
 
 /// Fails on a device whose cubes are too small to sort or select, as the least that Vulkan allows are.
 fn require_shared_memory(gpu: &Gpu) -> Result<()> {
@@ -66,29 +40,35 @@ fn scratch(gpu: &Gpu, dtype: DType, len: usize) -> Result<Handle> {
     Ok(gpu.allocate(dtype, &[len])?.into_memory().into())
 }
 
-/// The argument for a buffer that a run-time flag may turn off, which must be bound all the same.
-fn optional(gpu: &Gpu, handle: Option<&Handle>, dtype: DType) -> Result<BufferArg> {
-    Ok(match handle {
-        Some(handle) => argument(handle, dtype),
-        None => argument(&scratch(gpu, dtype, 1)?, dtype),
-    })
+/// How kernels that only compare and move elements see them: as raw bits, so that types of one size share a kernel.
+/// A device may have f16 but no u16.
+fn stored_as(gpu: &Gpu, dtype: DType) -> DType {
+    let bits = [DType::U8, DType::U16, DType::U32, DType::U64][dtype.size().ilog2() as usize];
+    if gpu.supports(bits) { bits } else { dtype }
 }
 
-pub(crate) fn clear(gpu: &Gpu, array: &Array<Buffer>) {
-    let (types, len) = (Types::stored(gpu, array.dtype()), array.len());
-    let values = argument(array.memory().data(), types.element);
-    launch!(gpu, write_zeros, len.div_ceil(UNITS), UNITS as u32, types, values, len);
+/// The position of this unit in the launch.
+fn global_unit() -> Int {
+    cube() * UNITS + unit()
 }
 
-#[cube(launch, create_dummy_kernel)]
-fn write_zeros(_types: Types, values: &mut [E], len: usize) {
-    let index = CUBE_POS * UNITS + unit();
-    if index < len {
-        values[index] = E::cast_from(0u32);
+pub(crate) fn clear(gpu: &Gpu, array: &Array<Buffer>) -> Result<()> {
+    let mut arguments = Arguments::default();
+    arguments.words([array.len()]);
+    arguments.buffer(array.memory().data(), stored_as(gpu, array.dtype()), array.len() - 1, Access::Write);
+    gpu.run(Clear, array.len().div_ceil(UNITS), arguments)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Clear;
+
+impl Kernel for Clear {
+    fn name(&self) -> String {
+        "clear".into()
     }
-}
 
-#[cube]
-fn unit() -> usize {
-    UNIT_POS as usize
+    fn record(&self) {
+        let (len, array) = (word(), Slice::next());
+        when(global_unit().lt(len), || array.store(global_unit(), Int::index(0)));
+    }
 }

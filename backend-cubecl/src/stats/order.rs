@@ -1,14 +1,17 @@
 //! Unsigned keys that put elements in order, whatever a device does with NaNs and subnormals.
 
-use cubecl::prelude::*;
 use ogive_core::DType;
 
-use super::types::{E, K, Types, elem, is_float};
+use super::stored_as;
+use crate::Gpu;
+use crate::code::{Flag, Int, word, words};
+use crate::kernel::Arguments;
 
 /// How elements become keys, on the host.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Keying {
-    pub types: Types,
+    /// The type that kernels read elements as.
+    pub element: DType,
     /// The type whose bits make the key.
     format: DType,
     descending: bool,
@@ -17,9 +20,10 @@ pub(super) struct Keying {
 
 impl Keying {
     /// NaN counts as the largest.
-    pub fn new(types: Types, dtype: DType, descending: bool) -> Self {
-        let format = if types.element.is_float() { DType::F32 } else { dtype };
-        Self { types, format, descending, nan_first: descending }
+    pub fn new(gpu: &Gpu, dtype: DType, descending: bool) -> Self {
+        let element = stored_as(gpu, dtype);
+        let format = if element.is_float() { DType::F32 } else { dtype };
+        Self { element, format, descending, nan_first: descending }
     }
 
     pub fn nan_first(self) -> Self {
@@ -28,11 +32,17 @@ impl Keying {
 
     /// The bits in which keys differ, in whole bytes.
     pub fn bits(self) -> std::ops::Range<usize> {
-        let widened = self.types.element.is_float();
+        let widened = self.element.is_float();
         (if widened { 8 } else { 0 })..8 * self.format.size()
     }
 
-    pub fn arg(self) -> OrderLaunch {
+    /// The type of a key, and of an element's bits.
+    pub fn key(self) -> DType {
+        if self.element.size() == 8 { DType::U64 } else { DType::U32 }
+    }
+
+    /// Adds the words that [`Order::next`] takes, and gives the type of a key.
+    pub fn pass(self, arguments: &mut Arguments) -> DType {
         use DType::*;
         let bits = self.bits();
         let ones = (u64::MAX >> (64 - bits.len())) << bits.start;
@@ -44,70 +54,60 @@ impl Keying {
             F64 => f64::INFINITY.to_bits(),
             _ => ones,
         };
-        let key = |on: bool, bits: u64| InputScalar::new(if on { bits } else { 0 }, elem(self.types.key));
-        OrderLaunch::new(
-            key(true, sign),
-            key(self.format.is_float(), sign),
-            key(true, infinity),
-            key(self.descending, ones),
-            key(!self.nan_first, ones),
-            bits.start,
-            bits.end,
-        )
+        let only_if = |on: bool, bits: u64| if on { bits } else { 0 };
+        let masks = [
+            sign,
+            only_if(self.format.is_float(), sign),
+            infinity,
+            only_if(self.descending, ones),
+            only_if(!self.nan_first, ones),
+        ];
+        let words = |mask: u64| [mask as u32, (mask >> 32) as u32].into_iter().take(self.key().size() / 4);
+        arguments.bits(masks.into_iter().flat_map(words));
+        self.key()
     }
 }
 
 /// How elements become keys, on the device. It is all data, so that one kernel serves many types.
-#[derive(CubeType, CubeLaunch)]
 pub(super) struct Order {
-    sign: InputScalar,
+    sign: Int,
     /// The sign bit of a float, and 0 for an integer.
-    float_sign: InputScalar,
+    float_sign: Int,
     /// The largest magnitude that is a number.
-    infinity: InputScalar,
-    flip: InputScalar,
-    nan_key: InputScalar,
-    pub low_bit: usize,
-    pub end_bit: usize,
+    infinity: Int,
+    flip: Int,
+    nan_key: Int,
 }
 
-#[cube]
 impl Order {
-    pub fn key(&self, element: E) -> K {
-        let bits = to_bits(element);
-        let sign = self.sign.get::<K>();
-        let magnitude = bits & !sign;
-        let negative = (bits & self.float_sign.get::<K>()) != K::cast_from(0u32);
+    /// Takes the kernel's next words, for keys of this type.
+    pub fn next(key: DType) -> Self {
+        let [sign, float_sign, infinity, flip, nan_key] =
+            [(); 5].map(|()| if key == DType::U64 { Int::from_halves(words()) } else { word() });
+        Self { sign, float_sign, infinity, flip, nan_key }
+    }
+
+    /// The key of the element with these bits.
+    pub fn key(&self, bits: Int) -> Int {
+        let magnitude = bits & !self.sign;
         // Both zeros land on `sign`.
-        let key = select(negative, sign - magnitude, bits ^ sign) ^ self.flip.get::<K>();
-        select(magnitude > self.infinity.get::<K>(), self.nan_key.get::<K>(), key)
+        let key = (bits & self.float_sign).eq(0).select(bits ^ self.sign, self.sign - magnitude) ^ self.flip;
+        self.infinity.lt(magnitude).select(self.nan_key, key)
     }
 
-    pub fn is_nan(&self, key: K) -> bool {
-        key == self.nan_key.get::<K>() && self.float_sign.get::<K>() != K::cast_from(0u32)
+    pub fn is_nan(&self, key: Int) -> Flag {
+        key.eq(self.nan_key) & !self.float_sign.eq(0)
     }
 
-    /// An element that has this key.
-    pub fn element(&self, key: K) -> E {
-        let sign = self.sign.get::<K>();
-        let rising = key ^ self.flip.get::<K>();
-        let bits = select(rising < self.float_sign.get::<K>(), sign | (sign - rising), rising ^ sign);
-        from_bits(select(self.is_nan(key), sign - K::cast_from(1u32), bits))
+    /// The bits of an element that has this key.
+    pub fn element(&self, key: Int) -> Int {
+        let rising = key ^ self.flip;
+        let bits = rising.lt(self.float_sign).select(self.sign | (self.sign - rising), rising ^ self.sign);
+        self.is_nan(key).select(self.sign - 1, bits)
     }
 }
 
-#[cube]
-fn to_bits(element: E) -> K {
-    if is_float::<E>() { K::reinterpret(f32::cast_from(element)) } else { K::cast_from(element) }
-}
-
-#[cube]
-fn from_bits(bits: K) -> E {
-    if is_float::<E>() { E::cast_from(f32::reinterpret(bits)) } else { E::cast_from(bits) }
-}
-
-/// The bits of `key` from `shift` up that `mask` keeps.
-#[cube]
-pub(super) fn digit(key: K, shift: usize, #[comptime] mask: u32) -> usize {
-    (u32::cast_from(key >> K::cast_from(shift)) & mask) as usize
+/// So many `bits` of `key`, from `shift` up.
+pub(super) fn digit(key: Int, shift: Int, bits: usize) -> Int {
+    (key >> shift).cast(DType::U32) & ((1 << bits) - 1)
 }

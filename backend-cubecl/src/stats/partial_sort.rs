@@ -7,7 +7,6 @@ use super::records::RecordBuffers;
 use super::rows::RowLayout;
 use super::select::element_at_rank;
 use super::sort::{fits_tile, partition, sort_rows};
-use super::types::Types;
 use super::{require_shared_memory, transpose};
 use crate::{Buffer, Gpu};
 
@@ -21,17 +20,22 @@ pub(crate) fn sort(
 ) -> Result<()> {
     let Some(shape) = values.or(indices).map(Typed::shape) else { return Ok(()) };
     require_shared_memory(gpu)?;
-    let keying = Keying::new(Types::stored(gpu, x.dtype()), x.dtype(), descending);
-    let from = RecordBuffers::input(RowLayout::new(x.layout(), &[axis])?, x.data());
-    let to = RecordBuffers::output(RowLayout::new(&Layout::contiguous(shape), &[axis])?, values, indices);
+    let keying = Keying::new(gpu, x.dtype(), descending);
+    let from = RecordBuffers::input(RowLayout::new(x.layout(), &[axis])?, keying.element, x.data());
+    let to = RecordBuffers::output(
+        RowLayout::new(&Layout::contiguous(shape), &[axis])?,
+        keying.element,
+        values,
+        indices,
+    );
     let (count, length, kept) = (from.rows.count(), from.rows.length(), to.rows.length());
-    if kept == length || fits_tile(keying, length) {
+    if kept == length || fits_tile(gpu, keying, length) {
         return sort_rows(gpu, keying, &from, &to);
     }
     // The last element that is kept is the pivot that brings the rest of them to the front.
-    let from = transpose::packed(gpu, keying.types, &from)?;
+    let from = transpose::packed(gpu, &from)?;
     let pivots = element_at_rank(gpu, keying, &from, kept - 1)?;
-    let front = RecordBuffers::scratch(gpu, keying.types, count, kept, to.positions.is_some())?;
+    let front = RecordBuffers::scratch(gpu, keying.element, count, kept, to.positions.is_some())?;
     partition(gpu, keying, &pivots, &from, &front)?;
     sort_rows(gpu, keying, &front, &to)
 }

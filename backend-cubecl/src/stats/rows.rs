@@ -2,11 +2,17 @@
 
 use std::cmp::Reverse;
 
-use cubecl::prelude::*;
+use cubecl::server::Handle;
 use ogive_core::stats::kernel::split_rows;
-use ogive_core::{Dims, Error, ErrorKind, Layout, Result};
+use ogive_core::{DType, Dims, Error, ErrorKind, Layout, Result};
 
-use crate::memory::MAX_ELEMENTS;
+use crate::Gpu;
+use crate::code::{Element, Flag, Int, Slice, words};
+use crate::kernel::{Access, Arguments};
+use crate::memory::{MAX_ELEMENTS, span};
+
+/// The elements below which an array's time goes mostly to launches.
+const SMALL: usize = 1 << 18;
 
 /// Where rows lie in memory, on the host.
 #[derive(Clone, Debug)]
@@ -72,87 +78,118 @@ impl RowLayout {
         self.starts.shape().last().copied().filter(|_| closer).unwrap_or(1)
     }
 
-    pub fn arg(&self) -> RowsLaunch {
-        // Starts are seldom worked out, so a spare axis there costs little and saves kernel variants.
-        let starts = walk(&self.starts, 2);
-        let interleaved = u32::from(self.interleaved() > 1);
-        RowsLaunch::new(
-            self.count(),
-            self.length(),
-            self.starts.offset(),
-            interleaved,
-            starts,
-            walk(&self.steps, 1),
-        )
+    /// The highest position that a row reaches.
+    fn last(&self) -> usize {
+        span(&self.starts)[1] + span(&self.steps)[1].wrapping_sub(self.steps.offset())
+    }
+
+    /// Whether the elements of each row are neighbours.
+    pub fn is_contiguous(&self) -> bool {
+        self.steps.strides() == [1]
+    }
+
+    /// The length of the aligned runs that the rows lie in, within this buffer.
+    pub fn run_length(&self, gpu: &Gpu, handle: &Handle, dtype: DType) -> usize {
+        let Self { starts, steps } = self;
+        let (shape, strides) =
+            ([starts.shape(), steps.shape()].concat(), [starts.strides(), steps.strides()].concat());
+        if self.is_contiguous() {
+            gpu.run_length(handle, dtype, &Layout::new(&shape, &strides, starts.offset()))
+        } else {
+            1
+        }
+    }
+
+    /// Adds the buffer, in which each element is `words` numbers of `dtype`.
+    pub fn bind(
+        &self,
+        arguments: &mut Arguments,
+        handle: &Handle,
+        dtype: DType,
+        words: usize,
+        access: Access,
+    ) {
+        arguments.buffer(handle, dtype, (self.last() + 1) * words - 1, access);
+    }
+
+    /// Adds the words that [`Rows::next`] takes.
+    pub fn pass(&self, arguments: &mut Arguments) -> RowAxes {
+        arguments.words([self.count(), self.length(), self.starts.offset()]);
+        // In a small array a spare axis costs little, and saves kernel variants.
+        let least = if self.count() * self.length() < SMALL { 2 } else { 1 };
+        let mut walk = |layout: &Layout, least_rank: usize| {
+            let spare = std::iter::repeat_n((1, 0), least_rank.saturating_sub(layout.shape().len()));
+            let axes =
+                layout.shape().iter().copied().zip(layout.strides().iter().copied()).rev().chain(spare);
+            axes.map(|(length, stride)| arguments.bits([length as u32, stride as u32])).count()
+        };
+        RowAxes { starts: walk(&self.starts, least), steps: walk(&self.steps, 1) }
     }
 }
 
-fn walk(layout: &Layout, least_rank: usize) -> WalkLaunch {
-    let spare = std::iter::repeat_n((1, 0), least_rank.saturating_sub(layout.shape().len()));
-    let axes = layout.shape().iter().copied().zip(layout.strides().iter().copied()).rev().chain(spare);
-    // A negative stride wraps, as the device's arithmetic does.
-    let (lengths, strides): (Vec<_>, Vec<_>) =
-        axes.map(|(length, stride): (usize, isize)| (length, stride as u32 as usize)).unzip();
-    WalkLaunch::new(lengths.into_iter().collect(), strides.into_iter().collect())
+/// How many axes lead from row to row, and along a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct RowAxes {
+    starts: usize,
+    steps: usize,
 }
 
-/// Some axes, innermost first.
-#[derive(CubeType, CubeLaunch)]
-pub(super) struct Walk {
-    lengths: Sequence<usize>,
-    strides: Sequence<usize>,
-}
+/// The lengths and strides of some axes, innermost first.
+struct Walk(Vec<[Int; 2]>);
 
-#[cube]
 impl Walk {
-    fn distance(&self, index: usize) -> usize {
-        let last = comptime![self.strides.len() - 1];
-        let mut rest = index;
-        let mut distance = 0usize;
-        #[unroll]
-        for axis in 0..last {
-            let outer = rest / self.lengths[axis];
-            distance += (rest - outer * self.lengths[axis]) * self.strides[axis];
-            rest = outer;
+    fn distance(&self, mut index: Int) -> Int {
+        let ([_, outermost], inner) = self.0.split_last().expect("there is an axis");
+        let mut distance = Int::index(0);
+        for &[length, stride] in inner {
+            let outer = index / length;
+            (distance, index) = (distance + (index - outer * length) * stride, outer);
         }
-        distance + rest * self.strides[last]
+        distance + index * *outermost
     }
 }
 
 /// Where rows lie in memory, on the device.
-#[derive(CubeType, CubeLaunch)]
 pub(super) struct Rows {
-    pub count: usize,
-    pub length: usize,
-    offset: usize,
-    interleaved: u32,
+    pub count: Int,
+    pub length: Int,
+    offset: Int,
     starts: Walk,
     steps: Walk,
 }
 
-#[cube]
 impl Rows {
+    /// Takes the kernel's next words.
+    pub fn next(axes: RowAxes) -> Self {
+        let [count, length, offset] = words();
+        let [starts, steps] =
+            [axes.starts, axes.steps].map(|rank| Walk((0..rank).map(|_| words()).collect()));
+        Self { count, length, offset, starts, steps }
+    }
+
     /// The address of a row's first element.
-    pub fn start(&self, row: usize) -> usize {
+    pub fn start(&self, row: Int) -> Int {
         self.offset + self.starts.distance(row)
     }
 
     /// The address of an element, from the start of its row.
-    pub fn at(&self, start: usize, position: usize) -> usize {
+    pub fn at(&self, start: Int, position: Int) -> Int {
         start + self.steps.distance(position)
     }
 
-    /// Counts through the elements of `rows` rows so that neighbours are near in memory: a row and a position.
-    pub fn visit(&self, index: usize, rows: usize) -> (usize, usize) {
-        self.visit_block(index, rows, self.length)
+    /// `count` elements of a row, from `position` on. If `run` is above 1, they lie in aligned runs of that length.
+    pub fn load(&self, slice: Slice, [start, position]: [Int; 2], count: usize, run: usize) -> Vec<Element> {
+        if run > 1 {
+            return slice.load_run(start + position, count, run);
+        }
+        (0..count).map(|item| slice.get(self.at(start, position + item))).collect()
     }
 
-    /// The same for only `width` elements of each row.
-    pub fn visit_block(&self, index: usize, rows: usize, width: usize) -> (usize, usize) {
-        let across = self.interleaved != 0;
-        let run = select(across, rows, width);
+    /// Counts through all elements so that neighbours are near in memory: a row and a position.
+    pub fn visit(&self, index: Int, is_interleaved: Flag) -> (Int, Int) {
+        let run = is_interleaved.select(self.count, self.length);
         let outer = index / run;
         let inner = index - outer * run;
-        (select(across, inner, outer), select(across, outer, inner))
+        is_interleaved.choose((inner, outer), (outer, inner))
     }
 }

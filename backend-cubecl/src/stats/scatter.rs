@@ -1,92 +1,91 @@
 //! Adds gradients at the positions that a sort or a selection picked.
 
-use cubecl::prelude::*;
 use ogive_core::stats::kernel::ScatterJob;
 use ogive_core::{Array, DType, Layout, Memory, Result, Typed};
 
-use super::rows::{RowLayout, Rows};
-use super::types::{A, E, Types};
-use super::{UNITS, clear, unit};
-use crate::launch::{argument, launch};
+use super::rows::{RowAxes, RowLayout, Rows};
+use super::{clear, global_unit};
+use crate::code::{Int, Slice, UNITS, for_range, when, words};
+use crate::kernel::{Access, Arguments, Kernel};
 use crate::{Buffer, Gpu};
 
 /// The terms that one unit adds in one launch, well within Mesa's limit on loop iterations.
 const MOST_TERMS: usize = 16_384;
 
 pub(crate) fn scatter(gpu: &Gpu, job: &ScatterJob<'_, Buffer>, output: &mut Array<Buffer>) -> Result<()> {
-    let types = Types::summed(output.dtype(), output.dtype());
-    let term_rows = RowLayout::new(job.values.layout(), &[0])?;
+    let (dtype, words) = (output.dtype(), job.positions.dtype().size() / size_of::<u32>());
     let position_rows = RowLayout::new(job.positions.layout(), &[0])?;
-    let output_rows = RowLayout::new(&Layout::contiguous(output.shape()), job.axes)?;
-    let (rows, terms) = (term_rows.count(), term_rows.length());
-    clear(gpu, output);
+    let arrays = [
+        (RowLayout::new(job.values.layout(), &[0])?, job.values.data(), dtype, 1, Access::Read),
+        (position_rows.clone(), job.positions.data(), DType::U32, words, Access::Read),
+        (
+            RowLayout::new(&Layout::contiguous(output.shape()), job.axes)?,
+            output.memory().data(),
+            dtype,
+            1,
+            Access::Write,
+        ),
+    ];
+    let (rows, terms) = (position_rows.count(), position_rows.length());
+    clear(gpu, output)?;
     // Terms that may collide are added by one unit for each row.
     let (units, batch) = if job.distinct { (rows * terms, terms) } else { (rows, MOST_TERMS) };
     for first in (0..terms).step_by(batch) {
-        launch!(
-            gpu,
-            add_terms,
+        let mut arguments = Arguments::default();
+        arguments.words([
+            units,
+            first,
+            terms.min(first + batch),
+            words,
+            (position_rows.interleaved() > 1).into(),
+        ]);
+        let axes = arrays.each_ref().map(|(rows, handle, dtype, words, access)| {
+            rows.bind(&mut arguments, handle, *dtype, *words, *access);
+            rows.pass(&mut arguments)
+        });
+        gpu.run(
+            Scatter { dtype: dtype.computed_in(), axes, distinct: job.distinct },
             units.div_ceil(UNITS),
-            UNITS as u32,
-            types,
-            argument(job.values.data(), types.element),
-            term_rows.arg(),
-            argument(job.positions.data(), DType::U32),
-            position_rows.arg(),
-            argument(output.memory().data(), types.element),
-            output_rows.arg(),
-            BatchLaunch::new(
-                first,
-                terms.min(first + batch),
-                job.positions.dtype().size() / size_of::<u32>(),
-                job.distinct.into()
-            ),
-        );
+            arguments,
+        )?;
     }
     Ok(())
 }
 
-#[derive(CubeType, CubeLaunch)]
-struct Batch {
-    first: usize,
-    end: usize,
-    words_per_position: usize,
-    distinct: u32,
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Scatter {
+    dtype: DType,
+    /// Of the terms, the positions and the output.
+    axes: [RowAxes; 3],
+    distinct: bool,
 }
 
-#[cube(launch, create_dummy_kernel)]
-fn add_terms(
-    _types: Types,
-    terms: &[E],
-    term_rows: &Rows,
-    positions: &[u32],
-    position_rows: &Rows,
-    output: &mut [E],
-    output_rows: &Rows,
-    batch: &Batch,
-) {
-    let index = CUBE_POS * UNITS + unit();
-    if batch.distinct != 0 {
-        if index < position_rows.count * position_rows.length {
-            let (row, term) = position_rows.visit(index, position_rows.count);
-            let position =
-                positions[position_rows.at(position_rows.start(row), term) * batch.words_per_position];
-            if (position as usize) < output_rows.length {
-                output[output_rows.at(output_rows.start(row), position as usize)] =
-                    terms[term_rows.at(term_rows.start(row), term)];
+impl Kernel for Scatter {
+    fn name(&self) -> String {
+        "scatter".into()
+    }
+
+    fn record(&self) {
+        let [units, first, end, words_per_position, is_interleaved] = words();
+        let [terms, positions, output] = self.axes.map(|axes| (Slice::next(), Rows::next(axes)));
+        let add = |row: Int, term: Int| {
+            let at = |(_, rows): &(Slice, Rows), position| rows.at(rows.start(row), position);
+            let position = positions.0.get(at(&positions, term) * words_per_position).bits();
+            when(position.lt(output.1.length), || {
+                let (term, target) = (terms.0.load(at(&terms, term), self.dtype), at(&output, position));
+                output.0.store(
+                    target,
+                    if self.distinct { term } else { output.0.load(target, self.dtype) + term },
+                );
+            });
+        };
+        when(global_unit().lt(units), || {
+            if self.distinct {
+                let (row, term) = positions.1.visit(global_unit(), is_interleaved.eq(1));
+                add(row, term);
+            } else {
+                for_range(first, end, 1, |term| add(global_unit(), term));
             }
-        }
-    } else if index < position_rows.count {
-        let term_start = term_rows.start(index);
-        let position_start = position_rows.start(index);
-        let output_start = output_rows.start(index);
-        for term in batch.first..batch.end {
-            let position = positions[position_rows.at(position_start, term) * batch.words_per_position];
-            if (position as usize) < output_rows.length {
-                let at = output_rows.at(output_start, position as usize);
-                let sum = A::cast_from(output[at]) + A::cast_from(terms[term_rows.at(term_start, term)]);
-                output[at] = E::cast_from(sum);
-            }
-        }
+        });
     }
 }

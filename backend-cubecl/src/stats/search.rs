@@ -1,14 +1,15 @@
 //! Binary searches in sorted rows, with a unit for each value.
 
-use cubecl::prelude::*;
 use ogive_core::stats::Side;
-use ogive_core::{Array, DType, Memory, Result, Typed, View};
+use ogive_core::{Array, DType, Result, Typed, View};
 
+use super::global_unit;
 use super::order::{Keying, Order};
-use super::rows::{RowLayout, Rows};
-use super::types::{E, Types};
-use super::{UNITS, unit};
-use crate::launch::{argument, launch};
+use super::records::{Fields, RecordBuffers, Records};
+use super::rows::{RowAxes, RowLayout, Rows};
+use crate::code::{Int, Slice, UNITS, Variable, repeat_while, when, words};
+use crate::kernel::{Access, Arguments, Kernel};
+use crate::memory::span;
 use crate::{Buffer, Gpu};
 
 pub(crate) fn search(
@@ -18,71 +19,62 @@ pub(crate) fn search(
     side: Side,
     positions: &mut Array<Buffer>,
 ) -> Result<()> {
-    let (types, axis) = (Types::stored(gpu, sorted.dtype()), sorted.shape().len() - 1);
+    let (keying, axis) = (Keying::new(gpu, sorted.dtype(), false), sorted.shape().len() - 1);
     // One row that is broadcast to many may stand for more elements than a `RowLayout` takes.
     let starts = RowLayout::new(&sorted.layout().narrowed(axis, 0..1), &[axis])?;
-    let value_rows = RowLayout::new(values.layout(), &[axis])?;
-    launch!(
-        gpu,
-        find_positions,
-        positions.len().div_ceil(UNITS),
-        UNITS as u32,
-        types,
-        argument(sorted.data(), types.element),
-        starts.arg(),
-        argument(values.data(), types.element),
-        value_rows.arg(),
-        argument(positions.memory().data(), DType::U32),
-        Keying::new(types, sorted.dtype(), false).arg(),
-        SearchLaunch::new(
-            sorted.shape()[axis],
-            // A negative stride wraps, as the device's arithmetic does.
-            sorted.layout().strides()[axis] as u32 as usize,
-            (side == Side::Right).into(),
-            positions.dtype().size() / size_of::<u32>()
-        ),
-    );
-    Ok(())
+    let values =
+        RecordBuffers::input(RowLayout::new(values.layout(), &[axis])?, keying.element, values.data());
+    let found = RowLayout::dense(values.rows.count(), values.rows.length());
+
+    let mut arguments = Arguments::default();
+    arguments.words([sorted.shape()[axis], (side == Side::Right).into()]);
+    arguments.bits([sorted.layout().strides()[axis] as u32]);
+    arguments.buffer(sorted.data(), keying.element, span(sorted.layout())[1], Access::Read);
+    let kernel = Search {
+        key: keying.pass(&mut arguments),
+        starts: starts.pass(&mut arguments),
+        values: values.pass(&mut arguments, Access::Read),
+        found: RecordBuffers::output(found, keying.element, None, Some(positions))
+            .pass(&mut arguments, Access::Write),
+    };
+    gpu.run(kernel, positions.len().div_ceil(UNITS), arguments)
 }
 
-#[derive(CubeType, CubeLaunch)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Search {
-    length: usize,
-    step: usize,
-    passes_equal: u32,
-    words_per_position: usize,
+    key: DType,
+    starts: RowAxes,
+    values: Fields,
+    found: Fields,
 }
 
-#[cube(launch, create_dummy_kernel)]
-fn find_positions(
-    _types: Types,
-    sorted: &[E],
-    starts: &Rows,
-    values: &[E],
-    value_rows: &Rows,
-    positions: &mut [u32],
-    order: &Order,
-    search: &Search,
-) {
-    let index = CUBE_POS * UNITS + unit();
-    if index < value_rows.count * value_rows.length {
-        let row = index / value_rows.length;
-        let wanted = order.key(values[value_rows.at(value_rows.start(row), index - row * value_rows.length)]);
-        let start = starts.start(row);
-        // The answer lies between `found` and `found + span`.
-        let mut found = 0usize;
-        let mut span = search.length;
-        while span > 0 {
-            let half = span - span / 2;
-            let key = order.key(sorted[start + (found + half - 1) * search.step]);
-            if key < wanted || (key == wanted && search.passes_equal != 0) {
-                found += half;
-            }
-            span -= half;
-        }
-        positions[index * search.words_per_position] = found as u32;
-        if search.words_per_position == 2 {
-            positions[index * 2 + 1] = 0u32;
-        }
+impl Kernel for Search {
+    fn name(&self) -> String {
+        "search".into()
+    }
+
+    fn record(&self) {
+        let ([length, passes_equal, step], sorted, order) = (words(), Slice::next(), Order::next(self.key));
+        let (starts, values, output) =
+            (Rows::next(self.starts), Records::next(self.values), Records::next(self.found));
+        when(global_unit().lt(values.rows.count * values.rows.length), || {
+            let (row, position) = (global_unit() / values.rows.length, global_unit() % values.rows.length);
+            let (wanted, start) =
+                (order.key(values.value(values.rows.start(row), position)), starts.start(row));
+            // The answer lies between `found` and `found + span`.
+            let (found, span) = (Variable::new(Int::index(0)), Variable::new(length));
+            repeat_while(
+                || !span.get().eq(0),
+                || {
+                    let half = span.get() - (span.get() >> 1);
+                    let key = order.key(sorted.get(start + (found.get() + half - 1) * step).bits());
+                    found.update(|found| {
+                        (key.lt(wanted) | key.eq(wanted) & passes_equal.eq(1)).select(found + half, found)
+                    });
+                    span.update(|span| span - half);
+                },
+            );
+            output.store(output.rows.start(row), position, wanted, || found.get());
+        });
     }
 }

@@ -5,7 +5,9 @@ mod partials;
 use ogive_core::DType;
 use ogive_core::real::select;
 
-use crate::code::{Flag, Float, Int, Recorded, Slice, UNITS, Variable, barrier, repeat_while, unit, when};
+use crate::code::{
+    Data, Flag, Float, Int, Recorded, Slice, UNITS, Value, Variable, barrier, repeat_while, unit, when,
+};
 pub(crate) use partials::Partials;
 
 /// The shared memory that every device has.
@@ -14,8 +16,18 @@ const SHARED_BYTES: usize = 16 << 10;
 /// A plain sum, and what it has lost to rounding.
 #[derive(Clone, Copy)]
 pub(crate) struct Sum {
-    high: Float,
-    low: Float,
+    pub high: Float,
+    pub low: Float,
+}
+
+impl Data for Sum {
+    fn values(&self) -> Vec<Value> {
+        (self.high, self.low).values()
+    }
+
+    fn rebuilt(&self, values: &mut dyn Iterator<Item = Value>) -> Self {
+        Self { high: self.high.rebuilt(values), low: self.low.rebuilt(values) }
+    }
 }
 
 impl Sum {
@@ -31,6 +43,12 @@ impl Sum {
     pub fn plus(self, term: Float) -> Self {
         let [high, error] = self.high.exact_sum(term);
         Self { high, low: self.low + error }
+    }
+
+    /// Quicker than [`plus`](Self::plus), but it may round the term once more. So it suits terms that are not exact.
+    pub fn plus_rounded(self, term: Float) -> Self {
+        let high = self.high + term;
+        Self { high, low: self.low + ((self.high - high) + term) }
     }
 
     pub fn merged(self, other: Self) -> Self {
@@ -49,38 +67,22 @@ impl Sum {
 
     /// From an array of pairs.
     pub fn load(pairs: Slice, index: Int, dtype: DType) -> Self {
-        let first = index * 2;
-        Self { high: pairs.load(first, dtype), low: pairs.load(first + 1, dtype) }
+        let pair = pairs.load_run(index * 2, 2, 2);
+        Self { high: pair[0].float(dtype), low: pair[1].float(dtype) }
     }
 
     /// Into an array of pairs.
     pub fn store(self, pairs: Slice, index: Int) {
-        let first = index * 2;
-        pairs.store(first, self.high);
-        pairs.store(first + 1, self.low);
+        pairs.store_run(index * 2, &[self.high, self.low], 2);
     }
 }
 
 /// A [`Sum`] that lasts through a loop.
-#[derive(Clone, Copy)]
-pub(crate) struct Accumulator {
-    high: Variable<Float>,
-    low: Variable<Float>,
-}
+pub(crate) type Accumulator = Variable<Sum>;
 
 impl Accumulator {
-    pub fn new(dtype: DType) -> Self {
-        let Sum { high, low } = Sum::empty(dtype);
-        Self { high: Variable::new(high), low: Variable::new(low) }
-    }
-
-    pub fn get(self) -> Sum {
-        Sum { high: self.high.get(), low: self.low.get() }
-    }
-
-    pub fn set(self, sum: Sum) {
-        self.high.set(sum.high);
-        self.low.set(sum.low);
+    pub fn empty(dtype: DType) -> Self {
+        Self::new(Sum::empty(dtype))
     }
 
     pub fn add(self, term: Float) {
@@ -129,7 +131,7 @@ pub(crate) fn across_groups(sums: &[(Sum, Group)], reach: Int) -> Vec<Sum> {
     let dtype = first.high.0.dtype();
     let mut totals = Vec::new();
     for batch in sums.chunks(SHARED_BYTES / (2 * UNITS * dtype.size())) {
-        let pairs = Slice::shared(dtype, 2 * UNITS * batch.len());
+        let pairs = Slice::scratch(dtype, 2 * UNITS * batch.len());
         let slots: Vec<_> = (0..batch.len()).map(|index| unit() + index * UNITS).collect();
         batch.iter().zip(&slots).for_each(|((sum, _), &slot)| sum.store(pairs, slot));
         barrier();

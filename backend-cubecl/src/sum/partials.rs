@@ -2,8 +2,8 @@
 
 use ogive_core::{Array, Backend, DType, Layout, Result};
 
-use super::{Accumulator, Group, Sum, across_groups, reach};
-use crate::code::{Int, Slice, Strided, UNITS, cube, for_range, unit, when, words};
+use super::{Accumulator, Sum};
+use crate::code::{Int, Slice, Strided, Team, UNIT_BITS, UNITS, cube, for_range, when, words};
 use crate::kernel::{Arguments, Kernel};
 use crate::{Buffer, Gpu};
 
@@ -43,17 +43,18 @@ impl<'a> Partials<'a> {
         }
         let scratch = gpu.allocate(dtype, &[self.pairs, 2]).map_err(|error| error.within("partial sums"))?;
         launch(Some(&scratch))?;
+        let batch = if gpu.unrolls() { PARTS_PER_UNIT } else { 1 };
         for outputs in self.outputs.chunks(quirks.max_buffers - 1) {
             let (mut arguments, mut cubes) = (Arguments::default(), 0);
             arguments.input(&scratch.view(), &Layout::contiguous(&[]));
             for &(output, first, parts) in outputs {
                 let sharing = parts.div_ceil(PARTS_PER_UNIT).next_power_of_two().min(UNITS);
-                let width = output.len().min(UNITS / sharing);
+                let width = output.len().next_power_of_two().min(UNITS / sharing);
                 arguments.output(output);
-                arguments.words([cubes, first, output.len(), parts, width, reach(UNITS / width)]);
+                arguments.words([cubes, first, output.len(), parts, width.ilog2() as usize]);
                 cubes += output.len().div_ceil(width);
             }
-            gpu.run(AddPartials { dtype, outputs: outputs.len() }, cubes, arguments)?;
+            gpu.run(AddPartials { dtype, outputs: outputs.len(), batch }, cubes, arguments)?;
         }
         Ok(())
     }
@@ -64,6 +65,8 @@ impl<'a> Partials<'a> {
 struct AddPartials {
     dtype: DType,
     outputs: usize,
+    /// The parts that a unit loads at once.
+    batch: usize,
 }
 
 impl Kernel for AddPartials {
@@ -73,23 +76,27 @@ impl Kernel for AddPartials {
 
     fn record(&self) {
         let scratch = Strided::next(0).slice;
-        let outputs: Vec<(Slice, [Int; 6])> = (0..self.outputs).map(|_| (Slice::next(), words())).collect();
+        let outputs: Vec<(Slice, [Int; 5])> = (0..self.outputs).map(|_| (Slice::next(), words())).collect();
         let own = outputs.iter().map(|&(_, job)| job).reduce(|earlier, later| {
             let before = cube().lt(later[0]);
             std::array::from_fn(|index| before.select(earlier[index], later[index]))
         });
-        let [first_cube, first, len, parts, width, reach] = own.expect("there is an output");
+        let [first_cube, first, len, parts, width_bits] = own.expect("there is an output");
 
-        let group = Group { place: unit() / width, stride: width, count: Int::index(UNITS) / width };
-        let element = (cube() - first_cube) * width + unit() % width;
-        let active = group.place.lt(group.count) & element.lt(len);
-        let sum = Accumulator::new(self.dtype);
-        for_range(group.place, active.select(parts, 0), group.count, |part| {
-            sum.set(sum.get().merged(Sum::load(scratch, first + element + part * len, self.dtype)));
+        let team = Team::new(width_bits, UNIT_BITS);
+        let element = ((cube() - first_cube) << width_bits) + team.place();
+        let (active, sum) = (element.lt(len), Accumulator::empty(self.dtype));
+        for_range(team.lane(), active.select(parts, 0), team.lanes() * self.batch, |start| {
+            let load = |item: usize| {
+                let part = start + team.lanes() * item;
+                let loaded = Sum::load(scratch, first + element + part.min(parts - 1) * len, self.dtype);
+                part.lt(parts).choose(loaded, Sum::empty(self.dtype))
+            };
+            sum.set(Vec::from_iter((0..self.batch).map(load)).into_iter().fold(sum.get(), Sum::merged));
         });
-        let total = across_groups(&[(sum.get(), group.only_if(active))], reach)[0].total();
+        let total = team.reduce(sum.get(), Sum::merged).total();
         for (output, job) in outputs {
-            when(job[0].eq(first_cube) & active & group.place.eq(0), || output.store(element, total));
+            when(job[0].eq(first_cube) & active & team.lane().eq(0), || output.store(element, total));
         }
     }
 }

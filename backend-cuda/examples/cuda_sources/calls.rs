@@ -65,10 +65,10 @@ pub fn all() -> Vec<Call> {
         let x = vec![(dtype, Dims::from_slice(&[ROWS]))];
         calls.push(of_op(format!("pattern.convert.{dtype}"), expit, x, Options::default()));
     }
+    calls.extend(routes::all());
     for dtype in [DType::F32, DType::F64, DType::F16, DType::I32, DType::U64] {
         calls.extend(stats::Kind::ALL.iter().filter_map(|&kind| statistic(kind, dtype)));
     }
-    calls.extend(routes::all());
     calls
 }
 
@@ -134,7 +134,7 @@ fn patterns(dtype: DType) -> Vec<Call> {
         of_op(name("rows-and-columns"), beta, typed(&[&[9000, 200], &[9000, 1], &[200]]), options(beta)),
         of_op(name("rank-4"), beta, typed(&[&[9, 90, 9, 90], &[9, 1, 9, 1], &[90, 1, 1]]), options(beta)),
     ];
-    for k in [200, 2000, 5000] {
+    for k in [50, 200, 5000, 20_000] {
         let inputs = typed(&[&[100_000], &[100_000, k], &[], &[k], &[]]);
         calls.push(of_op(name(&format!("glm-{k}-columns")), glm, inputs, options(glm)));
     }

@@ -29,7 +29,7 @@ fn an_op_with_its_gradients_takes_one_launch_and_one_more_for_its_sums() {
 #[test]
 fn sums_over_rows_and_columns_and_wide_designs_take_two_launches() {
     let (gpu, calls) = (Gpu::offline(), calls::all());
-    for pattern in ["rows-and-columns", "rank-4", "glm-200-columns", "glm-2000-columns"] {
+    for pattern in ["rows-and-columns", "rank-4", "glm-200-columns", "glm-5000-columns"] {
         let call = calls.iter().find(|call| call.name == format!("pattern.{pattern}.f64")).unwrap();
         let log = call.log(&gpu).unwrap();
         assert_eq!((log.launches.len(), log.reads), (2, 0), "{pattern}");

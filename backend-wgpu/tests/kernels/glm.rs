@@ -63,8 +63,9 @@ fn every_width_and_order_gives_exact_sums() {
         [90, 200],
         [70, 256],
         [40, 257],
-        [9, 2048],
-        [9, 2049],
+        [300, 50],
+        [9, 5000],
+        [9, 10_244],
     ];
     for dtype in floats(&gpu!()) {
         for shape in shapes {
@@ -77,12 +78,13 @@ fn every_width_and_order_gives_exact_sums() {
 
 #[test]
 fn terms_can_be_stored() {
-    [[300, 7], [45, 200], [5, 3000]]
+    [[300, 7], [45, 200], [5, 3000], [3, 11_000]]
         .into_iter()
         .for_each(|shape| check(DType::F32, shape, Order::Rows, true));
 }
 
 #[test]
-fn a_cube_can_take_many_blocks() {
-    check(DType::F32, [800_001, 2], Order::Rows, false);
+fn a_cube_can_take_many_steps() {
+    check(DType::F32, [1_600_001, 2], Order::Rows, false);
+    check(DType::F32, [110_001, 20], Order::Unaligned, false);
 }

@@ -9,15 +9,27 @@ mod matrices;
 mod memory;
 mod statistics;
 
+use std::sync::OnceLock;
+
 use ogive_core::op::{Options, Outputs};
 use ogive_core::{Array, Backend, DType, Element, Layout, Op, Typed, View, with_element};
+use ogive_cubecl::Features;
 use ogive_wgpu::{Buffer, Gpu};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-/// The default adapter. Without one, the test says so and ends; one that does not open fails it.
+/// The default adapter. Software drivers do not offer their subgroups, so `OGIVE_TEST_SUBGROUP` turns on those of some
+/// size, and with them the kernels that hardware gets.
+fn open() -> ogive_core::Result<Gpu> {
+    let Ok(size) = std::env::var("OGIVE_TEST_SUBGROUP") else { return ogive_wgpu::open(None) };
+    static FORCED: OnceLock<Gpu> = OnceLock::new();
+    let (gpu, features) = (ogive_wgpu::open(None)?, Features { subgroup: size.parse().unwrap(), ptx: false });
+    Ok(FORCED.get_or_init(|| gpu.with_features(features).expect("the adapter has such subgroups")).clone())
+}
+
+/// That adapter. Without one, the test says so and ends; one that does not open fails it.
 macro_rules! gpu {
     () => {
-        match ogive_wgpu::open(None) {
+        match $crate::open() {
             Ok(gpu) => gpu,
             Err(error) => {
                 assert!(ogive_wgpu::devices().is_empty(), "{error}");
@@ -53,6 +65,8 @@ enum Order {
     Columns,
     /// Every axis backwards, with gaps, after an offset.
     Reversed,
+    /// Row-major, from an element that starts no vector.
+    Unaligned,
 }
 
 /// An array on the device, with its values on the host in row-major order.
@@ -71,6 +85,7 @@ impl Sample {
             Order::Columns => {
                 (Layout::contiguous(dense.with_axes(&backwards).shape()).with_axes(&backwards), values.len())
             }
+            Order::Unaligned => (Layout::new(shape, dense.strides(), 1), values.len() + 1),
             Order::Reversed => {
                 let strides: Vec<_> = dense.strides().iter().map(|stride| -2 * stride).collect();
                 (Layout::new(shape, &strides, 2 * values.len()), 2 * values.len() + 1)

@@ -70,6 +70,15 @@ fn long_walks_hoist_what_depends_on_broadcast_inputs() {
 }
 
 #[test]
+fn batches_have_ragged_ends_and_need_no_alignment() {
+    for (len, order) in [(600_001, Order::Rows), (600_002, Order::Unaligned), (600_003, Order::Reversed)] {
+        check(DType::F32, [&[len], &[len], &[]], &[0], order);
+    }
+    check(DType::F32, [&[2401, 256], &[256], &[256]], &[0], Order::Rows);
+    check(DType::F32, [&[600, 1030], &[600, 1], &[600, 1030]], &[1], Order::Rows);
+}
+
+#[test]
 fn the_error_of_a_sum_does_not_grow() {
     let gpu = gpu!();
     let tenth = gpu.upload(&View::scalar(&0.1_f32)).unwrap();

@@ -1,8 +1,26 @@
-//! Matrix products and triangular systems that are too long for one loop of a software driver.
+//! Matrix products in every shape of tile, and those products and systems that are too long for one loop of a software driver.
 
 use ogive_core::{Backend, DType, View};
 
-use crate::{Order, Sample, assert_holds, gpu, read};
+use crate::{Order, Sample, assert_holds, floats, gpu, read};
+
+#[test]
+fn every_tile_gives_exact_products() {
+    let gpu = gpu!();
+    let cases =
+        [([131, 37, 132], Order::Rows), ([20, 700, 67], Order::Columns), ([70, 9, 18], Order::Reversed)];
+    for (dtype, ([m, k, n], order)) in
+        floats(&gpu).into_iter().flat_map(|dtype| cases.map(|case| (dtype, case)))
+    {
+        let [a, b] =
+            [([m, k], 0), ([k, n], 1)].map(|(shape, seed)| Sample::small(&gpu, dtype, &shape, order, seed));
+        let mut product = gpu.allocate(dtype, &[m, n]).unwrap();
+        gpu.matmul(&a.view(), &b.view(), &mut product).unwrap();
+        let cell =
+            |at: usize| (0..k).map(|term| a.values[at / n * k + term] * b.values[term * n + at % n]).sum();
+        assert_holds(&gpu, Some(&product), &Vec::from_iter((0..m * n).map(cell)), (dtype, m, k, n));
+    }
+}
 
 #[test]
 fn the_error_of_a_long_product_does_not_grow() {

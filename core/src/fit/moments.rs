@@ -24,7 +24,7 @@ pub struct MomentJob<'a, M: Memory> {
 }
 
 /// How many factors of a row `z` of the standardised design an output `o` is summed with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Order {
     /// The sum of `o`.
     Zero,

@@ -88,21 +88,22 @@ impl<R: Real> Reduced<R> {
 
 /// `ln(x) = exponent ln(2) + ln(1 + fraction)`
 #[inline(always)]
-pub(super) fn ln<R: Real>(x: Num<R>) -> Num<R> {
+pub fn ln<R: Real>(x: Num<R>) -> Num<R> {
     let reduced = Reduced::new(x, None);
     reduced.or_edge(reduced.ln(), f64::INFINITY)
 }
 
 /// The logarithm of the rounded `1 + x`, corrected by the rounding error of that sum.
 #[inline(always)]
-pub(super) fn ln_1p<R: Real>(x: Num<R>) -> Num<R> {
+pub fn ln_1p<R: Real>(x: Num<R>) -> Num<R> {
     let sum = x + 1.0;
     let reduced = Reduced::new(sum, Some(x - (sum - 1.0)));
     reduced.or_edge(reduced.ln().copysign(x), f64::INFINITY)
 }
 
+/// See [`Num::ln_1p_parts`].
 #[inline(always)]
-pub(super) fn ln_1p_parts<R: Real>(x: Num<R>, one_plus_x: Num<R>) -> [Num<R>; 2] {
+pub fn ln_1p_parts<R: Real>(x: Num<R>, one_plus_x: Num<R>) -> [Num<R>; 2] {
     let (low, sum) = (x.lt(-0.5), x + 1.0);
     let reduced = Reduced::new(select(low, one_plus_x, sum), Some(select(low, 0.0, x - (sum - 1.0))));
     // In this order the large terms cancel exactly.
@@ -120,7 +121,7 @@ fn reduce_exponential<R: Real>(x: Num<R>) -> [Num<R>; 2] {
 
 /// `e^x = 2^k (1 + t)`
 #[inline(always)]
-pub(super) fn exp<R: Real>(x: Num<R>) -> Num<R> {
+pub fn exp<R: Real>(x: Num<R>) -> Num<R> {
     let (normal, limit) = x.by_precision((700.0, 750.0), (85.0, 105.0));
     let moderate = x.abs().lt(normal);
     let x = branch(

@@ -22,7 +22,8 @@
 mod coefficients;
 mod control;
 mod curvature;
-mod elementary;
+#[doc(hidden)]
+pub mod elementary;
 mod fit;
 mod num;
 mod power;

@@ -22,6 +22,10 @@ pub enum Target {
 struct Absent(String);
 
 impl Target {
+    /// The GPUs that tests run on. CUDA joins them only in a build that has it.
+    #[allow(dead_code, reason = "examples name their own devices")]
+    pub const GPUS: &[Self] = if cfg!(feature = "cuda") { &[Self::Wgpu, Self::Cuda] } else { &[Self::Wgpu] };
+
     /// The device, with autodiff.
     pub fn open(self) -> Result<Device> {
         let device = match self {

@@ -8,7 +8,8 @@ use crate::common::Target;
 
 #[test]
 fn the_suite_runs_on_the_backend_of_the_device() {
-    for (target, backend) in [(Target::Cpu, "cpu"), (Target::Wgpu, "wgpu")] {
+    for target in [Target::Cpu].iter().chain(Target::GPUS) {
+        let backend = format!("{target:?}").to_lowercase();
         let Some(device) = target.open_or_skip() else { continue };
         let report = check(&device, &Selection::default().quick().ops("lgamma")).unwrap();
         assert!(report.passes() && report.backend == backend, "{report}");

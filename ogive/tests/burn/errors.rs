@@ -69,10 +69,10 @@ fn arguments_that_do_not_go_together_are_named() {
     let message = "beta_lpdf: there is no argument mu, only y, alpha, beta, weights";
     assert_error(Beta::new(1.0, 1.0).propto_in(&["mu"]).try_log_prob(&y), ErrorKind::Argument, message);
 
-    let Some(gpu) = Target::Wgpu.open_or_skip() else { return };
+    let Some(gpu) = Target::GPUS.iter().find_map(|target| target.open_or_skip()) else { return };
     let error = Beta::new(Tensor::<1>::ones([1], &gpu), 1.0).try_log_prob(narrow).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Device);
-    assert!(error.to_string().starts_with("beta_lpdf: alpha is on Cube(Wgpu("), "{error}");
+    assert!(error.to_string().starts_with("beta_lpdf: alpha is on Cube("), "{error}");
     assert!(error.to_string().contains("but y is on Flex"), "{error}");
 }
 

@@ -1,4 +1,4 @@
-//! Ogive through Burn, on Flex and on wgpu. This is one binary, as linking Burn is slow.
+//! Ogive through Burn, on Flex and on GPUs. This is one binary, as linking Burn is slow.
 
 mod catalogue;
 #[path = "../../examples/common/mod.rs"]

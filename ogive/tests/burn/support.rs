@@ -19,9 +19,9 @@ impl Place {
         Self { device: Device::flex().autodiff(), dtype: DType::F64 }
     }
 
-    /// The reference, then f32 on Flex and on wgpu.
+    /// The reference, then f32 on Flex and on each GPU.
     pub fn all() -> Vec<Self> {
-        let devices = [Target::Cpu, Target::Wgpu].into_iter().filter_map(Target::open_or_skip);
+        let devices = [Target::Cpu].iter().chain(Target::GPUS).filter_map(|target| target.open_or_skip());
         [Self::reference()]
             .into_iter()
             .chain(devices.map(|device| Self { device, dtype: DType::F32 }))

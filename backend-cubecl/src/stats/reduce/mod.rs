@@ -1,12 +1,11 @@
 //! Reductions and running sums. Each takes one launch, or two if its rows are cut into spans.
 
-mod bits;
-mod elementary;
+mod division;
 mod extreme;
 mod running;
+mod scale;
+mod summary;
 mod sums;
-mod team;
-mod total;
 
 use ogive_core::stats::kernel::Reduction;
 use ogive_core::{Array, Error, ErrorKind, Result, View};
@@ -14,7 +13,8 @@ use ogive_core::{Array, Error, ErrorKind, Result, View};
 use super::rows::RowLayout;
 use crate::{Buffer, Gpu};
 pub(crate) use running::cumsum;
-use sums::{Finish, Terms};
+use summary::Terms;
+use sums::Finish;
 
 pub(crate) fn reduce(
     gpu: &Gpu,

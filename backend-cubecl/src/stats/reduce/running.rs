@@ -1,16 +1,15 @@
 //! Running sums, by reduce-then-scan: the spans are summed, and each then starts from those before it.
 
-use cubecl::prelude::*;
-use ogive_core::{Array, Layout, Memory, Result, Typed, View};
+use ogive_core::{Array, DType, Layout, Memory, Result, Typed, View};
 
-use super::bits::{bias, convert};
-use super::sums::{FIELDS, Finish, Sums, Terms};
-use super::team::{Member, Teams};
-use super::total::{SharedTotals, Total, widen};
-use crate::launch::{argument, launch};
+use super::division::{Member, Pace};
+use super::scale::bias;
+use super::summary::{FIELDS, Summary, Terms};
+use super::sums::{Input, Sums, accumulator, integer_term};
+use crate::code::{Data, Element, Int, Recorded, Slice, Variable, either, for_range, when};
+use crate::kernel::{Access, Arguments, Kernel};
 use crate::stats::rows::{RowLayout, Rows};
-use crate::stats::types::{A, E, O, Types};
-use crate::stats::{UNITS, unit};
+use crate::sum::Sum;
 use crate::{Buffer, Gpu};
 
 /// The neighbouring elements that a lane takes at each step: a sector of f32.
@@ -23,94 +22,145 @@ pub(crate) fn cumsum(
     reverse: bool,
     output: &Array<Buffer>,
 ) -> Result<()> {
-    let types = Types::summed(x.dtype(), output.dtype());
     let rows =
         |layout| RowLayout::new(layout, &[axis]).map(|rows| if reverse { rows.reversed() } else { rows });
-    let dense = Layout::contiguous(output.shape());
+    let (dense, handle, dtype) = (Layout::contiguous(output.shape()), output.memory().data(), output.dtype());
     let (from, to) = (rows(x.layout())?, rows(&dense)?);
-    let sums = Sums::new(gpu, Terms::Plain, types, x.data(), &from)?;
-    if sums.division.spans() > 1 {
-        sums.launch(false, Finish { divisor: 1, root: false }, None)?;
+    let sums = Sums::new(gpu, Terms::Plain, x, &from, dtype)?;
+    let has_spans = sums.division.spans() > 1;
+    if has_spans {
+        sums.summarise()?;
     }
-    launch!(
-        gpu,
-        scan_span,
-        sums.division.cubes(),
-        UNITS as u32,
-        types,
-        sums.division.arg(),
-        argument(x.data(), types.element),
-        from.arg(),
-        argument(&sums.summaries, types.accumulator),
-        argument(output.memory().data(), types.output),
-        to.arg(),
-        0,
-    );
-    Ok(())
+    let mut arguments = Arguments::default();
+    let (pace, from) = (sums.division.pass(&mut arguments), sums.pass_elements(&mut arguments));
+    to.bind(&mut arguments, handle, dtype, 1, Access::Write);
+    let to = Input { axes: to.pass(&mut arguments), run: to.run_length(gpu, handle, dtype) };
+    sums.pass_summaries(&mut arguments, Access::Read);
+    gpu.run(Scan { output: dtype, pace, from, to, has_spans }, sums.division.cubes(), arguments)
 }
 
-#[cube(launch, create_dummy_kernel)]
-fn scan_span(
-    _types: Types,
-    teams: &Teams,
-    x: &[E],
-    from: &Rows,
-    summaries: &[A],
-    output: &mut [O],
-    to: &Rows,
-    zero: u32,
-) {
-    if teams.cube_is_spare() {
-        terminate!();
-    }
-    let member = teams.member();
-    let (start, target) = (from.start(member.row), to.start(member.row));
-    let mut totals = SharedTotals::new();
-    let mut carried = Total::new(zero);
-    for span in range_stepped(member.lane, member.span, member.lanes) {
-        let at = (member.row * teams.spans + span) * FIELDS;
-        let own = u32::cast_from(summaries[at + 3]);
-        carried.add_parts(convert(summaries[at], own, bias()), convert(summaries[at + 1], own, bias()));
-    }
-    totals.combine(&member, &mut carried, false);
+/// A running sum of integers, or a compensated one of floats. `output` is the type of the results.
+trait Running: Data + Copy {
+    fn zero(output: DType) -> Self;
+    fn of_span(summaries: Slice, index: Int, output: DType) -> Self;
+    fn plus(self, element: Element, output: DType) -> Self;
+    fn merged(self, other: Self) -> Self;
+    fn value(self) -> Element;
+}
 
-    for step in range_stepped(member.begin, member.end, member.lanes * RUN) {
-        let begin = step + member.lane * RUN;
-        let end = min(begin + RUN, member.end);
-        let mut own = Total::new(zero);
-        for position in begin..end {
-            own.add(widen(x[from.at(start, position)]));
-        }
-        post_running_totals(&mut totals, &member, &mut own);
+impl Running for Int {
+    fn zero(output: DType) -> Self {
+        Self::constant(accumulator(output), 0)
+    }
 
-        let mut running = Total::new(zero);
-        running.add_parts(carried.high, carried.low);
-        if member.lane > 0 {
-            let before = unit() - member.lane_step;
-            running.add_parts(totals.highs[before], totals.lows[before]);
-        }
-        let last = member.unit_of(member.lanes - 1);
-        carried.add_parts(totals.highs[last], totals.lows[last]);
-        if member.has_row {
-            for position in begin..end {
-                running.add(widen(x[from.at(start, position)]));
-                output[to.at(target, position)] = O::cast_from(running.value());
-            }
-        }
+    fn of_span(summaries: Slice, index: Int, _: DType) -> Self {
+        summaries.get(index * FIELDS).bits()
+    }
+
+    fn plus(self, element: Element, output: DType) -> Self {
+        self + integer_term(element, output)
+    }
+
+    fn merged(self, other: Self) -> Self {
+        self + other
+    }
+
+    fn value(self) -> Element {
+        self.into()
     }
 }
 
-/// Posts for each lane the sum of `total` over it and the lanes before.
-#[cube]
-fn post_running_totals(totals: &mut SharedTotals, member: &Member, total: &mut Total) {
-    totals.post(&*total);
-    let mut distance = 1usize;
-    while distance < member.lanes {
-        if member.lane >= distance {
-            let other = unit() - distance * member.lane_step;
-            total.add_parts(totals.highs[other], totals.lows[other]);
+impl Running for Sum {
+    fn zero(output: DType) -> Self {
+        Self::of(Recorded::literal(accumulator(output), 0.0))
+    }
+
+    fn of_span(summaries: Slice, index: Int, output: DType) -> Self {
+        let one = Int::index(bias(accumulator(output)));
+        let Summary { centre, first, .. } = Summary::load(summaries, index, Self::zero(output).high, one);
+        Self { high: centre, low: first }
+    }
+
+    fn plus(self, element: Element, output: DType) -> Self {
+        self.plus(element.float(accumulator(output)))
+    }
+
+    fn merged(self, other: Self) -> Self {
+        self.merged(other)
+    }
+
+    fn value(self) -> Element {
+        self.total().into()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Scan {
+    output: DType,
+    pace: Pace,
+    from: Input,
+    to: Input,
+    has_spans: bool,
+}
+
+impl Kernel for Scan {
+    fn name(&self) -> String {
+        "cumsum".into()
+    }
+
+    fn record(&self) {
+        if self.output.is_float() { self.scan::<Sum>() } else { self.scan::<Int>() }
+    }
+}
+
+impl Scan {
+    fn scan<T: Running>(&self) {
+        let (member, zero) = (Member::next(self.pace), T::zero(self.output));
+        let [(x, from), (output, to)] =
+            [self.from, self.to].map(|side| (Slice::next(), Rows::next(side.axes)));
+        let (team, start, target) = (member.team, from.start(member.row), to.start(member.row));
+        let carried = Variable::new(zero);
+        if self.has_spans {
+            let summaries = Slice::next();
+            for_range(team.lane(), member.span, team.lanes(), |span| {
+                carried.update(|sum| {
+                    sum.merged(T::of_span(summaries, member.row * member.spans + span, self.output))
+                });
+            });
+            carried.update(|sum| team.reduce(sum, T::merged));
         }
-        totals.post(&*total);
-        distance *= 2;
+
+        for_range(member.begin, member.end, team.lanes() * RUN, |step| {
+            let begin = step + team.lane() * RUN;
+            let is_whole = (begin + (RUN - 1)).lt(member.end);
+            // What is added past the end reaches no result.
+            let ragged =
+                || (0..RUN).map(|at| x.get(from.at(start, (begin + at).min(member.end - 1)))).collect();
+            let elements = either(is_whole, || from.load(x, [start, begin], RUN, self.from.run), ragged);
+            let add = |sum: &mut T, &element: &Element| {
+                *sum = sum.plus(element, self.output);
+                Some(*sum)
+            };
+            let own = elements.iter().scan(zero, add).last().expect("a run is not empty");
+            let [before, all] = team.scan(own, zero, T::merged);
+            let results: Vec<_> =
+                elements.iter().scan(carried.get().merged(before), add).map(T::value).collect();
+            carried.update(|sum| sum.merged(all));
+
+            let store = |at: usize| output.store(to.at(target, begin + at), results[at]);
+            when(member.has_row & is_whole, || {
+                if self.to.run > 1 {
+                    output.store_run(target + begin, &results, self.to.run)
+                } else {
+                    (0..RUN).for_each(store)
+                }
+            });
+            when(member.has_row & !is_whole, || {
+                for_range(begin, member.end, 1, |position| {
+                    let pick = |chosen, at: usize| position.eq(begin + at).choose(results[at], chosen);
+                    output.store(to.at(target, position), (1..RUN - 1).fold(results[0], pick));
+                });
+            });
+        });
     }
 }

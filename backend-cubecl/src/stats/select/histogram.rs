@@ -1,20 +1,20 @@
 //! The launches of a [`Search`]: one if a cube can take a whole row, otherwise two for each pass.
 
-use cubecl::prelude::*;
-use ogive_core::{Backend, DType, Memory, Result};
+use ogive_core::{Backend, DType, Result};
 
-use super::ranks::{RankTable, Ranks};
-use super::search::{Plan, PlanLaunch, SAVED, SLOTS, Search};
+use super::ranks::{RankTable, Ranks, RanksForm};
+use super::search::{Method, SLOTS, SPAN, Search, TABLE_WORDS, Table};
 use crate::Gpu;
-use crate::launch::{argument, launch};
+use crate::code::{Int, Slice, UNITS, VECTOR_BYTES, Variable, barrier, cube, for_range, word, words};
+use crate::kernel::{Access, Arguments, Kernel};
 use crate::stats::order::Keying;
-use crate::stats::records::{RecordBuffers, Records};
-use crate::stats::types::{K, Types};
-use crate::stats::{CUBES, UNITS, clear, scratch, unit};
+use crate::stats::records::{Fields, RecordBuffers, Records};
+use crate::stats::{clear, global_unit};
 
-/// The elements that a cube counts: enough to repay its histograms, and within Mesa's limit on loops.
-const LEAST_SPAN: usize = 8192;
-const MOST_SPAN: usize = 32_768;
+/// What a unit loads before it counts any of it, on hardware.
+const BATCH_BYTES: usize = 64;
+/// With fewer elements in a batch, a word would not have a bit for each batch of a span.
+const LEAST_BATCH: usize = SPAN / UNITS / 32;
 
 pub(super) fn pick(
     gpu: &Gpu,
@@ -23,121 +23,124 @@ pub(super) fn pick(
     from: &RecordBuffers,
     to: &RecordBuffers,
 ) -> Result<()> {
-    let (types, rows, length, units) = (keying.types, from.rows.count(), from.rows.length(), UNITS as u32);
-    let key_passes = keying.bits().len() / 8;
-    let position_bits = if to.positions.is_some() { length.next_power_of_two().ilog2() } else { 0 };
-    let passes = key_passes + position_bits.div_ceil(8) as usize;
-    let plan = || PlanLaunch::new(keying.arg(), rows, length, ranks.picks, key_passes, passes);
-    let jobs = rows * ranks.picks.div_ceil(SLOTS);
-    let span = (2 * jobs * length / CUBES).next_multiple_of(UNITS).clamp(LEAST_SPAN, MOST_SPAN);
-    if length <= span {
-        let (ranks, from, to) = (ranks.arg(gpu, types)?, from.arg(gpu, types)?, to.arg(gpu, types)?);
-        launch!(gpu, search_row, jobs, units, types, plan(), ranks, from, to);
-        return Ok(());
+    let (rows, length, key, run) =
+        (from.rows.count(), from.rows.length(), keying.key(), from.run_length(gpu));
+    let slots = [2, 8].into_iter().find(|&slots| ranks.picks <= slots).unwrap_or(SLOTS);
+    let pack = run.min(VECTOR_BYTES / key.size());
+    let batch = if gpu.unrolls() { BATCH_BYTES / key.size() } else { LEAST_BATCH } / pack;
+    let method = Method { key, slots, has_positions: to.positions.is_some(), pack, batch, run };
+    let key_passes = keying.bits().len().div_ceil(method.bits());
+    let position_bits = if method.has_positions { length.next_power_of_two().ilog2() as usize } else { 0 };
+    let (passes, jobs) =
+        (key_passes + position_bits.div_ceil(method.bits()), rows * ranks.picks.div_ceil(slots));
+    let pass_search = |arguments: &mut Arguments| {
+        keying.pass(arguments);
+        arguments.words([passes, key_passes, keying.bits().end, ranks.picks, length, rows]);
+    };
+    let pass_picks = |arguments: &mut Arguments| (ranks.pass(arguments), to.pass(arguments, Access::Write));
+    if length <= SPAN {
+        let mut arguments = Arguments::default();
+        pass_search(&mut arguments);
+        let (from, (ranks, to)) = (from.pass(&mut arguments, Access::Read), pass_picks(&mut arguments));
+        return gpu.run(SearchRow { method, from, ranks, to }, jobs, arguments);
     }
 
-    let stride = 1 + ranks.picks.min(SLOTS) * UNITS;
-    let (totals, saved) =
-        (gpu.allocate(DType::U32, &[jobs, stride])?, scratch(gpu, types.key, jobs * SLOTS * SAVED)?);
-    clear(gpu, &totals);
-    let (totals, saved) = (|| argument(totals.memory().data(), DType::U32), || argument(&saved, types.key));
-    let cubes = jobs * length.div_ceil(span);
+    let cubes = jobs * length.div_ceil(SPAN);
+    let (tables, alive) =
+        (gpu.allocate(DType::U32, &[jobs, TABLE_WORDS])?, gpu.allocate(DType::U32, &[cubes, UNITS])?);
+    clear(gpu, &tables)?;
     for pass in 0..passes {
-        let stage = || StageLaunch::new(pass, jobs, span, stride);
-        launch!(
-            gpu,
-            count_span,
-            cubes,
-            units,
-            types,
-            plan(),
-            stage(),
-            from.arg(gpu, types)?,
-            saved(),
-            totals()
-        );
-        let (ranks, to) = (ranks.arg(gpu, types)?, to.arg(gpu, types)?);
-        launch!(gpu, narrow_row, jobs, units, types, plan(), stage(), ranks, saved(), totals(), to);
+        let start = || {
+            let mut arguments = Arguments::default();
+            arguments.output(&tables);
+            arguments.words([pass, jobs]);
+            pass_search(&mut arguments);
+            arguments
+        };
+        let mut arguments = start();
+        arguments.output(&alive);
+        gpu.run(CountSpan { method, from: from.pass(&mut arguments, Access::Read) }, cubes, arguments)?;
+        let mut arguments = start();
+        let (ranks, to) = pass_picks(&mut arguments);
+        gpu.run(
+            Narrow { method: Method { pack: 1, batch: 1, run: 1, ..method }, ranks, to },
+            jobs,
+            arguments,
+        )?;
     }
     Ok(())
 }
 
-#[cube(launch, create_dummy_kernel)]
-fn search_row(_types: Types, plan: &Plan, ranks: &mut Ranks, from: &Records, to: &mut Records) {
-    if CUBE_POS >= plan.rows * plan.picks.div_ceil(SLOTS) {
-        terminate!();
-    }
-    let mut search = Search::new(plan, CUBE_POS);
-    for pass in 0..plan.passes {
-        search.count(plan, pass, from, 0usize, plan.length);
-        search.narrow(plan, pass, ranks);
-    }
-    search.finish(plan, to);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct SearchRow {
+    method: Method,
+    from: Fields,
+    ranks: RanksForm,
+    to: Fields,
 }
 
-#[derive(CubeType, CubeLaunch)]
-struct Stage {
-    pass: usize,
-    jobs: usize,
-    span: usize,
-    /// From one job's totals to the next one's.
-    stride: usize,
-}
+impl Kernel for SearchRow {
+    fn name(&self) -> String {
+        "select_row".into()
+    }
 
-#[cube(launch, create_dummy_kernel)]
-fn count_span(
-    _types: Types,
-    plan: &Plan,
-    stage: &Stage,
-    from: &Records,
-    saved: &[K],
-    totals: &mut [Atomic<u32>],
-) {
-    let (job, begin) = (CUBE_POS % stage.jobs, CUBE_POS / stage.jobs * stage.span);
-    if begin >= plan.length {
-        terminate!();
-    }
-    let mut search = Search::new(plan, job);
-    if stage.pass != 0 {
-        search.load(saved, job);
-    }
-    search.count(plan, stage.pass, from, begin, min(begin + stage.span, plan.length));
-    for counter in range_stepped(unit(), search.counters(), UNITS) {
-        let count = search.counts[counter].load();
-        if count != 0 {
-            totals[job * stage.stride + counter].fetch_add(count);
-        }
+    fn record(&self) {
+        let (search, from) = (Search::next(self.method, cube()), Records::next(self.from));
+        let (ranks, to, table, begin) =
+            (Ranks::next(self.ranks), Records::next(self.to), Table::shared(), Int::index(0));
+        let alive = Variable::new(search.all_alive(begin));
+        for_range(0, search.passes, 1, |pass| {
+            barrier();
+            alive.update(|alive| search.count([table; 2], pass, &from, begin, alive));
+            barrier();
+            search.narrow(table, pass, &ranks, &to);
+        });
     }
 }
 
-/// It leaves the totals at zero for the next pass.
-#[cube(launch, create_dummy_kernel)]
-fn narrow_row(
-    _types: Types,
-    plan: &Plan,
-    stage: &Stage,
-    ranks: &mut Ranks,
-    saved: &mut [K],
-    totals: &mut [u32],
-    to: &mut Records,
-) {
-    let job = CUBE_POS;
-    if job >= stage.jobs {
-        terminate!();
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct CountSpan {
+    method: Method,
+    from: Fields,
+}
+
+impl Kernel for CountSpan {
+    fn name(&self) -> String {
+        "select_count".into()
     }
-    let mut search = Search::new(plan, job);
-    if stage.pass != 0 {
-        search.load(&*saved, job);
+
+    fn record(&self) {
+        let (tables, pass, jobs) = (Slice::next(), word(), word());
+        let (job, begin) = (cube() % jobs, cube() / jobs * SPAN);
+        let (search, alive, from) = (Search::next(self.method, job), Slice::next(), Records::next(self.from));
+        let (totals, counts) = (Table { words: tables, first: job * TABLE_WORDS }, Table::shared());
+        let batches = pass.eq(0).select(search.all_alive(begin), alive.get(global_unit()).bits());
+        barrier();
+        alive.store(global_unit(), search.count([totals, counts], pass, &from, begin, batches));
+        barrier();
+        counts.add_to(totals);
     }
-    for counter in range_stepped(unit(), search.counters(), UNITS) {
-        search.counts[counter].store(totals[job * stage.stride + counter]);
-        totals[job * stage.stride + counter] = 0u32;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Narrow {
+    method: Method,
+    ranks: RanksForm,
+    to: Fields,
+}
+
+impl Kernel for Narrow {
+    fn name(&self) -> String {
+        "select_narrow".into()
     }
-    sync_cube();
-    search.narrow(plan, stage.pass, ranks);
-    if stage.pass + 1 == plan.passes {
-        search.finish(plan, to);
-    } else {
-        search.save(saved, job);
+
+    fn record(&self) {
+        let (table, [pass, _]) = (Table { words: Slice::next(), first: cube() * TABLE_WORDS }, words());
+        Search::next(self.method, cube()).narrow(
+            table,
+            pass,
+            &Ranks::next(self.ranks),
+            &Records::next(self.to),
+        );
     }
 }

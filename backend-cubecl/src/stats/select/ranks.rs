@@ -1,31 +1,28 @@
 //! The ranks to pick. The host knows them unless NaNs are skipped; then the rank rule runs on the device.
 
-use cubecl::prelude::*;
-use cubecl::server::Handle;
 use ogive_core::stats::kernel::{LIMBS, RankRule, SelectJob, Word, WordOp};
-use ogive_core::{Array, Backend, DType, Memory, Result, View};
+use ogive_core::{Array, Backend, DType, Layout, Result, Typed, View};
 
-use crate::launch::argument;
-use crate::stats::optional;
-use crate::stats::types::{A, Types};
+use crate::code::{Flag, Float, Int, Recorded, Slice, Strided, when, word};
+use crate::kernel::Arguments;
 use crate::{Buffer, Gpu};
 
 /// [`Ranks`] on the host.
-pub(super) struct RankTable {
+pub(super) struct RankTable<'a> {
     pub picks: usize,
     quantiles: usize,
-    table: Handle,
+    table: Array<Buffer>,
     rule: Option<RankRule>,
-    weights: Option<Handle>,
+    weights: Option<&'a Array<Buffer>>,
     nan_wins: bool,
 }
 
-impl RankTable {
+impl<'a> RankTable<'a> {
     pub fn quantiles(
         gpu: &Gpu,
         job: &SelectJob<'_, Buffer>,
         length: usize,
-        weights: Option<&Array<Buffer>>,
+        weights: Option<&'a Array<Buffer>>,
     ) -> Result<Self> {
         let picks = job.q.len() * if job.rule.interpolates() { 2 } else { 1 };
         let table: Vec<u32> = if job.skip_nan {
@@ -38,118 +35,89 @@ impl RankTable {
         Ok(Self {
             picks,
             quantiles: job.q.len(),
-            table: upload(gpu, &table)?,
+            table: gpu.upload(&View::from(&table[..]))?,
             rule: job.skip_nan.then_some(job.rule),
-            weights: weights.map(|weights| weights.memory().data().clone()),
+            weights,
             nan_wins: true,
         })
     }
 
     /// One rank, for which NaN is an element like any other.
     pub fn single(gpu: &Gpu, rank: usize) -> Result<Self> {
-        let table = upload(gpu, &[rank as u32])?;
+        let table = gpu.upload(&View::scalar(&(rank as u32)))?;
         Ok(Self { picks: 1, quantiles: 1, table, rule: None, weights: None, nan_wins: false })
     }
 
-    pub fn arg(&self, gpu: &Gpu, types: Types) -> Result<RanksLaunch> {
-        Ok(RanksLaunch::new(
-            argument(&self.table, DType::U32),
-            optional(gpu, self.weights.as_ref(), types.accumulator)?,
-            self.quantiles,
-            self.weights.is_some().into(),
-            self.nan_wins.into(),
-            self.rule,
-        ))
+    /// Adds the buffers and words that [`Ranks::next`] takes.
+    pub fn pass(&self, arguments: &mut Arguments) -> RanksForm {
+        arguments.input(&self.table.view(), &Layout::contiguous(&[]));
+        self.weights.iter().for_each(|weights| arguments.output(weights));
+        arguments.words([self.quantiles, self.nan_wins.into()]);
+        RanksForm { rule: self.rule, weights: self.weights.map(Typed::dtype) }
     }
 }
 
-fn upload(gpu: &Gpu, words: &[u32]) -> Result<Handle> {
-    Ok(gpu.upload(&View::from(words))?.into_memory().into())
-}
-
-#[derive(CubeType, CubeLaunch)]
-pub(super) struct Ranks {
-    /// The rank of each pick or, with a rule, the limbs of each quantile.
-    table: Box<[u32]>,
-    weights: Box<[A]>,
-    quantiles: usize,
-    has_weights: u32,
-    nan_wins: u32,
-    #[cube(comptime)]
+/// What a kernel's code needs to know of a [`RankTable`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct RanksForm {
     rule: Option<RankRule>,
+    weights: Option<DType>,
 }
 
-#[cube]
+pub(super) struct Ranks {
+    rule: Option<RankRule>,
+    /// The rank of each pick or, with a rule, the limbs of each quantile.
+    table: Slice,
+    weights: Option<(Slice, DType)>,
+    quantiles: Int,
+    nan_wins: Flag,
+}
+
 impl Ranks {
-    /// The rank of a pick in a row with this many numbers. It also stores the weight, if that is wanted.
-    pub fn rank(&mut self, pick: usize, row: usize, rows: usize, numbers: usize, length: usize) -> usize {
-        if comptime![self.rule.is_some()] {
-            let is_near = pick < self.quantiles;
-            let first = select(is_near, pick, pick - self.quantiles) * LIMBS;
-            let mut q = Sequence::<u32>::new();
-            #[unroll]
-            for limb in 0..LIMBS {
-                q.push(self.table[first + limb]);
-            }
-            // A row of NaNs alone gets the rank 0, as it should.
-            let (near, far, weight) =
-                evaluate(&q, max(numbers, 1usize) as u32, comptime![self.rule.unwrap()]);
-            if is_near && self.has_weights != 0 {
-                self.weights[pick * rows + row] = weight;
-            }
-            select(is_near, near, far) as usize
-        } else {
-            select(self.nan_wins != 0 && numbers < length, numbers, self.table[pick] as usize)
+    pub fn next(form: RanksForm) -> Self {
+        let (table, weights) = (Strided::next(0).slice, form.weights.map(|dtype| (Slice::next(), dtype)));
+        Self { rule: form.rule, table, weights, quantiles: word(), nan_wins: word().eq(1) }
+    }
+
+    /// The rank of a pick in a row with this many numbers. A unit that `leads` also stores any weight.
+    pub fn rank(&self, [pick, row, rows]: [Int; 3], numbers: Int, length: Int, leads: Flag) -> Int {
+        let Some(rule) = self.rule else {
+            return (self.nan_wins & numbers.lt(length)).select(numbers, self.table.get(pick).bits());
+        };
+        let is_near = pick.lt(self.quantiles);
+        let first = is_near.select(pick, pick - self.quantiles) * LIMBS;
+        // A row of NaNs alone gets the rank 0, as it should.
+        let (near, far, limbs) =
+            rule.evaluate(std::array::from_fn(|limb| self.table.get(first + limb).bits()), numbers.max(1));
+        if let Some((weights, dtype)) = self.weights {
+            let shift_in = |sum: Float, limb: Int| (sum + limb.to_float(dtype)) * (1.0 / 65536.0);
+            when(is_near & leads, || {
+                weights
+                    .store(pick * rows + row, limbs.into_iter().fold(Recorded::literal(dtype, 0.0), shift_in))
+            });
         }
+        is_near.select(near, far)
     }
 }
 
-/// Records the rule: the near rank, the far one and the weight.
-#[cube]
-#[allow(unused_variables)]
-fn evaluate(q: &Sequence<u32>, count: u32, #[comptime] rule: RankRule) -> (u32, u32, A) {
-    intrinsic!(|scope| {
-        let limbs: Vec<_> = q.iter_cloned().map(|limb| DeviceWord(scope, limb)).collect();
-        let (near, far, weight) =
-            rule.evaluate(std::array::from_fn(|limb| limbs[limb]), DeviceWord(scope, count));
-        let zero = A::__expand_cast_from::<u32>(scope, 0u32.into());
-        let weight = weight.iter().fold(zero, |sum, limb| shift_in::expand(scope, sum, limb.1));
-        (near.1, far.1, weight)
-    })
-}
-
-#[cube]
-fn shift_in(sum: A, limb: u32) -> A {
-    (sum + A::cast_from(limb)) * A::cast_from(comptime![1.0f32 / 65536.0])
-}
-
-/// A u32 in the kernel that is being recorded.
-#[derive(Clone, Copy)]
-struct DeviceWord<'a>(&'a Scope, NativeExpand<u32>);
-
-impl Word for DeviceWord<'_> {
+impl Word for Int {
     const BITS: u32 = u32::BITS;
 
-    fn lit(like: Self, value: u32) -> Self {
-        Self(like.0, value.into())
+    fn lit(_: Self, value: u32) -> Self {
+        Self::index(value as usize)
     }
 
     fn apply(op: WordOp, a: Self, b: Self) -> Self {
-        Self(a.0, apply::expand(a.0, a.1, b.1, op))
-    }
-}
-
-#[cube]
-fn apply(a: u32, b: u32, #[comptime] op: WordOp) -> u32 {
-    match op {
-        WordOp::Add => a + b,
-        WordOp::Sub => a - b,
-        WordOp::Mul => a * b,
-        WordOp::Div => a / b,
-        WordOp::And => a & b,
-        WordOp::Or => a | b,
-        WordOp::Shl => a << b,
-        WordOp::Shr => a >> b,
-        WordOp::Min => min(a, b),
+        match op {
+            WordOp::Add => a + b,
+            WordOp::Sub => a - b,
+            WordOp::Mul => a * b,
+            WordOp::Div => a / b,
+            WordOp::And => a & b,
+            WordOp::Or => a | b,
+            WordOp::Shl => a << b,
+            WordOp::Shr => a >> b,
+            WordOp::Min => a.min(b),
+        }
     }
 }

@@ -1,248 +1,254 @@
-//! One cube's part in finding a batch of picks, a byte at a time from the top.
+//! One cube's part in finding a batch of picks, a digit at a time from the top.
 //!
-//! A pass counts the next byte of the elements that match what is known of a pick, and keeps the bucket that
-//! holds its rank. If positions are wanted, their bytes follow those of the key, which breaks ties as a
+//! A pass counts the next digit of the elements that match what is known of a pick, and keeps the bucket that
+//! holds its rank. If positions are wanted, their digits follow those of the key, which breaks ties as a
 //! stable sort does.
 
-use cubecl::prelude::*;
+use ogive_core::DType;
 
 use super::ranks::Ranks;
+use crate::code::{
+    Flag, Int, Slice, Team, UNIT_BITS, UNITS, Variable, barrier, either, for_range, repeat_while, unit, when,
+    words,
+};
 use crate::stats::order::{Order, digit};
 use crate::stats::records::Records;
-use crate::stats::types::K;
-use crate::stats::{BATCH, UNITS, unit};
 
-/// The picks in a batch.
+/// The most picks in a batch.
 pub(super) const SLOTS: usize = 16;
-/// The units that share a slot's histogram when it is summed, and the buckets that each takes.
-const PARTS: usize = UNITS / SLOTS;
-/// The words in which a slot is kept between launches.
-pub(super) const SAVED: usize = 3;
+/// The most elements that a cube counts.
+pub(super) const SPAN: usize = 32_768;
+/// The buckets that each unit adds up. The slots share them, so fewer picks get longer digits.
+const BUCKETS: usize = 16;
 
-#[derive(CubeType, CubeLaunch)]
-pub(super) struct Plan {
-    pub order: Order,
-    pub rows: usize,
-    pub length: usize,
-    pub picks: usize,
-    pub key_passes: usize,
-    pub passes: usize,
+/// The words of a [`Table`]: the state of each slot, the number of NaNs, and the buckets, with a gap after each unit's.
+pub(super) const TABLE_WORDS: usize = NANS + 1 + UNITS * (BUCKETS + 1);
+const STATE_WORDS: usize = 4;
+const NANS: usize = SLOTS * STATE_WORDS;
+
+/// What a search's code depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Method {
+    pub key: DType,
+    /// A power of 2. Those beyond the picks repeat the last.
+    pub slots: usize,
+    pub has_positions: bool,
+    /// The neighbouring elements that a unit takes together, the packs that it loads at once, and their aligned runs.
+    pub pack: usize,
+    pub batch: usize,
+    pub run: usize,
 }
 
-/// What is known before a pass, and the byte that it counts.
-#[derive(CubeType)]
-struct Progress {
-    key_mask: K,
-    position_mask: usize,
-    on_key: bool,
-    shift: usize,
-}
-
-#[cube]
-impl Progress {
-    fn new(plan: &Plan, number: usize) -> Self {
-        let on_key = number < plan.key_passes;
-        let key_bytes = min(number, plan.key_passes);
-        let unknown = K::cast_from(plan.order.end_bit - 8 * max(key_bytes, 1usize));
-        let none = K::cast_from(0u32);
-        let shift = select(on_key, plan.order.end_bit, 8 * plan.passes) - 8 * (number + 1);
-        Progress {
-            key_mask: select(number == 0, none, !none << unknown),
-            position_mask: select(on_key, 0usize, 0xffff_ff00usize << (shift & 31)),
-            on_key,
-            shift,
-        }
-    }
-
-    fn digit(&self, key: K, position: usize) -> usize {
-        select(self.on_key, digit(key, self.shift, 0xffu32), (position >> (self.shift & 31)) & 0xff)
+impl Method {
+    /// The bits of a digit.
+    pub fn bits(self) -> usize {
+        (BUCKETS * UNITS / self.slots).ilog2() as usize
     }
 }
 
-/// A byte that depends on all the known bits.
-#[cube]
-fn hash(key: K, position: usize) -> usize {
-    let sixteen = K::cast_from(16u32);
-    let folded = u32::cast_from(key ^ ((key >> sixteen) >> sixteen)) ^ position as u32;
-    ((folded * 0x9e37_79b1u32) >> 24) as usize
+/// Where a search keeps what it knows and counts: in shared memory, or in a job's part of a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Table {
+    pub words: Slice,
+    pub first: Int,
 }
 
-#[derive(CubeType)]
+impl Table {
+    /// One for the cube, whose words are 0 after the next barrier.
+    pub fn shared() -> Self {
+        let table = Self { words: Slice::shared(DType::U32, TABLE_WORDS), first: Int::index(0) };
+        for_range(unit(), TABLE_WORDS, UNITS, |word| table.words.store(word, Int::index(0)));
+        table
+    }
+
+    fn get(self, word: Int) -> Int {
+        self.words.get(self.first + word).bits()
+    }
+
+    /// The word of a bucket. The gaps spread the units' runs over the banks of shared memory.
+    fn bucket(index: Int) -> Int {
+        index + index / BUCKETS + (NANS + 1)
+    }
+
+    /// Adds the counts of `self` to those of `totals`.
+    pub fn add_to(self, totals: Self) {
+        for_range(unit() + NANS, TABLE_WORDS, UNITS, |word| {
+            let count = self.get(word);
+            when(!count.eq(0), || totals.words.add_atomically(totals.first + word, count));
+        });
+    }
+}
+
+/// The known bits of a key and a position, or the masks of those bits.
+type Prefix = (Int, Int);
+
+/// The search for a job, which is a row and a batch.
 pub(super) struct Search {
-    pub row: usize,
-    first_pick: usize,
-    slots: usize,
-    /// The known bits of each pick's key and position, and its rank among the elements that share them.
-    keys: Shared<[K]>,
-    positions: Shared<[usize]>,
-    ranks: Shared<[usize]>,
-    /// The number of NaNs, then a histogram for each slot. Equal slots use that of the first.
-    pub counts: Shared<[Atomic<u32>]>,
-    /// While counting, the slots that have each hash; while narrowing, sums of buckets.
-    table: Shared<[usize]>,
+    method: Method,
+    order: Order,
+    pub passes: Int,
+    key_passes: Int,
+    end_bit: Int,
+    picks: Int,
+    length: Int,
+    rows: Int,
+    row: Int,
+    first_pick: Int,
 }
 
-#[cube]
 impl Search {
-    /// Starts on a `job`, which is a row and a batch, with nothing known.
-    pub fn new(plan: &Plan, job: usize) -> Self {
-        let first_pick = job / plan.rows * SLOTS;
-        let mut keys = Shared::<[K]>::new_slice(SLOTS);
-        let mut positions = Shared::<[usize]>::new_slice(SLOTS);
-        if unit() < SLOTS {
-            keys[unit()] = K::cast_from(0u32);
-            positions[unit()] = 0usize;
-        }
-        Search {
-            row: job % plan.rows,
-            first_pick,
-            slots: min(plan.picks - first_pick, SLOTS),
-            keys,
-            positions,
-            ranks: Shared::new_slice(SLOTS),
-            counts: Shared::new_slice(comptime![1 + SLOTS * UNITS]),
-            table: Shared::new_slice(UNITS),
+    /// Takes the kernel's next words.
+    pub fn next(method: Method, job: Int) -> Self {
+        let (order, [passes, key_passes, end_bit, picks, length, rows]) = (Order::next(method.key), words());
+        Self {
+            method,
+            order,
+            passes,
+            key_passes,
+            end_bit,
+            picks,
+            length,
+            rows,
+            row: job % rows,
+            first_pick: job / rows * method.slots,
         }
     }
 
-    /// The number of counts in use.
-    pub fn counters(&self) -> usize {
-        1 + self.slots * UNITS
+    fn same(&self, a: Prefix, b: Prefix) -> Flag {
+        if self.method.has_positions { a.0.eq(b.0) & a.1.eq(b.1) } else { a.0.eq(b.0) }
     }
 
-    pub fn load(&mut self, saved: &[K], job: usize) {
-        if unit() < self.slots {
-            let at = (job * SLOTS + unit()) * SAVED;
-            self.keys[unit()] = saved[at];
-            self.positions[unit()] = usize::cast_from(saved[at + 1]);
-            self.ranks[unit()] = usize::cast_from(saved[at + 2]);
-        }
+    fn prefix(&self, table: Table, slot: Int) -> Prefix {
+        let [low, high, position] = [0, 1, 2].map(|at| table.get(slot * STATE_WORDS + at));
+        (if self.method.key == DType::U64 { Int::from_halves([low, high]) } else { low }, position)
     }
 
-    pub fn save(&self, saved: &mut [K], job: usize) {
-        if unit() < self.slots {
-            let at = (job * SLOTS + unit()) * SAVED;
-            saved[at] = self.keys[unit()];
-            saved[at + 1] = K::cast_from(self.positions[unit()]);
-            saved[at + 2] = K::cast_from(self.ranks[unit()]);
-        }
+    fn prefixes(&self, table: Table) -> Vec<Prefix> {
+        (0..self.method.slots).map(|slot| self.prefix(table, Int::index(slot))).collect()
     }
 
-    /// Stores the picks, once all passes are done.
-    pub fn finish(&self, plan: &Plan, to: &mut Records) {
-        if unit() < self.slots {
-            let start = to.rows.start(self.row);
-            to.store(
-                start,
-                self.first_pick + unit(),
-                plan.order.element(self.keys[unit()]),
-                self.positions[unit()],
+    /// The first slot with this prefix, whose buckets all such slots use, or else the number of slots.
+    fn owner(&self, prefixes: &[Prefix], prefix: Prefix) -> Int {
+        let slots = prefixes.iter().enumerate().rev();
+        slots.fold(Int::index(prefixes.len()), |owner, (slot, &other)| {
+            self.same(prefix, other).select(slot, owner)
+        })
+    }
+
+    /// The masks of what is known before a pass, and the shifts of its digit in a key and in a position.
+    fn progress(&self, pass: Int) -> (Prefix, Prefix) {
+        let bits = self.method.bits();
+        let less = |a: Int, b: Int| a.max(b) - b;
+        let (key_top, position_top) = (less(self.end_bit, pass * bits), (self.passes - pass) * bits);
+        let above = |top: Int, dtype: DType, is_known: Flag| {
+            let none = Int::constant(dtype, 0);
+            is_known.select(!none << top.min(8 * dtype.size() - 1), none)
+        };
+        let masks = (
+            above(key_top, self.method.key, !pass.eq(0)),
+            above(position_top, DType::U32, self.key_passes.lt(pass)),
+        );
+        (masks, (less(key_top, Int::index(bits)), (position_top - bits).min(31)))
+    }
+
+    fn is_on_key(&self, pass: Int) -> Flag {
+        pass.lt(self.key_passes)
+    }
+
+    /// Counts into `counts` the span from `begin` on, by what `known` holds.
+    ///
+    /// `alive` has a bit for each of this unit's batches. Those that match no slot never will, and are left out of the result.
+    pub fn count(
+        &self,
+        [known, counts]: [Table; 2],
+        pass: Int,
+        from: &Records,
+        begin: Int,
+        alive: Int,
+    ) -> Int {
+        let Method { slots, pack, batch, run, .. } = self.method;
+        let (prefixes, (masks, shifts), bits) =
+            (self.prefixes(known), self.progress(pass), self.method.bits());
+        let (start, stride) = (from.rows.start(self.row), UNITS * pack);
+        let [left, kept, nans] = [alive, Int::index(0), Int::index(0)].map(Variable::new);
+        let count_batch = || {
+            let index = left.get().trailing_zeros();
+            left.update(|left| left & (left - 1));
+            let first = begin + index * (stride * batch) + unit() * pack;
+            let positions: Vec<_> =
+                (0..batch * pack).map(|at| first + (at / pack * stride + at % pack)).collect();
+            let whole =
+                || positions.iter().step_by(pack).flat_map(|&at| from.values(start, at, pack, run)).collect();
+            let ragged = || positions.iter().map(|&at| from.value(start, at.min(self.length - 1))).collect();
+            let values: Vec<_> = either(positions[batch * pack - 1].lt(self.length), whole, ragged);
+            for (value, &position) in values.into_iter().zip(&positions) {
+                let key = self.order.key(value);
+                let owner = self.owner(&prefixes, (key & masks.0, position & masks.1));
+                when(owner.lt(slots) & position.lt(self.length), || {
+                    let mut next = digit(key, shifts.0, bits);
+                    if self.method.has_positions {
+                        next = self.is_on_key(pass).select(next, digit(position, shifts.1, bits));
+                    }
+                    counts.words.add_atomically(counts.first + Table::bucket((owner << bits) + next), 1);
+                    kept.update(|kept| kept | (Int::index(1) << index));
+                    nans.update(|nans| nans + self.order.is_nan(key).select(1, 0));
+                });
+            }
+        };
+        repeat_while(|| !left.get().eq(0), count_batch);
+        when(!nans.get().eq(0), || counts.words.add_atomically(counts.first + NANS, nans.get()));
+        kept.get()
+    }
+
+    /// The batches of each unit that the span from `begin` on has.
+    pub fn all_alive(&self, begin: Int) -> Int {
+        let each = UNITS * self.method.pack * self.method.batch;
+        !Int::index(0) >> (Int::index(32) - ((self.length - begin).min(SPAN) + (each - 1)) / each)
+    }
+
+    /// Learns a digit of each pick from the counts of the whole row, and clears them. After the last pass it stores the picks.
+    pub fn narrow(&self, table: Table, pass: Int, ranks: &Ranks, to: &Records) {
+        let (bits, team) = (self.method.bits(), Team::new(0, UNIT_BITS - self.method.slots.ilog2() as usize));
+        let (slot, is_first) = (team.place(), pass.eq(0));
+        let (pick, prefix) = (self.first_pick + slot, self.prefix(table, slot));
+        let first = (self.owner(&self.prefixes(table), prefix) << bits) + team.lane() * BUCKETS;
+        let counts: Vec<_> = (0..BUCKETS).map(|at| table.get(Table::bucket(first) + at)).collect();
+        let of_pick = || {
+            let numbers = self.length - table.get(Int::index(NANS));
+            ranks.rank(
+                [pick.min(self.picks - 1), self.row, self.rows],
+                numbers,
+                self.length,
+                team.lane().eq(0) & pick.lt(self.picks),
+            )
+        };
+        let rank = either(is_first, of_pick, || table.get(slot * STATE_WORDS + 3));
+        let total = counts.iter().fold(Int::index(0), |total, &count| total + count);
+        let [before, _] = team.scan(total, Int::index(0), |a, b| a + b);
+        barrier();
+
+        (0..BUCKETS).for_each(|at| {
+            table.words.store(table.first + Table::bucket(unit() * BUCKETS) + at, Int::index(0))
+        });
+        when((rank - before).lt(total), || {
+            let (mut rank, mut below, mut next) = (rank - before, Int::index(0), team.lane() * BUCKETS);
+            let wanted = rank;
+            for &count in &counts[..BUCKETS - 1] {
+                below = below + count;
+                (rank, next) = wanted.lt(below).choose((rank, next), (wanted - below, next + 1));
+            }
+            let (_, shifts) = self.progress(pass);
+            let (key, position) = self.is_on_key(pass).choose(
+                (prefix.0 | (next.cast(self.method.key) << shifts.0), prefix.1),
+                (prefix.0, prefix.1 | (next << shifts.1)),
             );
-        }
-    }
-
-    /// Makes the counts of the positions from `begin` to `end`, with a barrier before and after.
-    pub fn count(&mut self, plan: &Plan, number: usize, from: &Records, begin: usize, end: usize) {
-        let pass = Progress::new(plan, number);
-        sync_cube();
-        for counter in range_stepped(unit(), self.counters(), UNITS) {
-            self.counts[counter].store(0u32);
-        }
-        let mut candidates = 0usize;
-        let mut in_reach = false;
-        for slot in 0..self.slots {
-            let position = self.positions[slot];
-            candidates |= usize::cast_from(hash(self.keys[slot], position) == unit()) << slot;
-            in_reach = in_reach || ((begin & pass.position_mask) <= position && position < end);
-        }
-        self.table[unit()] = candidates;
-        sync_cube();
-
-        let start = from.rows.start(self.row);
-        let mut nans = 0u32;
-        let mut first = select(in_reach, begin + unit(), end);
-        while first < end {
-            let mut keys = Array::<K>::new(BATCH);
-            #[unroll]
-            for item in 0..BATCH {
-                keys[item] = plan.order.key(from.value(start, min(first + item * UNITS, end - 1)));
+            let [low, high] = if self.method.key == DType::U64 { key.halves() } else { [key; 2] };
+            for (at, word) in [low, high, position, rank].into_iter().enumerate() {
+                table.words.store(table.first + slot * STATE_WORDS + at, word);
             }
-            #[unroll]
-            for item in 0..BATCH {
-                if first + item * UNITS < end {
-                    nans += u32::cast_from(plan.order.is_nan(keys[item]));
-                    self.tally(&pass, keys[item], first + item * UNITS);
-                }
-            }
-            first += BATCH * UNITS;
-        }
-        if nans != 0 {
-            self.counts[0].fetch_add(nans);
-        }
-        sync_cube();
-    }
-
-    /// After the first passes few elements match any slot, and one look in the table dismisses the rest.
-    fn tally(&self, pass: &Progress, key: K, position: usize) {
-        let (known_key, known_position) = (key & pass.key_mask, position & pass.position_mask);
-        let mut candidates = self.table[hash(known_key, known_position)] as u32;
-        while candidates != 0 {
-            let slot = u32::trailing_zeros(candidates) as usize;
-            candidates &= candidates - 1;
-            if self.is_at(slot, known_key, known_position) {
-                self.counts[1 + slot * UNITS + pass.digit(key, position)].fetch_add(1u32);
-                candidates = 0u32;
-            }
-        }
-    }
-
-    fn is_at(&self, slot: usize, key: K, position: usize) -> bool {
-        let (known_key, known_position) = (self.keys[slot], self.positions[slot]);
-        known_key == key && known_position == position
-    }
-
-    /// Learns a byte of each pick from the counts of the whole row. It ends with a barrier.
-    pub fn narrow(&mut self, plan: &Plan, number: usize, ranks: &mut Ranks) {
-        let (slot, part) = (unit() / PARTS, unit() % PARTS);
-        let mut owner = 0usize;
-        if slot < self.slots {
-            while !self.is_at(owner, self.keys[slot], self.positions[slot]) {
-                owner += 1;
-            }
-            let mut sum = 0u32;
-            for bucket in 0..PARTS {
-                // Each part starts at another bank.
-                sum += self.counts[1 + owner * UNITS + part * PARTS + (bucket + part) % PARTS].load();
-            }
-            self.table[unit()] = sum as usize;
-        }
-        sync_cube();
-
-        if slot < self.slots && part == 0 {
-            if number == 0 {
-                let numbers = plan.length - self.counts[0].load() as usize;
-                self.ranks[slot] =
-                    ranks.rank(self.first_pick + slot, self.row, plan.rows, numbers, plan.length);
-            }
-            let mut rank = self.ranks[slot];
-            let mut byte = 0usize;
-            while byte < UNITS - PARTS && rank >= self.table[unit() + byte / PARTS] {
-                rank -= self.table[unit() + byte / PARTS];
-                byte += PARTS;
-            }
-            let histogram = 1 + owner * UNITS;
-            while byte < UNITS - 1 && rank >= self.counts[histogram + byte].load() as usize {
-                rank -= self.counts[histogram + byte].load() as usize;
-                byte += 1;
-            }
-            self.ranks[slot] = rank;
-            let pass = Progress::new(plan, number);
-            if pass.on_key {
-                self.keys[slot] |= K::cast_from(byte) << K::cast_from(pass.shift);
-            } else {
-                self.positions[slot] |= byte << pass.shift;
-            }
-        }
-        sync_cube();
+            when((pass + 1).eq(self.passes) & pick.lt(self.picks), || {
+                to.store(to.rows.start(self.row), pick, self.order.element(key), || position);
+            });
+        });
     }
 }

@@ -1,6 +1,7 @@
-//! Stable sorts: by counting for tiny rows, in shared memory for short ones, by radix passes for long ones.
+//! Stable sorts: by counting for tiny rows, in one tile for short ones, by radix passes for long ones.
 
 mod long;
+mod pass;
 mod short;
 mod tile;
 
@@ -10,16 +11,17 @@ use ogive_core::Result;
 use super::order::Keying;
 use super::records::RecordBuffers;
 use crate::Gpu;
-use long::RadixDigit;
+use pass::{Passes, RadixDigit};
+use tile::Tile;
 
 /// Whether rows of this length are sorted in one launch.
-pub(super) fn fits_tile(keying: Keying, length: usize) -> bool {
-    length <= tile::capacity(keying.types)
+pub(super) fn fits_tile(gpu: &Gpu, keying: Keying, length: usize) -> bool {
+    length <= Tile::new(gpu, keying.key()).capacity()
 }
 
 /// Fills the rows of `to` with the sorted rows of `from`. They may be shorter only if those [fit a tile](fits_tile).
 pub(super) fn sort_rows(gpu: &Gpu, keying: Keying, from: &RecordBuffers, to: &RecordBuffers) -> Result<()> {
-    if fits_tile(keying, from.rows.length()) {
+    if fits_tile(gpu, keying, from.rows.length()) {
         short::sort(gpu, keying, from, to)
     } else {
         long::sort(gpu, keying, from, to)
@@ -34,5 +36,5 @@ pub(super) fn partition(
     from: &RecordBuffers,
     to: &RecordBuffers,
 ) -> Result<()> {
-    long::Passes::new(gpu, keying, &from.rows)?.run(RadixDigit::Around(pivots), from, to)
+    Passes::new(gpu, keying, &from.rows)?.run(RadixDigit::Around(pivots), from, to)
 }

@@ -1,113 +1,114 @@
 //! Rows that fit a tile, sorted in one launch.
 
-use cubecl::prelude::*;
-use ogive_core::Result;
+use ogive_core::{DType, Result};
 
-use super::tile::{self, KEY_SHIFT, PLACE_MASK, Tile};
+use super::tile::Tile;
 use crate::Gpu;
-use crate::launch::launch;
+use crate::code::{Int, UNITS, Variable, cube, for_range, when, word, words};
+use crate::kernel::{Access, Arguments, Kernel};
+use crate::stats::global_unit;
 use crate::stats::order::{Keying, Order, digit};
-use crate::stats::records::{RecordBuffers, Records};
-use crate::stats::types::{E, Types};
-use crate::stats::{UNITS, unit};
+use crate::stats::records::{Fields, RecordBuffers, Records};
 
 /// Up to this length, comparing all pairs takes fewer instructions than the rounds of a tile.
 const TINY: usize = 32;
 
+/// A place over a length is its product by a rounded reciprocal with this many bits of fraction. That is exact in a tile.
+const FRACTION: usize = 25;
+
 pub(super) fn sort(gpu: &Gpu, keying: Keying, from: &RecordBuffers, to: &RecordBuffers) -> Result<()> {
-    let (types, count, length) = (keying.types, from.rows.count(), from.rows.length());
-    let (from, to) = (from.arg(gpu, types)?, to.arg(gpu, types)?);
+    let (count, length, mut arguments) = (from.rows.count(), from.rows.length(), Arguments::default());
+    let key = keying.pass(&mut arguments);
+    let fields = [from.pass(&mut arguments, Access::Read), to.pass(&mut arguments, Access::Write)];
     if length <= TINY {
-        let cubes = (count * length).div_ceil(UNITS);
-        launch!(gpu, sort_by_counting, cubes, UNITS as u32, types, keying.arg(), from, to);
-    } else {
-        let rows = (tile::capacity(types) / length).min(count);
-        let row_bits = rows.next_power_of_two().ilog2() as usize;
-        let (cubes, items) = (count.div_ceil(rows), tile::items(types));
-        launch!(gpu, sort_in_tile, cubes, UNITS as u32, types, keying.arg(), from, to, rows, row_bits, items);
+        arguments.words([(from.rows.interleaved() > 1).into()]);
+        return gpu.run(SortByCounting { key, fields }, (count * length).div_ceil(UNITS), arguments);
     }
-    Ok(())
+    let tile = Tile::new(gpu, key);
+    let rows = (tile.capacity() / length).min(count);
+    let row_bits = rows.next_power_of_two().ilog2() as usize;
+    arguments.words([
+        rows,
+        row_bits,
+        (1_usize << FRACTION).div_ceil(length),
+        keying.bits().start,
+        keying.bits().len(),
+    ]);
+    gpu.run(SortInTile { key, fields, tile }, count.div_ceil(rows), arguments)
 }
 
 /// Each unit counts the elements that come before its own.
-#[cube(launch, create_dummy_kernel)]
-fn sort_by_counting(_types: Types, order: &Order, from: &Records, to: &mut Records) {
-    let index = CUBE_POS * UNITS + unit();
-    if index < from.rows.count * from.rows.length {
-        let (row, position) = from.rows.visit(index, from.rows.count);
-        let start = from.rows.start(row);
-        let value = from.value(start, position);
-        let key = order.key(value);
-        let mut rank = 0usize;
-        for other in 0..from.rows.length {
-            let rival = order.key(from.value(start, other));
-            rank += usize::cast_from(select(rival == key, other < position, rival < key));
-        }
-        if rank < to.rows.length {
-            let target = to.rows.start(row);
-            to.store(target, rank, value, from.origin(start, position));
-        }
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct SortByCounting {
+    key: DType,
+    fields: [Fields; 2],
+}
+
+impl Kernel for SortByCounting {
+    fn name(&self) -> String {
+        "sort_by_counting".into()
+    }
+
+    fn record(&self) {
+        let (order, [from, to], is_interleaved) =
+            (Order::next(self.key), self.fields.map(Records::next), word().eq(1));
+        when(global_unit().lt(from.rows.count * from.rows.length), || {
+            let (row, position) = from.rows.visit(global_unit(), is_interleaved);
+            let start = from.rows.start(row);
+            let (value, rank) = (from.value(start, position), Variable::new(Int::index(0)));
+            let key = order.key(value);
+            for_range(0, from.rows.length, 1, |other| {
+                let rival = order.key(from.value(start, other));
+                rank.update(|rank| rank + (rival.lt(key) | rival.eq(key) & other.lt(position)).select(1, 0));
+            });
+            when(rank.get().lt(to.rows.length), || {
+                to.store(to.rows.start(row), rank.get(), value, || from.origin(start, position));
+            });
+        });
     }
 }
 
-/// Sorts `rows_per_tile` rows as one, by key and then by row.
-#[cube(launch, create_dummy_kernel)]
-fn sort_in_tile(
-    _types: Types,
-    order: &Order,
-    from: &Records,
-    to: &mut Records,
-    rows_per_tile: usize,
-    row_bits: usize,
-    #[comptime] items: usize,
-) {
-    let first_row = CUBE_POS * rows_per_tile;
-    if first_row >= from.rows.count {
-        terminate!();
-    }
-    let rows = min(rows_per_tile, from.rows.count - first_row);
-    let length = from.rows.length;
-    let filled = rows * length;
-    let mut values = Shared::<[E]>::new_slice(comptime![items * UNITS]);
-    let mut tile = Tile::new(items);
-    for item in 0..items {
-        let index = item * UNITS + unit();
-        tile.tags[index] = index;
-        if index < filled {
-            let (row, position) = from.rows.visit(index, rows);
-            values[row * length + position] = from.value(from.rows.start(first_row + row), position);
-        }
-    }
-    sync_cube();
+/// Sorts several rows as one, by key and then by row. An element's tag is the place that it began in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct SortInTile {
+    key: DType,
+    fields: [Fields; 2],
+    tile: Tile,
+}
 
-    let key_stages = (order.end_bit - order.low_bit).div_ceil(16);
-    for stage in 0..key_stages + usize::cast_from(row_bits != 0) {
-        let shift = order.low_bit + 16 * stage;
-        for item in 0..items {
-            let index = item * UNITS + unit();
-            let place = tile.tags[index] & PLACE_MASK;
-            // Empty places begin last and have the largest key, so they stay last.
-            let mut key = 0xffffusize;
-            if place < filled {
-                if stage < key_stages {
-                    key = digit(order.key(values[place]), shift, 0xffffu32);
-                } else {
-                    key = place / length;
-                }
-            }
-            tile.tags[index] = (key << KEY_SHIFT) | place;
-        }
-        tile.sort(select(stage < key_stages, min(order.end_bit - shift, 16usize), row_bits));
+impl Kernel for SortInTile {
+    fn name(&self) -> String {
+        "sort_in_tile".into()
     }
 
-    for item in 0..items {
-        let index = item * UNITS + unit();
-        if index < rows * to.rows.length {
-            let (row, rank) = to.rows.visit(index, rows);
-            let place = tile.tags[row * length + rank] & PLACE_MASK;
-            let origin = from.origin(from.rows.start(first_row + row), place - row * length);
-            let target = to.rows.start(first_row + row);
-            to.store(target, rank, values[place], origin);
+    fn record(&self) {
+        let (order, [from, to]) = (Order::next(self.key), self.fields.map(Records::next));
+        let [rows, row_bits, reciprocal, low_bit, key_bits] = words();
+        let (first_row, length, bits) = (cube() * rows, from.rows.length, Tile::digit_bits());
+        let filled = rows.min(from.rows.count - first_row) * length;
+        let row_of = |place: Int| (place * reciprocal) >> FRACTION;
+        let places = self.tile.places();
+        let load = |&place: &Int| {
+            let place = place.min(filled - 1);
+            from.value(from.rows.start(first_row + row_of(place)), place - row_of(place) * length)
+        };
+
+        let [key_rounds, row_rounds] = [key_bits, row_bits].map(|all| (all + (bits - 1)) / bits);
+        let records = [places.iter().map(load).collect(), places.clone()];
+        let [values, tags] =
+            self.tile.sort(records, key_rounds + row_rounds, bits, |round, item, [values, tags]| {
+                let of_key = digit(order.key(values[item]), low_bit + round.min(key_rounds - 1) * bits, bits);
+                let of_row = digit(row_of(tags[item]), (round.max(key_rounds) - key_rounds) * bits, bits);
+                // Empty places begin last and have the largest digit, so they stay last.
+                places[item].lt(filled).select(round.lt(key_rounds).select(of_key, of_row), (1 << bits) - 1)
+            });
+        for ((place, value), tag) in places.into_iter().zip(values).zip(tags) {
+            let (row, first) = (first_row + row_of(place), row_of(place) * length);
+            when(place.lt(filled) & (place - first).lt(to.rows.length), || {
+                to.store(to.rows.start(row), place - first, value, || {
+                    from.origin(from.rows.start(row), tag - first)
+                });
+            });
         }
     }
 }

@@ -1,154 +1,126 @@
-//! A stable sort of one tile in shared memory, four bits at a time.
+//! A stable sort of the elements that a cube holds in its registers, a digit at a time.
 //!
-//! Only *tags* move: words with up to 16 bits of key above the place that the element had in the tile. Each
-//! unit counts the digits of its own run of tags in registers, and one scan over the cube ranks them all. So
-//! the cost does not depend on the data, and no atomics or subgroups are needed.
+//! Each subgroup has a stretch of the tile, and a counter for each digit. Its units find by ballots which of them have
+//! the same digit. One scan over all counters then ranks the whole tile. Smaller subgroups need more counters, and so
+//! take shorter digits: 8 bits for subgroups of 32, and 3 where each unit is on its own.
 
-use cubecl::prelude::*;
+use ogive_core::DType;
 
-use crate::stats::types::Types;
-use crate::stats::{UNITS, unit};
+use crate::Gpu;
+use crate::code::{
+    Int, Operand, Slice, Team, UNITS, Variable, agreeing, barrier, for_range, subgroup, subgroup_barrier,
+    unit,
+};
 
-/// Where a tag's key starts.
-pub(super) const KEY_SHIFT: usize = 16;
-/// Where a tag holds, for a while, its rank among the unit's tags with the same digit.
-const RANK_SHIFT: usize = 12;
-pub(super) const PLACE_MASK: usize = (1 << RANK_SHIFT) - 1;
-
-/// A unit's 16 counts, two to a word.
+/// The counters that each unit clears and scans.
 const COUNTERS: usize = 8;
-/// The scan over the cube works in this many groups of as many units.
-const GROUP: usize = 16;
 
-/// The tags of one unit. An odd number avoids bank conflicts; fewer than 16 can be counted in four bits; and
-/// with more than [`COUNTERS`], the counts can borrow the tags' memory.
-pub(super) fn items(types: Types) -> usize {
-    if types.element.size() == 8 { 9 } else { 13 }
-}
-
-/// The number of elements in a tile.
-pub(super) fn capacity(types: Types) -> usize {
-    items(types) * UNITS
-}
-
-#[derive(CubeType)]
+/// The elements that a unit holds, and so a tile's size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Tile {
-    pub tags: Shared<[usize]>,
-    sums: Shared<[usize]>,
-    #[cube(comptime)]
-    items: usize,
+    pub items: usize,
 }
 
-#[cube]
 impl Tile {
-    pub fn new(#[comptime] items: usize) -> Self {
-        Tile {
-            tags: Shared::new_slice(comptime![items * UNITS]),
-            sums: Shared::new_slice(comptime![(GROUP + 1) * (GROUP + 1)]),
-            items,
-        }
+    /// As large as 32 KiB of shared memory allow, unless that would only slow a software driver's compiler.
+    pub fn new(gpu: &Gpu, key: DType) -> Self {
+        let items = if !gpu.unrolls() {
+            8
+        } else if key == DType::U64 {
+            10
+        } else {
+            16
+        };
+        Self { items }
     }
 
-    /// The sum of `value` over earlier units, and over all. There must be a barrier between two calls.
-    pub fn scan(&mut self, value: usize) -> (usize, usize) {
-        // Each group has a line of the table, which ends in its total. The last line scans those totals.
-        let line = comptime![GROUP + 1];
-        let last = comptime![GROUP * (GROUP + 1)];
-        let group = unit() / GROUP;
-        self.sums[unit() + group] = value;
-        sync_cube();
-        if unit() < GROUP {
-            let total = scan_line(&mut self.sums, unit() * line);
-            self.sums[last + unit()] = total;
-        }
-        sync_cube();
-        if unit() == 0 {
-            let total = scan_line(&mut self.sums, last);
-            self.sums[last + GROUP] = total;
-        }
-        sync_cube();
-        (self.sums[last + group] + self.sums[unit() + group], self.sums[last + GROUP])
+    pub fn capacity(self) -> usize {
+        self.items * UNITS
     }
 
-    /// Sorts the tags by the lowest `bits` of their keys, with a barrier before and after.
-    pub fn sort(&mut self, bits: usize) {
-        sync_cube();
-        for round in 0..bits.div_ceil(4) {
-            self.sort_by_digit(KEY_SHIFT + 4 * round);
-        }
+    /// The bits of a digit.
+    pub fn digit_bits() -> usize {
+        (COUNTERS * subgroup()).ilog2() as usize
     }
 
-    fn sort_by_digit(&mut self, shift: usize) {
-        let items = comptime![self.items];
-        let mut held = Array::<usize>::new(items);
-        // The counts of the digits 0 to 7 and 8 to 15, in four bits each.
-        let mut low = 0usize;
-        let mut high = 0usize;
-        #[unroll]
-        for item in 0..items {
-            let tag = self.tags[unit() * items + item];
-            let upper = ((tag >> shift) & 8) != 0;
-            let field = ((tag >> shift) & 7) * 4;
-            held[item] = tag | (((select(upper, high, low) >> field) & 15) << RANK_SHIFT);
-            low += usize::cast_from(!upper) << field;
-            high += usize::cast_from(upper) << field;
-        }
-        sync_cube();
-
-        // The counts are in order of digit and then unit, with a gap after every eighth word.
-        let column = unit() + unit() / COUNTERS;
-        let stride = comptime![UNITS + UNITS / COUNTERS];
-        #[unroll]
-        for digit in 0..COUNTERS {
-            self.tags[digit * stride + column] =
-                ((low >> (4 * digit)) & 15) | (((high >> (4 * digit)) & 15) << 16);
-        }
-        sync_cube();
-        self.scan_counts();
-
-        let mut targets = Array::<usize>::new(items);
-        #[unroll]
-        for item in 0..items {
-            let digit = held[item] >> shift;
-            let before = (self.tags[(digit & 7) * stride + column] >> ((digit & 8) * 2)) & 0xffff;
-            targets[item] = before + ((held[item] >> RANK_SHIFT) & 15);
-        }
-        sync_cube();
-        #[unroll]
-        for item in 0..items {
-            self.tags[targets[item]] = held[item] & comptime![0xffff_0000 | PLACE_MASK];
-        }
-        sync_cube();
+    /// The places in the tile of this unit's elements.
+    pub fn places(self) -> Vec<Int> {
+        let lane = unit() & (subgroup() - 1);
+        let first = (unit() - lane) * self.items + lane;
+        (0..self.items).map(|item| first + item * subgroup()).collect()
     }
 
-    fn scan_counts(&mut self) {
-        let first = unit() * comptime![COUNTERS + 1];
-        let mut before = Array::<usize>::new(COUNTERS);
-        let mut sum = 0usize;
-        #[unroll]
-        for word in 0..COUNTERS {
-            before[word] = sum;
-            sum += self.tags[first + word];
-        }
-        let (earlier, total) = self.scan(sum);
-        // The upper digits come after all the lower ones.
-        let base = earlier + (total << 16);
-        #[unroll]
-        for word in 0..COUNTERS {
-            self.tags[first + word] = base + before[word];
-        }
-        sync_cube();
+    /// Sorts the elements, with any tags, by a digit of so many `bits` in each round. The whole cube must call it.
+    ///
+    /// `digit` gets the round, the item's index, and all elements and tags.
+    pub fn sort(
+        self,
+        [elements, tags]: [Vec<Int>; 2],
+        rounds: impl Operand,
+        bits: usize,
+        digit: impl Fn(Int, usize, &[Vec<Int>; 2]) -> Int,
+    ) -> [Vec<Int>; 2] {
+        let (board, counters) = (
+            Slice::shared(elements[0].dtype(), self.capacity()),
+            Slice::shared(DType::U32, COUNTERS * UNITS),
+        );
+        let held = [elements, tags].map(Variable::new);
+        for_range(0, rounds, 1, |round| {
+            let records = held.each_ref().map(Variable::get);
+            let digits: Vec<_> = (0..self.items).map(|item| digit(round, item, &records)).collect();
+            let ranks = rank(counters, &digits, bits);
+            for (variable, items) in held.iter().zip(&records).filter(|(_, items)| !items.is_empty()) {
+                ranks.iter().zip(items).for_each(|(&rank, &item)| board.store(rank, item));
+                barrier();
+                variable.set(
+                    self.places()
+                        .into_iter()
+                        .map(|place| board.get(place).cast(items[0].dtype()).bits())
+                        .collect(),
+                );
+                barrier();
+            }
+        });
+        held.each_ref().map(Variable::get)
     }
 }
 
-/// Replaces a line of values by the sums of those before them, and gives their total.
-#[cube]
-fn scan_line(sums: &mut Shared<[usize]>, first: usize) -> usize {
-    let mut total = 0usize;
-    for index in 0..GROUP {
-        let value = sums[first + index];
-        sums[first + index] = total;
-        total += value;
+/// The place that a stable sort of the tile gives each of this unit's digits.
+fn rank(counters: Slice, digits: &[Int], bits: usize) -> Vec<Int> {
+    let (lanes, radix) = (subgroup(), COUNTERS * subgroup());
+    let lane = unit() & (lanes - 1);
+    let own = (unit() - lane) * COUNTERS;
+    (0..COUNTERS).for_each(|at| counters.store(own + lane + at * lanes, Int::index(0)));
+    subgroup_barrier();
+    let count = |&digit: &Int| {
+        let peers = peers(digit, bits);
+        let before = counters.get(own + digit).bits();
+        subgroup_barrier();
+        // All peers store the same number.
+        counters.store(own + digit, before + peers.count_ones());
+        subgroup_barrier();
+        before + (peers & ((Int::index(1) << lane) - 1)).count_ones()
+    };
+    let within: Vec<_> = digits.iter().map(count).collect();
+    barrier();
+
+    // Counters are added up by digit, and then by subgroup.
+    let entries = (0..COUNTERS).map(|at| unit() * COUNTERS + at);
+    let places: Vec<_> =
+        entries.map(|entry| entry % (UNITS / lanes) * radix + entry / (UNITS / lanes)).collect();
+    let counts: Vec<_> = places.iter().map(|&place| counters.get(place).bits()).collect();
+    let total = counts.iter().fold(Int::index(0), |total, &count| total + count);
+    let [mut before, _] = Team::all().scan(total, Int::index(0), |a, b| a + b);
+    for (place, count) in places.into_iter().zip(counts) {
+        counters.store(place, before);
+        before = before + count;
     }
-    total
+    barrier();
+    digits.iter().zip(within).map(|(&digit, within)| counters.get(own + digit).bits() + within).collect()
+}
+
+/// A bit for each unit of the subgroup that has the same digit.
+fn peers(digit: Int, bits: usize) -> Int {
+    let all = Int::index((u32::MAX >> (32 - subgroup())) as usize);
+    (0..bits).filter(|_| subgroup() > 1).fold(all, |peers, bit| peers & agreeing(digit & (1 << bit)))
 }

@@ -19,7 +19,7 @@ struct Case {
 }
 
 fn gpu() -> ogive_wgpu::Gpu {
-    ogive_wgpu::open(None).unwrap()
+    crate::open().unwrap()
 }
 
 fn download(array: &Array<ogive_wgpu::Buffer>) -> Array {

@@ -9,8 +9,8 @@ fn supported() -> impl Iterator<Item = DType> {
 #[test]
 fn sorts_are_stable_around_every_tile_size() {
     crate::gpu!();
-    for (dtype, tile) in [(DType::F32, 3328), (DType::F64, 2304)].into_iter().filter(|t| gpu().supports(t.0))
-    {
+    let tiles = if gpu().quirks().unwrap().features.subgroup > 1 { [4096, 2560] } else { [2048; 2] };
+    for (dtype, tile) in [DType::F32, DType::F64].into_iter().zip(tiles).filter(|t| gpu().supports(t.0)) {
         for length in [1, 4, 32, 33, tile / 2, tile / 2 + 1, tile, tile + 1, 3 * tile] {
             let rows = (tile / length + 2).min(300);
             Case::new(dtype, &[rows, length], &[1], awkward).check_sorted(
@@ -53,9 +53,9 @@ fn values_or_indices_alone_use_their_own_scratch() {
 #[test]
 fn interleaved_rows_are_packed_and_unpacked() {
     crate::gpu!();
-    for shape in [[1, 3400, 10], [2, 3400, 34]] {
+    for shape in [[1, 4200, 10], [2, 4200, 34]] {
         let case = Case::new(DType::F32, &shape, &[1], awkward).strided();
-        case.check_sorted(Statistic::new(Kind::Sort), false, 3400);
+        case.check_sorted(Statistic::new(Kind::Sort), false, 4200);
         case.check_sorted(Statistic::new(Kind::TopK).k(40), true, 40);
         case.check_quantiles(&[0.1, 0.9], true);
     }
@@ -65,7 +65,7 @@ fn interleaved_rows_are_packed_and_unpacked() {
 fn top_k_takes_the_first_of_tied_elements() {
     crate::gpu!();
     let case = Case::new(DType::F32, &[2, 20_000], &[1], awkward);
-    for k in [1, 700, 3329, 19_999] {
+    for k in [1, 700, 4097, 19_999] {
         case.check_sorted(Statistic::new(Kind::TopK).k(k), true, k);
     }
 }
@@ -74,7 +74,9 @@ fn top_k_takes_the_first_of_tied_elements() {
 fn quantiles_are_picked_by_every_route() {
     crate::gpu!();
     let many = |count: u32| (0..count).map(|i| f64::from(i) / f64::from(count - 1)).collect::<Vec<_>>();
-    for (length, q) in [(5, 3), (1023, 3), (1024, 16), (8192, 17), (8193, 33), (70_000, 3), (6000, 65)] {
+    for (length, q) in
+        [(5, 3), (1023, 3), (1024, 16), (32_768, 17), (32_769, 33), (70_001, 2), (70_000, 5), (6000, 65)]
+    {
         Case::new(DType::F32, &[2, length], &[1], smooth).check_quantiles(&many(q), false);
         let case = Case::new(DType::F32, &[length, 3], &[0], awkward).strided();
         case.check_quantiles(&many(q), true);
@@ -87,8 +89,8 @@ fn quantiles_are_picked_by_every_route() {
 #[test]
 fn a_cube_takes_several_tiles_when_rows_are_many() {
     crate::gpu!();
-    // Rows of two tiles, which take no memory: each is the last one's, moved along by an element.
-    let (rows, length) = (1100, 3400);
+    // Rows of several tiles, which take no memory: each is the last one's, moved along by an element.
+    let (rows, length) = (100, 45_000);
     let case = Case::new(DType::U32, &[rows + length], &[0], smooth);
     let layout = Layout::new(&[rows, length], &[1, 1], 0);
     let top = Statistic::new(Kind::TopK).k(30).axes(&[1]).run(&gpu(), &case.device.view().with(|_| layout));

@@ -19,7 +19,7 @@ fn sum(terms: impl Iterator<Item = f64>) -> f64 {
 const SHAPES: [(&[usize], &[usize]); 7] = [
     (&[1000, 4], &[1]),
     (&[5, 1000], &[1]),
-    (&[4098], &[0]),
+    (&[9003], &[0]),
     (&[2, 40_000], &[1]),
     (&[3000, 40], &[0]),
     (&[3, 5000, 3], &[1]),
@@ -50,13 +50,15 @@ fn sums_are_rounded_once() {
         [DType::F32, DType::F64, DType::I32].into_iter().flat_map(|t| SHAPES.map(|s| (t, s)))
     {
         if gpu().supports(dtype) {
-            let case = Case::new(dtype, shape, axes, smooth).strided();
-            case.check("sum", &case.by_row(Statistic::new(Kind::Sum)), 1.0, |row| {
-                vec![sum(row.iter().copied())]
-            });
-            if axes.len() == 1 {
-                let found = case.by_row(Statistic::new(Kind::CumSum));
-                case.check("cumsum", &found, 1.0, |row| running_sums(row.iter().copied()));
+            for case in
+                [Case::new(dtype, shape, axes, smooth), Case::new(dtype, shape, axes, smooth).strided()]
+            {
+                let found = case.by_row(Statistic::new(Kind::Sum));
+                case.check("sum", &found, 1.0, |row| vec![sum(row.iter().copied())]);
+                if axes.len() == 1 {
+                    let found = case.by_row(Statistic::new(Kind::CumSum));
+                    case.check("cumsum", &found, 1.0, |row| running_sums(row.iter().copied()));
+                }
             }
         }
     }

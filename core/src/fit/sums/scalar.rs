@@ -24,7 +24,7 @@ pub(super) fn sums<M: Memory>(
         points: request.parameters,
         scalars: problem.dispersions.len(),
     };
-    if arrays.backend.has_moments() { arrays.backend.moments(&job) } else { composed(arrays, &job) }
+    arrays.backend.moments(&job)?.map_or_else(|| composed(arrays, &job), Ok)
 }
 
 fn composed<M: Memory>(arrays: &Arrays<'_, M>, job: &MomentJob<'_, M>) -> Result<Vec<f64>> {
