@@ -1,6 +1,7 @@
-"""Compiles the sources from the example `cuda_sources` with NVRTC, and reports registers and spills.
+"""Compiles the sources from the example `cuda_sources` with NVRTC, and checks their machine code.
 
-It needs no GPU. It names every density that spills in f32, and fails if one spills much or a kernel does not compile.
+It needs no GPU. It fails if a kernel does not compile or lacks an instruction that its speed depends on, or if an f32
+density spills much.
 """
 
 import argparse
@@ -10,17 +11,32 @@ import functools
 import os
 import re
 import statistics
+import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 TOOLKIT = Path(sysconfig.get_path("purelib")) / "nvidia" / "cu13"
-ARCHITECTURES = ("sm_80", "sm_90")
 # The goal is 0. But CubeCL's launch bounds let the assembler spill a few registers to run one more block at once.
 MAX_SPILLED_BYTES = 64
+# What some kernels' machine code must hold on sm_90: 16-byte loads and stores, shuffles, votes and shared atomics.
+REQUIRED = {
+    "function.expit.f32.0": ("LDG.E.128", "STG.E.128"),
+    "function.lgamma.f64.0": ("LDG.E.128", "STG.E.128"),
+    "density.normal_lpdf.f32.0": ("LDG.E.128", "STG.E.128", "SHFL"),
+    "pattern.glm-200-columns.f32.0": ("LDG.E.128", "SHFL"),
+    "pattern.matmul-9000-200-100.f32.0": ("LDS.128", "STG.E.128"),
+    "route.sum-long.f32.0": ("LDG.E.128", "SHFL"),
+    "route.logsumexp-rows.f32.0": ("LDG.E.128", "SHFL"),
+    "route.cumsum.f32.0": ("LDG.E.128", "STG.E.128", "SHFL"),
+    "route.sort-long.f32.0": ("ATOMS",),
+    "route.sort-long.f32.2": ("VOTE",),
+    "route.select-medium.f32.0": ("LDG.E.128", "ATOMS"),
+}
 
 
 class Result(NamedTuple):
@@ -42,6 +58,18 @@ def nvrtc() -> ctypes.CDLL:
     return ctypes.CDLL(str(TOOLKIT / "lib" / "libnvrtc.so.13"))
 
 
+def require_instructions(name: str, program: ctypes.c_void_p) -> None:
+    size = ctypes.c_size_t()
+    nvrtc().nvrtcGetCUBINSize(program, ctypes.byref(size))
+    binary = ctypes.create_string_buffer(size.value)
+    nvrtc().nvrtcGetCUBIN(program, binary)
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(binary.raw)
+        code = subprocess.check_output([TOOLKIT / "bin" / "nvdisasm", "--print-code", file.name], text=True)
+    if missing := [instruction for instruction in REQUIRED[name] if instruction not in code]:
+        raise RuntimeError(f"the machine code of {name} has no {' or '.join(missing)}")
+
+
 def compile_kernel(path: Path, architecture: str) -> Result:
     library, program, size = nvrtc(), ctypes.c_void_p(), ctypes.c_size_t()
     flags = [f"-arch={architecture}", f"-I{TOOLKIT}/include", f"-I{TOOLKIT}/cccl/include", "--ptxas-options=-v"]
@@ -51,22 +79,23 @@ def compile_kernel(path: Path, architecture: str) -> Result:
     library.nvrtcGetProgramLogSize(program, ctypes.byref(size))
     buffer = ctypes.create_string_buffer(size.value)
     library.nvrtcGetProgramLog(program, buffer)
-    library.nvrtcDestroyProgram(ctypes.byref(program))
     log = buffer.value.decode()
     registers = re.search(r"Used (\d+) registers", log)
     if status != 0 or registers is None:
         raise RuntimeError(f"{path.name} does not compile for {architecture}:\n{log}")
+    if path.stem in REQUIRED and architecture == "sm_90":
+        require_instructions(path.stem, program)
+    library.nvrtcDestroyProgram(ctypes.byref(program))
     spilled = sum(map(int, re.findall(r"(\d+) bytes spill stores", log)))
     group, op, dtype, launch = path.stem.split(".")
     return Result(group, op, dtype, launch, architecture, int(registers[1]), spilled)
 
 
-def jobs(paths: list[Path], quick: bool) -> list[tuple[Path, str]]:
-    """Every kernel for every architecture, or with `quick` for one, by turns. The largest come first."""
+def jobs(paths: list[Path]) -> list[tuple[Path, str]]:
+    """Every kernel for sm_90, the largest first, and some of every kind for the oldest cards that NVRTC serves."""
     paths = sorted(paths, key=lambda path: (-path.stat().st_size, path))
-    if quick:
-        return [(path, ARCHITECTURES[index % len(ARCHITECTURES)]) for index, path in enumerate(paths)]
-    return [(path, architecture) for path in paths for architecture in ARCHITECTURES]
+    varied = [path for path in paths if re.match(r"(pattern|route)\..*\.(f32|both)\.", path.name)]
+    return [(path, "sm_90") for path in paths] + [(path, "sm_75") for path in varied]
 
 
 def summarise(results: list[Result]) -> None:
@@ -85,11 +114,11 @@ def summarise(results: list[Result]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the sources, and takes registers.csv")
-    parser.add_argument("--quick", action="store_true", help="compile each kernel for one architecture only")
     args = parser.parse_args()
-    work = jobs(list(args.folder.glob("*.cu")), args.quick)
-    if not work:
-        sys.exit(f"{args.folder} holds no sources")
+    paths = list(args.folder.glob("*.cu"))
+    if absent := REQUIRED.keys() - {path.stem for path in paths}:
+        sys.exit(f"{args.folder} lacks the sources of {', '.join(sorted(absent))}")
+    work = jobs(paths)
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = sorted(pool.map(compile_kernel, *zip(*work, strict=True)))
     with (args.folder / "registers.csv").open("w", newline="") as file:
