@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What a release must pass beside .ci/run: the checks that are too slow for every change. Installs what it needs, on Debian.
 #
-#   scripts/check-release.sh [api] [outside] [properties] [sanitizer] [drivers]     default: all
+#   scripts/check-release.sh [api] [outside] [properties] [sanitizer] [neon] [drivers]     default: all
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -85,6 +85,10 @@ sanitizer() {
     cargo test --locked --package ogive-cpu --tests --target "$(rustc --print host-tuple)"
 }
 
+neon() {
+  .ci/aarch64
+}
+
 drivers() {
   cargo build --locked --release --package ogive-cli
   export OGIVE=${CARGO_TARGET_DIR:-target}/release/ogive
@@ -93,11 +97,11 @@ drivers() {
   .ci/driver swiftshader "$OGIVE" conform --backend wgpu --quick
 }
 
-[ $# -gt 0 ] || set -- api outside properties sanitizer drivers
+[ $# -gt 0 ] || set -- api outside properties sanitizer neon drivers
 for check in "$@"; do
   printf '\n== %s (at %d s)\n' "$check" "$SECONDS"
   case $check in
-    api | outside | properties | sanitizer | drivers) "$check" ;;
+    api | outside | properties | sanitizer | neon | drivers) "$check" ;;
     *) echo "there is no check $check: choose api, outside, properties, sanitizer or drivers" >&2; exit 2 ;;
   esac
 done

@@ -7,8 +7,9 @@ use ogive_cpu::{Cpu, InstructionSet};
 fn the_cpu_conforms_on_1_2_and_7_threads() {
     let [cpu, two, seven] = [1, 2, 7].map(|threads| Cpu::with_threads(threads).unwrap());
     let portable = Cpu::serial().using(*InstructionSet::available().last().unwrap());
-    let report =
-        Suite::cpu(&cpu).misuse(true).whole_range(true).twin(&two).twin(&seven).peer(&portable).assert();
+    // Under an emulator the whole suite takes a quarter of an hour.
+    let suite = Suite::cpu(&cpu).quick(std::env::var_os("OGIVE_TEST_QUICK").is_some());
+    let report = suite.misuse(true).whole_range(true).twin(&two).twin(&seven).peer(&portable).assert();
     assert_eq!(report.with(Status::Skipped).count(), 0, "{report}");
 }
 
