@@ -102,7 +102,7 @@ for check in "$@"; do
   printf '\n== %s (at %d s)\n' "$check" "$SECONDS"
   case $check in
     api | outside | properties | sanitizer | neon | drivers) "$check" ;;
-    *) echo "there is no check $check: choose api, outside, properties, sanitizer or drivers" >&2; exit 2 ;;
+    *) echo "there is no check $check: choose api, outside, properties, sanitizer, neon or drivers" >&2; exit 2 ;;
   esac
 done
 printf '\n== Passed (at %d s)\n' "$SECONDS"
