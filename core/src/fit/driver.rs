@@ -1,5 +1,6 @@
 //! Runs the searches of a group of responses together, pass by pass, wherever their sums come from.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,6 +18,9 @@ use crate::{Result, error::fail};
 const SHARED: [usize; 2] = [1 << 16, 512];
 /// The same where a pass is costly to start: on a GPU, or over chunks.
 const WHOLE: [usize; 2] = [1 << 21, 1 << 16];
+
+/// Each of these saves about one of Newton's passes, which cost far more. A third would not.
+const SCORING_PASSES: usize = 2;
 
 /// Hands each chunk to its argument.
 pub(super) type Chunks<'a> = dyn FnMut(&mut dyn FnMut(&dyn Chunk) -> Result<()>) -> Result<()> + 'a;
@@ -162,8 +166,10 @@ impl Driver {
         let (problem, factor) = (&self.problem, &mut Factor::default());
         let mut searches: Vec<_> = group.map(|response| Search::new(problem, response)).collect();
         let mut active: Vec<_> = searches.iter_mut().collect();
-        let mut pass = Pass::Start;
+        let scoring = repeat_n(Pass::Scoring, if self.scores { SCORING_PASSES } else { 0 });
+        let mut passes = [Pass::Start].into_iter().chain(scoring);
         while !active.is_empty() {
+            let pass = passes.next().unwrap_or(Pass::Newton);
             let mut sums = self.sums_of(source, pass, &active)?;
             let mut each = active.iter_mut().zip(sums.chunks_exact_mut(pass.len(problem)));
             match pass {
@@ -171,7 +177,6 @@ impl Driver {
                 Pass::Scoring => each.for_each(|(search, sums)| search.improve_start(problem, sums, factor)),
                 _ => self.advance(source, &mut active, &mut sums, factor)?,
             }
-            pass = if pass == Pass::Start && self.scores { Pass::Scoring } else { Pass::Newton };
             let before = active.len();
             active.retain(|search| search.end.is_none());
             self.report(before - active.len());

@@ -85,9 +85,11 @@ impl Search {
             }
         }
         let excess = (pearson / self.observations).ln();
-        let change = -excess * pearson / (slope * problem.bounds[0].at(0.0)[1]);
-        if change.is_finite() {
-            self.step[width] = change.clamp(-4.0 * excess.abs(), 4.0 * excess.abs());
+        let change = -excess * pearson / (slope * problem.bounds[0].at(self.point[width])[1]);
+        // A long step suggests that there is no such value, and a second one would start the search too near a limit.
+        let longest = 4.0 * excess.abs();
+        if change.is_finite() && (change.abs() <= longest || self.step[width] == 0.0) {
+            self.step[width] += change.clamp(-longest, longest);
         }
         self.move_to(1.0);
         if pearson == 0.0 && problem.is_least_squares() {
