@@ -47,7 +47,11 @@ pub(crate) fn run(
     let (batches, [a_layout, b_layout, layout]) = batch::coalesce(layouts, rank - 2);
     let mut repeats = [m, n].map(|len| len.div_ceil(SIDE).next_power_of_two().min(MOST_REPEATS));
     let bytes = |[rows, columns]: [usize; 2]| rows * columns * dtype.size();
-    while bytes(repeats) > TILE_BYTES[usize::from(!gpu.unrolls())] {
+    let shared = |repeats: [usize; 2]| {
+        repeats.map(|count| Panel::len(dtype, count) * dtype.size()).iter().sum::<usize>()
+    };
+    let room = gpu.properties().hardware.max_shared_memory_size;
+    while bytes(repeats) > TILE_BYTES[usize::from(!gpu.unrolls())] || shared(repeats) > room {
         repeats[usize::from(repeats[1] > repeats[0])] /= 2;
     }
     let tiles = [&batches[..], &[m.div_ceil(SIDE * repeats[0]), n.div_ceil(SIDE * repeats[1])]].concat();
@@ -110,12 +114,21 @@ struct Panel {
 }
 
 impl Panel {
+    fn width(dtype: DType, repeats: usize) -> usize {
+        repeats.min(VECTOR_BYTES / dtype.size())
+    }
+
+    /// Its elements of shared memory.
+    fn len(dtype: DType, repeats: usize) -> usize {
+        SIDE * (SIDE * repeats + Self::width(dtype, repeats))
+    }
+
     /// Takes the kernel's next buffer and words.
     fn next(dtype: DType, rank: usize, tile: Int, repeats: usize) -> Self {
         let (array, [lines, is_contiguous]) = (Strided::next(rank), words());
-        let (row, column, width) = (unit() / SIDE, unit() % SIDE, repeats.min(VECTOR_BYTES / dtype.size()));
+        let (row, column, width) = (unit() / SIDE, unit() % SIDE, Self::width(dtype, repeats));
         let fetched = [(column, row), (row, column)].map(|(a, b)| is_contiguous.eq(1).select(a, b));
-        let shared = Slice::shared(dtype, SIDE * (SIDE * repeats + width));
+        let shared = Slice::shared(dtype, Self::len(dtype, repeats));
         Self { dtype, array, lines, first_line: tile * (SIDE * repeats), repeats, width, fetched, shared }
     }
 

@@ -18,7 +18,10 @@ const MOST_BYTES: usize = 768;
 /// The most rows that a unit takes, since it adds their products with the design plainly.
 const MOST_STEPS: usize = 64;
 
-/// The sums, unless they do not fit in registers. A device without subgroups would take too long to add them up.
+/// The most partial sums that the host reads in a pass.
+const MOST_PAIRS: usize = 1 << 21;
+
+/// The sums, unless they are too many. A device without subgroups would take too long to add them up.
 pub(crate) fn run(gpu: &Gpu, job: &MomentJob<'_, Buffer>) -> Result<Option<Vec<f64>>> {
     let (expression, quirks) = (Expression::Program(job.program), gpu.quirks()?);
     let (dtype, profile, design) = (expression.dtype(), expression.profile(), job.design);
@@ -44,6 +47,9 @@ pub(crate) fn run(gpu: &Gpu, job: &MomentJob<'_, Buffer>) -> Result<Option<Vec<f
     let spans = if lanes == 1 { 1 } else { (2 * gpu.processors()).div_ceil(groups) };
     let steps = rows.div_ceil(lanes).div_ceil(spans).min(most);
     let spans = rows.div_ceil(lanes * steps);
+    if spans.saturating_mul(responses * len) > MOST_PAIRS {
+        return Ok(None);
+    }
 
     let numbers = design.centres.iter().chain(&design.factors).chain(job.points);
     let numbers = with_element!(dtype, T => {

@@ -9,7 +9,7 @@ use cubecl::ir::pliron::{
     basic_block::BasicBlock, context::Ptr, r#type::TypeHandle, r#type::Typed, value::Value as Lowered,
 };
 use cubecl::ir::types::{ArrayType, AtomicType, PointerType, VectorType};
-use cubecl::ir::{ConstantValue, ElemType, OpInserter, Scope, UIntKind};
+use cubecl::ir::{AddressSpace, ConstantValue, ElemType, OpInserter, Scope, UIntKind};
 use cubecl::prelude::{CUBE_POS, KernelBuilder, ReadValue, UNIT_POS, UNIT_POS_PLANE, sync_cube, sync_plane};
 use ogive_core::DType;
 
@@ -157,13 +157,10 @@ impl Lowering<'_> {
                     } else {
                         let text =
                             "{ .reg .u64 at; cvta.to.shared.u64 at, $0; red.shared.add.u32 [at], $1; }";
-                        assembly(
-                            scope,
-                            text,
-                            None,
-                            vec![pointer, self.get(*term)],
-                            MemoryClobbers::ReadWrite,
-                        );
+                        let [reads_spaces, writes_spaces] =
+                            [(); 2].map(|()| vec![AddressSpace::Shared].into());
+                        let touches = MemoryClobbers::Explicit { reads_spaces, writes_spaces };
+                        assembly(scope, text, None, vec![pointer, self.get(*term)], touches);
                     }
                 }
                 Statement::If { condition, arms: [then, otherwise] } => {

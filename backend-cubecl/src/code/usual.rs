@@ -69,7 +69,8 @@ pub(super) fn elementary<T>(args: &[Recorded], function: impl FnOnce() -> T) -> 
     result
 }
 
-/// On the usual way, `a / b` by Newton's method from the hardware's reciprocal. It is within 0.500001 of a last place.
+/// On the usual way, `a / b` by Newton's method from the hardware's reciprocal. It is within 0.500001 of a last place,
+/// unless `a` is so near the subnormal numbers that the residual underflows.
 pub(super) fn quotient(a: Float, b: Float) -> Option<Float> {
     let usual = for_work_on(&[a.0, b.0])?;
     let mut inverse = Num(b.0.unary(Opcode::Reciprocal));
@@ -84,7 +85,7 @@ pub(super) fn quotient(a: Float, b: Float) -> Option<Float> {
     if usual.is_elementary {
         return Some(quotient);
     }
-    // Whatever leaves the normal range on the way makes the residual large, or NaN.
+    // A divisor or quotient outside the normal range makes the residual large, or NaN.
     let tolerance = a.lit(a.by_precision(2_f64.powi(-32), 2_f64.powi(-20)));
     require(
         usual,

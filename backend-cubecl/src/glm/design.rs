@@ -21,6 +21,9 @@ const MAX_BETA_BYTES: usize = 160;
 /// The most elements of `x` that a lane keeps. The more it has, the more lanes have a row for the formula.
 const KEPT: usize = 40;
 
+/// With several predictors, matrix products are quicker than a kernel that runs its formula on fewer units of a cube.
+const LEAST_BUSY: usize = 32;
+
 /// How a design is spread over units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Spread {
@@ -59,10 +62,12 @@ impl Spread {
             packs(lanes) == 1 || packs(lanes) * width * predictors <= most
         };
         let lanes = (0..UNIT_BITS).map(|bits| 1 << bits).find(fits).unwrap_or(UNITS);
-        let rows = (KEPT / (packs(lanes) * width).max(predictors.div_ceil(2))).clamp(1, lanes);
+        let rows =
+            (KEPT / (packs(lanes) * width).max((predictors * dtype.size()).div_ceil(8))).clamp(1, lanes);
         let (packs, ragged, run) = (packs(lanes), !(k / width).is_multiple_of(lanes), run.min(width));
         let spread = Self { predictors, lanes, rows: 1 << rows.ilog2(), packs, width, ragged, run };
-        (packs * width * predictors * dtype.size() <= MAX_BETA_BYTES).then_some(spread)
+        let is_worthwhile = predictors == 1 || spread.rows_of_cube() >= LEAST_BUSY;
+        (is_worthwhile && packs * width * predictors * dtype.size() <= MAX_BETA_BYTES).then_some(spread)
     }
 
     /// The rows that a cube takes at once.

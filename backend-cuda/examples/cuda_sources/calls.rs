@@ -4,7 +4,9 @@ mod routes;
 
 use ogive_core::op::{ArgRole, Kind, Options};
 use ogive_core::stats::{self, Statistic};
-use ogive_core::{Array, Backend, DType, Dims, Op, Result, Typed, catalogue, sample};
+use ogive_core::{
+    Array, Backend, DType, Dims, ErrorKind, MomentJob, Op, Result, Standardisation, Typed, catalogue, sample,
+};
 use ogive_cubecl::{Buffer, Gpu, Guards, Log};
 
 /// Enough rows for the plans that large arrays get.
@@ -86,6 +88,36 @@ fn draws(family: &str, dtype: DType) -> Call {
     })
 }
 
+/// A fit's pass with one dispersion, up to where it would read its sums.
+fn fit(name: String, op: &'static Op, dtype: DType, [rows, columns, responses]: [usize; 3]) -> Call {
+    let inputs =
+        vec![(dtype, Dims::from_slice(&[rows, columns])), (DType::I32, Dims::from_slice(&[rows, responses]))];
+    Call::new(name, inputs, move |gpu, inputs| {
+        let (program, orders) = op.newton_program(dtype);
+        let job = MomentJob {
+            program,
+            orders,
+            x: inputs[0].view(),
+            design: &Standardisation {
+                intercept: true,
+                centres: vec![0.0; columns],
+                factors: vec![1.0; columns],
+            },
+            inputs: vec![inputs[1].view()],
+            has_counts: true,
+            responses: &Vec::from_iter(0..responses),
+            points: &vec![0.0; responses * (columns + 2)],
+            scalars: 1,
+        };
+        assert_eq!(
+            gpu.moments(&job).err().map(|error| error.kind()),
+            Some(ErrorKind::Device),
+            "it has a kernel"
+        );
+        Ok(())
+    })
+}
+
 /// Every gradient but that of a GLM's design, and the total of whatever has weights.
 fn options(op: &Op) -> Options {
     let args = op.args().iter().enumerate();
@@ -138,6 +170,15 @@ fn patterns(dtype: DType) -> Vec<Call> {
         let inputs = typed(&[&[100_000], &[100_000, k], &[], &[k], &[]]);
         calls.push(of_op(name(&format!("glm-{k}-columns")), glm, inputs, options(glm)));
     }
+    let inputs = typed(&[&[100_000], &[100_000, 20], &[10], &[20, 10]]);
+    let categorical = catalogue::find("categorical_logit_glm_lpmf").expect("it is in the catalogue");
+    calls.push(of_op(name("glm-10-classes"), categorical, inputs, options(categorical)));
+    for shape in [[ROWS, 10, 1], [4000, 4, 1000], [24, 2, 20_000]] {
+        calls.push(fit(name(&format!("fit-{}-responses", shape[2])), glm, dtype, shape));
+    }
+    let mut hessian = Options::default().wanted((0..3).collect());
+    hessian.hessian = true;
+    calls.push(of_op(name("hessian"), beta, typed(&[&[9000], &[9000], &[9000]]), hessian));
     // Long rows are not unrolled.
     for &op in catalogue::ops().iter().filter(|op| op.kind() == Kind::Rows) {
         let mut inputs = arguments(op, dtype);

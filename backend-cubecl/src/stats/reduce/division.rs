@@ -17,6 +17,8 @@ const PACK: usize = 4;
 const BATCH: [usize; 2] = [8, 4];
 /// Rows are cut into spans until each multiprocessor has this many cubes.
 const CUBES: usize = 24;
+/// The earlier spans that each lane of a running sum should add up at most.
+const SCANNED_SPANS: usize = 64;
 
 /// A cube takes one span from each of some rows, and has a team of `lanes` units for each.
 #[derive(Clone, Copy)]
@@ -52,6 +54,12 @@ impl Division {
         let spans = (gpu.processors() * CUBES).div_ceil(whole.cubes());
         let terms = whole.length.div_ceil(whole.lanes).div_ceil(spans).clamp(LEAST_TERMS, MOST_TERMS);
         Self { span: terms.next_multiple_of(4 * PACK) * whole.lanes, ..whole }
+    }
+
+    /// The same with fewer spans, if a team could not quickly add up those of its row.
+    pub fn for_scan(self) -> Self {
+        let terms = self.length.div_ceil(self.lanes).div_ceil(SCANNED_SPANS * self.lanes).min(MOST_TERMS);
+        Self { span: self.span.max(terms.next_multiple_of(4 * PACK) * self.lanes), ..self }
     }
 
     /// The division for the second launch, whose rows are the results of these spans.

@@ -2,7 +2,7 @@
 
 use ogive_core::{Array, DType, Layout, Memory, Result, Typed, View};
 
-use super::division::{Member, Pace};
+use super::division::{Division, Member, Pace};
 use super::scale::bias;
 use super::summary::{FIELDS, Summary, Terms};
 use super::sums::{Input, Sums, accumulator, integer_term};
@@ -26,17 +26,18 @@ pub(crate) fn cumsum(
         |layout| RowLayout::new(layout, &[axis]).map(|rows| if reverse { rows.reversed() } else { rows });
     let (dense, handle, dtype) = (Layout::contiguous(output.shape()), output.memory().data(), output.dtype());
     let (from, to) = (rows(x.layout())?, rows(&dense)?);
-    let sums = Sums::new(gpu, Terms::Plain, x, &from, dtype)?;
-    let has_spans = sums.division.spans() > 1;
+    let division = Division::new(gpu, &from, x.dtype().size()).for_scan();
+    let sums = Sums::new(gpu, Terms::Plain, x, &from, division, dtype)?;
+    let has_spans = division.spans() > 1;
     if has_spans {
         sums.summarise()?;
     }
     let mut arguments = Arguments::default();
-    let (pace, from) = (sums.division.pass(&mut arguments), sums.pass_elements(&mut arguments));
+    let (pace, from) = (division.pass(&mut arguments), sums.pass_elements(&mut arguments));
     to.bind(&mut arguments, handle, dtype, 1, Access::Write);
     let to = Input { axes: to.pass(&mut arguments), run: to.run_length(gpu, handle, dtype) };
     sums.pass_summaries(&mut arguments, Access::Read);
-    gpu.run(Scan { output: dtype, pace, from, to, has_spans }, sums.division.cubes(), arguments)
+    gpu.run(Scan { output: dtype, pace, from, to, has_spans }, division.cubes(), arguments)
 }
 
 /// A running sum of integers, or a compensated one of floats. `output` is the type of the results.

@@ -26,11 +26,12 @@ pub(super) fn reduce(
     rows: &RowLayout,
     output: &Array<Buffer>,
 ) -> Result<()> {
-    let sums = Sums::new(gpu, terms, x, rows, output.dtype())?;
-    if sums.division.spans() > 1 {
+    let division = Division::new(gpu, rows, x.dtype().size());
+    let sums = Sums::new(gpu, terms, x, rows, division, output.dtype())?;
+    if division.spans() > 1 {
         sums.summarise()?;
     }
-    sums.launch(sums.division.spans() > 1, Some((output, finish)))
+    sums.launch(division.spans() > 1, Some((output, finish)))
 }
 
 /// The type that sums of type `output` are made in. Integers are added unsigned, which is sure to wrap.
@@ -54,7 +55,7 @@ pub(super) struct Sums<'a> {
     x: &'a View<'a, Buffer>,
     rows: &'a RowLayout,
     output: DType,
-    pub division: Division,
+    division: Division,
     /// Of shape `[rows, spans, FIELDS]`, if there are several spans. A sum of integers has only its first field.
     summaries: Option<Handle>,
 }
@@ -73,9 +74,9 @@ impl<'a> Sums<'a> {
         terms: Terms,
         x: &'a View<'a, Buffer>,
         rows: &'a RowLayout,
+        division: Division,
         output: DType,
     ) -> Result<Self> {
-        let division = Division::new(gpu, rows, x.dtype().size());
         let summaries =
             (division.spans() > 1).then(|| scratch(gpu, accumulator(output), division.partials() * FIELDS));
         Ok(Self { gpu, terms, x, rows, output, division, summaries: summaries.transpose()? })

@@ -35,6 +35,14 @@ pub(super) fn of(op: &'static Op, pass: Pass, dtype: DType, given: ArgSet) -> &'
     })
 }
 
+impl Op {
+    /// The program and orders of a Newton pass, from the predictor, `y` and any dispersions. CUDA's check compiles it.
+    #[doc(hidden)]
+    pub fn newton_program(&'static self, dtype: DType) -> &'static (Program, Vec<Order>) {
+        of(self, Pass::Newton, dtype, [0].into_iter().collect())
+    }
+}
+
 /// The mean and the variance, from the density's arguments, if the family states them.
 pub fn moment_programs(op: &'static Op, dtype: DType) -> &'static [Option<Program>; 2] {
     static PROGRAMS: Interner<(usize, DType), [Option<Program>; 2]> = Interner::new();
