@@ -27,6 +27,9 @@ def tables_of(family: Distribution, example: Sequence[float], bad: Sequence[Sequ
     stated = limits(family, y, parameters, dict.fromkeys(names, 0)) if family.tails else {}
     for table in family.tables():
         suffix = table.op.removeprefix(f"{family.name}_")
+        if suffix in family.thin_quantiles:
+            yield table
+            continue
         first = leading.get(suffix, (y,))
         invalid = [(nan, *first[1:], *parameters), *((*first, *others) for others in refused)]
         shared = [*stated.get(suffix, ()), *(Edge(args, nan, **dict.fromkeys(names, nan)) for args in invalid)]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from draw import Draw
 from mpmath import mp, mpf
+from quantiles import FORMS, quantile_tables
 from table import Edges, Real, Region, Table, inf
 
 INTERVAL, INTERVAL_ARGS = "linterval", ("lower", "upper")
@@ -39,13 +40,15 @@ class Distribution:
     edges: Mapping[str, Edges] = field(default_factory=dict)
     more_regions: Mapping[str, Sequence[Region]] = field(default_factory=dict)
     without: Sequence[str] = ()
-    """Suffixes of ops that this family lacks."""
+    """Suffixes of ops that this family lacks. Without `icdf`, that op gets the small table of the other quantiles."""
     beyond_inverse: Sequence[str] = ()
     """Regions that the inverse's table leaves out, as there the type rounds the cdf to 0 or 1."""
 
     def __post_init__(self) -> None:
         self.outcome, *self.parameters = inspect.signature(self.log_density).parameters.values()
         self.discrete = self.outcome.annotation is int
+        self.has_full_inverse = not self.discrete and INVERSE not in self.without
+        self.thin_quantiles = [suffix for suffix in FORMS if suffix != INVERSE or not self.has_full_inverse]
         self.cached_tails = functools.cache(lambda precision, *args: self.tails and self.tails(*args))
         self.solutions: dict[tuple[float, ...], Real] = {}
         self.last = mpf(0)
@@ -58,8 +61,9 @@ class Distribution:
         yield from self.table("lcdf", lambda *args: log_first(*self.both(*args)), ["y"])
         yield from self.table("lccdf", lambda *args: log_first(*self.both(*args)[::-1]), ["y"])
         yield from self.table(INTERVAL, self.log_interval, INTERVAL_ARGS, self.interval)
-        if not self.discrete:
+        if self.has_full_inverse:
             yield from self.table(INVERSE, self.inverse, [INVERSE_ARG], self.probability)
+        yield from quantile_tables(self, self.thin_quantiles)
 
     def table(
         self, suffix: str, formula: Callable[..., Real], leading: Sequence[str], replace: Replace | None = None

@@ -15,7 +15,7 @@ from product import product_table
 from table import Edge, Real, Region, Table, nan
 from truth import MAX_BITS, Truth
 
-WITHOUT = r".*_(cdf|icdf|linterval)|.*incinv"
+WITHOUT = r".*_(cdf|il?c?cdf|linterval|mean|variance|mode|entropy|kl)|.*incinv"
 """The ops that have no second derivatives."""
 
 ROWS = r"(dirichlet|multi_normal|ordered|categorical)_.*"

@@ -1,4 +1,4 @@
-//! The means, variances and links that the families of GLMs state, against their densities.
+//! The properties and links that the families state, against their densities.
 
 use ogive_core::Num;
 use ogive_core::density::*;
@@ -38,6 +38,71 @@ fn unit_interval() -> impl Iterator<Item = [f64; 2]> {
     line().map(|[t, step]| [1.0 / (1.0 + (-t).exp()), step / (2.0 + 2.0 * t.cosh())])
 }
 
+/// The same rule on the log of the distance from `end`, above it for a `sign` of 1 and below it for -1.
+fn half_line(end: f64, sign: f64) -> impl Iterator<Item = [f64; 2]> {
+    line().map(move |[t, step]| [end + sign * t.exp(), step * t.exp()])
+}
+
+/// Whatever the family states of the distribution with the parameters `own`, and of its divergence from `other`.
+fn check_properties<D: Density<N>, const N: usize>(own: &[f64], other: &[f64], nodes: &[[f64; 2]]) {
+    let at = |y, parameters: &[f64]| std::array::from_fn(|i| Num(if i == 0 { y } else { parameters[i - 1] }));
+    let ln = |y, parameters| D::log_density(at(y, parameters)).0;
+    let masses = nodes.iter().map(|&[y, weight]| [y, weight * ln(y, own).exp()]);
+    let masses: Vec<_> = masses.filter(|&[_, mass]| mass > 0.0).collect();
+    let mean_of = |f: &dyn Fn(f64) -> f64| masses.iter().map(|&[y, mass]| mass * f(y)).sum::<f64>();
+    let (args, mean) = (at(f64::NAN, own), mean_of(&|y| y));
+    let results = [
+        ("mean", D::mean(args), mean),
+        ("variance", D::variance(args), mean_of(&|y| (y - mean).powi(2))),
+        ("entropy", D::entropy(args), -mean_of(&|y| ln(y, own))),
+        ("divergence", D::kl_divergence(args, at(f64::NAN, other)), mean_of(&|y| ln(y, own) - ln(y, other))),
+    ];
+    assert!(results.iter().any(|result| result.1.is_some()), "{} states nothing", D::NAME);
+    for (what, stated, expected) in results {
+        stated.inspect(|stated| assert_close(stated.0, expected, &format!("the {what} of {}", D::NAME)));
+    }
+    if let Some(Num(mode)) = D::mode(args) {
+        assert!(masses.iter().all(|&[y, _]| ln(y, own) <= ln(mode, own) + 1e-14), "the mode of {}", D::NAME);
+    }
+}
+
+#[test]
+fn properties_agree_with_the_density() {
+    macro_rules! check {
+        ($nodes:expr => $($Family:ident($($own:literal | $other:literal),*))*) => {
+            let nodes = Vec::from_iter($nodes);
+            $(check_properties::<$Family, _>(&[$($own),*], &[$($other),*], &nodes);)*
+        };
+    }
+    // In pieces, which end at the kinks.
+    check! { half_line(1.0, -1.0).chain(unit_interval().map(|[y, weight]| [y + 1.0, weight])).chain(half_line(2.0, 1.0)) =>
+        Normal(1.0 | 2.0, 1.5 | 0.7) Cauchy(1.0 | 2.0, 1.5 | 0.7) Logistic(1.0 | 2.0, 1.5 | 0.7)
+        Gumbel(1.0 | 2.0, 1.5 | 0.7) DoubleExponential(1.0 | 2.0, 1.5 | 0.7) StudentT(5.5 | 3.0, 1.0 | 2.0, 1.5 | 0.7)
+        SkewNormal(1.0 | 2.0, 1.5 | 0.7, 2.5 | 1.0) ExpModNormal(1.0 | 2.0, 1.5 | 0.7, 2.5 | 1.0)
+        SkewDoubleExponential(1.0 | 2.0, 1.5 | 0.7, 0.3 | 0.6)
+    }
+    check! { half_line(0.0, 1.0) =>
+        Lognormal(1.0 | 2.0, 0.6 | 1.5) Exponential(1.5 | 0.7) Gamma(2.5 | 0.7, 1.5 | 3.0) GammaLog(0.5 | 1.0, 2.5 | 0.7)
+        ChiSquare(3.5 | 6.0) InvGamma(4.5 | 0.7, 1.5 | 3.0) InvChiSquare(7.5 | 3.0) Rayleigh(1.5 | 0.7)
+        ScaledInvChiSquare(7.5 | 3.0, 1.5 | 0.7) Weibull(2.5 | 1.2, 1.5 | 0.7) Frechet(3.5 | 1.2, 1.5 | 0.7)
+    }
+    check! { half_line(1.5, 1.0) => Pareto(1.5 | 0.7, 4.5 | 2.0) ParetoType2(1.5 | 0.7, 2.0 | 3.0, 4.5 | 2.0) }
+    check! { unit_interval().filter(|&[y, _]| y < 1.0) =>
+        Beta(2.5 | 0.7, 1.5 | 3.0) BetaProportion(0.3 | 0.6, 7.0 | 2.0) BetaProportionLogit(0.5 | -1.0, 7.0 | 2.0)
+        Uniform(0.0 | -1.0, 1.0 | 1.5)
+    }
+    check! { counts(1) =>
+        Bernoulli(0.3 | 0.6) BernoulliLogit(0.5 | -1.0) BernoulliProbit(0.5 | -1.0) BernoulliCloglog(0.5 | -1.0)
+    }
+    check! { counts(9) =>
+        Binomial(9.0 | 9.0, 0.33 | 0.6) BinomialLogit(9.0 | 9.0, 0.5 | -1.0) BetaBinomial(9.0 | 9.0, 2.5 | 0.7, 1.5 | 3.0)
+    }
+    check! { counts(299) =>
+        Poisson(80.5 | 0.7) PoissonLog(0.5 | -1.0) NegBinomial(4.5 | 1.0, 1.5 | 1.0) NegBinomial2(4.5 | 1.0, 2.5 | 1.0)
+        NegBinomial2Log(1.5 | 1.0, 2.5 | 1.0) ZeroInflatedNegBinomial2Log(1.5 | 1.0, 2.5 | 1.0, -0.5 | 1.0)
+    }
+}
+
 /// The log density of `y` where the mean is `y`.
 fn saturated<D: Glm<N>, const N: usize>(args: [f64; N]) -> f64 {
     let mut args = args.map(Num);
@@ -50,7 +115,7 @@ fn moments_and_links_agree_with_the_density() {
     for eta in [-2.5, 0.75] {
         check::<Normal, _>([f64::NAN, eta, 1.5], line());
         check::<BernoulliLogit, _>([f64::NAN, eta], counts(1));
-        check::<GammaLog, _>([f64::NAN, eta, 1.5], line().map(|[t, step]| [t.exp(), step * t.exp()]));
+        check::<GammaLog, _>([f64::NAN, eta, 1.5], half_line(0.0, 1.0));
         check::<BetaProportionLogit, _>([f64::NAN, eta, 20.0], unit_interval());
         check::<BernoulliProbit, _>([f64::NAN, eta], counts(1));
         check::<BernoulliCloglog, _>([f64::NAN, eta], counts(1));

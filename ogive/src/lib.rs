@@ -20,7 +20,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | [`special`] | Elementwise functions of tensors or plain numbers |
-//! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs, quantiles and draws |
+//! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs, quantiles, moments, divergences and draws |
 //! | [`fit`] | Fits of GLMs, with standard errors and tests |
 //! | [`stats`] | Reductions, sorts and quantiles |
 //! | [`linalg`] | Cholesky factors, solves, inverses and log determinants of positive definite matrices |
@@ -61,7 +61,7 @@ pub use ogive_core::{Error, ErrorKind, Result, release_spare_memory};
 /// Implement [`Function`](formula::Function) and call it through [`Apply`](formula::Apply), or implement
 /// [`Density`](formula::Density) and make a distribution through [`Family`](formula::Family).
 pub mod formula {
-    pub use ogive_core::op::{Arg, Cdf, Density, Domain, Function, Glm, InverseCdf, Rule};
+    pub use ogive_core::op::{Arg, Cdf, Density, Domain, Function, Glm, InverseCdf, Quantile, Rule};
     pub use ogive_core::real::{Float, Mask, Num, Operand, Real, Values, branch, repeat_while, select};
     pub use ogive_core::{density, special};
 
@@ -74,7 +74,7 @@ pub mod formula {
 /// [`Op::run`](slices::Op::run) computes any op with its gradients on a [`Cpu`](slices::Cpu), from
 /// [`View`](slices::View)s that borrow their values.
 pub mod slices {
-    pub use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Outputs, Plan};
+    pub use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Outputs, Plan, Property};
     pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half};
     pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
 
@@ -129,6 +129,10 @@ mod statistics {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/sampling.md")]
 mod sampling {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/properties.md")]
+mod properties {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -105,7 +105,7 @@ pub fn run(args: &Args) -> Result<()> {
 pub fn table() -> Table {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(["op", "arguments"]);
-    for op in catalogue::ops() {
+    for op in catalogue::ops().iter().chain(catalogue::secondary_ops()) {
         let names = op
             .args()
             .iter()

@@ -20,6 +20,7 @@ mod propto;
 mod repeat;
 mod rows;
 mod sample;
+mod secondary;
 mod sums;
 mod tables;
 
@@ -40,6 +41,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         linear::checks,
         cholesky::checks,
         tables::checks,
+        secondary::checks,
         broadcast::checks,
         differences::checks,
         hessian::checks,

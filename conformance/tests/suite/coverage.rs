@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ogive_conformance::{Suite, ops};
-use ogive_core::{DType, Op, op::Kind};
+use ogive_core::{DType, Op, catalogue, op::Kind};
 use ogive_cpu::Cpu;
 
 #[test]
@@ -27,7 +27,8 @@ fn every_table_belongs_to_an_op() {
     let list = |folder: &Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let tables = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tables"));
     let corners = list(&tables.join("corners")).flat_map(|folder| list(&folder));
-    let reader = |path: &Path| ops().iter().find(|op| path.ends_with(format!("{}.npz", op.name())));
+    let all = || ops().iter().chain(catalogue::secondary_ops());
+    let reader = |path: &Path| all().find(|op| path.ends_with(format!("{}.npz", op.name())));
     for path in
         list(tables).filter(|path| !path.ends_with("corners") && !path.ends_with("hessian")).chain(corners)
     {

@@ -5,6 +5,7 @@ mod discrete;
 mod incomplete;
 mod rows;
 mod samplers;
+mod secondary;
 mod special;
 
 use std::sync::LazyLock;
@@ -14,7 +15,7 @@ pub use samplers::{find_sampler, samplers};
 use crate::Op;
 use crate::op::{Cdf, Density, InverseCdf};
 
-/// Every op that is made from a formula.
+/// Every op that is made from a formula, but the [`secondary_ops`].
 pub fn ops() -> &'static [&'static Op] {
     static OPS: LazyLock<Vec<&Op>> = LazyLock::new(|| {
         [special::ops(), incomplete::ops(), continuous::ops(), discrete::ops(), rows::ops()].concat()
@@ -22,9 +23,18 @@ pub fn ops() -> &'static [&'static Op] {
     &OPS
 }
 
-/// The op with this name.
+/// The families' properties, most of their quantiles, and the cdfs that are long sums.
+///
+/// They are many, and use no kernel pattern that the others do not. So they are held to their tables, but left out of
+/// the benchmarks and of the checks that compile every op.
+pub fn secondary_ops() -> &'static [&'static Op] {
+    static OPS: LazyLock<Vec<&Op>> = LazyLock::new(secondary::ops);
+    &OPS
+}
+
+/// The op with this name, from either list.
 pub fn find(name: &str) -> Option<&'static Op> {
-    ops().iter().copied().find(|op| op.name() == name)
+    [ops, secondary_ops].into_iter().flat_map(|list| list()).copied().find(|op| op.name() == name)
 }
 
 /// The ops of a family that has only a density.

@@ -57,6 +57,8 @@ impl Domain {
     /// 0 or 1.
     pub const BINARY: Self = Self { steps: Steps::Whole, text: "0 or 1", ..Self::UNIT };
 
+    /// The logarithm of a probability.
+    pub(crate) const NON_POSITIVE: Self = Self::new(Included(-INFINITY), Included(0.0), "at most 0");
     /// Where the cdf of a count is taken.
     pub(crate) const FLOORED: Self = Self { steps: Steps::Floored, ..Self::NOT_NAN };
 
@@ -144,7 +146,7 @@ impl Domain {
 pub enum ArgRole {
     /// A density's `y`, or a point where a cdf is taken. An interval has two: its lower end, then its upper end.
     Outcome,
-    /// The `p` of an inverse cdf.
+    /// The `p` or `ln_p` of an inverse cdf.
     Probability,
     /// A parameter of a density, or a real argument of a function.
     Parameter,
@@ -187,6 +189,10 @@ impl Arg {
 
     pub(crate) const fn with_role(self, role: ArgRole) -> Self {
         Self { role, ..self }
+    }
+
+    pub(crate) const fn renamed(self, name: &'static str) -> Self {
+        Self { name, ..self }
     }
 
     /// An argument of a function, which is not checked.

@@ -66,7 +66,7 @@ pub(super) fn check_value<M: Memory>(
     let variant = Variant { propto: options.propto, ..pointwise::variant(&plan, args, Results::Undefined) };
     if let Some(place) = first_marked(formula, variant, backend, args, &plan.terms)? {
         let at = if place.is_empty() { String::new() } else { format!(" at {:?}", &place[..]) };
-        fail!(Domain, "the formula gives NaN{at}, as it does where a loop reaches its cap");
+        fail!(Domain, "the formula gives NaN{at}, as it does {}", formula.cause_of_nan);
     }
     // The two infinities may have gone into different sums.
     let Some(value) = value else { return Ok(()) };

@@ -13,6 +13,8 @@ pub(super) type X = Num<Traced>;
 type Value = Box<dyn Fn(&[X], Option<ArgSet>) -> X + Send + Sync>;
 type Rules = Box<dyn Fn(&[X]) -> Vec<Rule<Traced>> + Send + Sync>;
 
+const LOOP_CAP: &str = "where a loop reaches its cap";
+
 pub(super) struct Formula {
     pub name: String,
     pub args: Vec<Arg>,
@@ -20,6 +22,8 @@ pub(super) struct Formula {
     pub base_density: Option<fn() -> &'static Op>,
     /// Whether the derivatives of its gradients are its second derivatives.
     pub has_curvature: bool,
+    /// Where it gives NaN though no rule is broken, as an error words it.
+    pub cause_of_nan: &'static str,
     /// Given the arguments, and the parameters under `propto`.
     value: Value,
     /// `None` for a function, which has no checks.
@@ -119,6 +123,7 @@ impl Formula {
             args,
             base_density: None,
             has_curvature: F::HAS_CURVATURE,
+            cause_of_nan: LOOP_CAP,
             value,
             rules: None,
             weights: Weights::None,
@@ -149,6 +154,7 @@ impl Formula {
             args,
             base_density: None,
             has_curvature: true,
+            cause_of_nan: LOOP_CAP,
             value,
             rules: Some(rules),
             weights: Weights::Factor,

@@ -15,6 +15,7 @@ mod map;
 mod pointwise;
 mod prepared;
 mod programs;
+mod property;
 mod rows;
 pub(crate) mod sampler;
 mod traits;
@@ -30,8 +31,10 @@ pub use arg::{Arg, ArgRole, ArgSet, Domain};
 pub use call::{Options, Outputs, Plan};
 #[doc(hidden)]
 pub use prepared::RowProgram;
-pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Rule};
+pub use property::Property;
+pub use traits::{Cdf, Density, Function, Glm, InverseCdf, Quantile, Rule};
 
+pub(crate) use cdf::Level;
 pub(crate) use family::Family;
 
 use crate::{Backend, Interner, Memory, Result, Typed, View, error::fail};
@@ -63,6 +66,8 @@ pub enum Kind {
     InverseCdf,
     /// A log density or GLM with one term for each row of some arguments. See [`Op::row_axes`].
     Rows,
+    /// A [`Property`] of a distribution, which has checks but no weights.
+    Property,
 }
 
 impl Kind {
@@ -159,7 +164,7 @@ impl Op {
         arg::position_of(&self.args, role)
     }
 
-    /// The density that an op of [`Kind::Glm`], [`Kind::Cdf`] or [`Kind::InverseCdf`] is made from.
+    /// The density that an op of [`Kind::Glm`], [`Kind::Cdf`], [`Kind::InverseCdf`] or [`Kind::Property`] is made from.
     ///
     /// A GLM's [design](ArgRole::Design) is at the position of the parameter that its linear predictor stands for.
     ///

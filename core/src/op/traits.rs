@@ -1,6 +1,6 @@
 //! What a formula implements to become an [`Op`](super::Op).
 
-use super::Arg;
+use super::{Arg, Level};
 use crate::real::{Float, Mask, Num, Real};
 use crate::sample::{Random, X};
 use crate::special::Tails;
@@ -60,6 +60,24 @@ pub trait Density<const N: usize>: 'static {
         let _ = args;
         None
     }
+
+    /// The outcome with the highest density, whatever `y` is, if the family states it.
+    fn mode<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
+    }
+
+    /// Minus the mean of the log density, whatever `y` is, if the family states it.
+    fn entropy<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
+    }
+
+    /// The mean of the log density less that with the `other` arguments, whatever `y` is, if the family states it.
+    fn kl_divergence<R: Real>(args: [Num<R>; N], other: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = (args, other);
+        None
+    }
 }
 
 /// A density with a cumulative distribution function. It gains the ops `_cdf`, `_lcdf`, `_lccdf` and `_linterval`.
@@ -99,10 +117,34 @@ pub trait Cdf<const N: usize>: Density<N> {
     }
 }
 
-/// A continuous distribution with a quantile function. It gains the op `_icdf`, and [draws](crate::sample::Sample).
+/// A distribution with quantiles. It gains the ops `_icdf`, `_iccdf`, `_ilcdf` and `_ilccdf`.
+///
+/// Every [`InverseCdf`] is one. For any other [`Cdf`], discrete or continuous, an empty `impl` is enough: its quantiles
+/// are then found by a search on its tails, which starts from its mean and variance if it states them.
+pub trait Quantile<const N: usize>: Cdf<N> {
+    /// The outcome at this level, which takes the place of `y`.
+    #[doc(hidden)]
+    fn quantile(args: [X; N], level: Level) -> X
+    where
+        Self: Sized,
+    {
+        level.search::<Self, N>(args)
+    }
+}
+
+/// A continuous distribution with a formula for its quantiles. It is a [`Quantile`], and [draws](crate::sample::Sample).
 pub trait InverseCdf<const N: usize>: Cdf<N> {
     /// The outcome whose cdf is `p`, which takes the place of `y` and is strictly between 0 and 1.
     fn inverse_cdf<R: Real>(args: [Num<R>; N]) -> Num<R>;
+
+    /// The outcome at a level that came from the upper tail or from a logarithm, whatever `y` is.
+    #[doc(hidden)]
+    fn at_level(args: [X; N], level: Level) -> X
+    where
+        Self: Sized,
+    {
+        level.search::<Self, N>(args)
+    }
 
     /// A draw, whatever `y` is. A family overrides this to be faster, or to reach further into its upper tail.
     #[doc(hidden)]

@@ -22,6 +22,7 @@ macro_rules! function {
 
 mod bessel;
 mod betainc;
+pub(crate) mod divergence;
 mod erf;
 mod gamma;
 mod gammainc;
@@ -59,7 +60,7 @@ pub use tails::Tails;
 pub use xlogy::{Xlogy, xlogy};
 pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
-pub(crate) use betainc::{BetaLaw, ln_rising_power};
+pub(crate) use betainc::{BetaLaw, ln_rising_power, shares};
 pub(crate) use erf::normal_tails;
 pub(crate) use gamma::{
     Stirling, digamma_difference, digamma_excess_difference, ln_rising, trigamma_difference,

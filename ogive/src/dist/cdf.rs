@@ -3,7 +3,7 @@
 //! The const parameter `N` of these methods is the family's number of arguments, and is always inferred.
 
 use burn::tensor::Tensor;
-use ogive_core::op::{Cdf, InverseCdf};
+use ogive_core::op::{Cdf, Quantile};
 use ogive_core::{Op, Result};
 
 use super::Distribution;
@@ -53,9 +53,18 @@ impl<F, const D: usize> Distribution<F, D> {
         log_survival, try_log_survival(y) = Cdf::lccdf;
         /// `ln P(lower < Y <= upper)`, right in the tails and for narrow intervals.
         log_interval, try_log_interval(lower, upper) = Cdf::linterval;
-        /// The `y` with `P(Y <= y) = p`. It takes no weights.
+        /// The least `y` with `P(Y <= y) >= p`. It takes no weights. A count comes as a float, with a gradient of 0.
         #[doc(alias("icdf", "ppf", "quantile"))]
-        inverse_cdf, try_inverse_cdf(p) = InverseCdf::icdf;
+        inverse_cdf, try_inverse_cdf(p) = Quantile::icdf;
+        /// The least `y` with `P(Y > y) <= p`, right even where `1 - p` rounds to 1.
+        #[doc(alias("iccdf", "isf"))]
+        inverse_survival, try_inverse_survival(p) = Quantile::iccdf;
+        /// The least `y` with `ln P(Y <= y) >= ln_p`, right even where the probability underflows.
+        #[doc(alias = "ilcdf")]
+        inverse_log_cdf, try_inverse_log_cdf(ln_p) = Quantile::ilcdf;
+        /// The least `y` with `ln P(Y > y) <= ln_p`, right even where the probability underflows.
+        #[doc(alias = "ilccdf")]
+        inverse_log_survival, try_inverse_log_survival(ln_p) = Quantile::ilccdf;
     }
 
     /// For outcomes that are known only to be at most `y`: the terms are [`log_cdf`](Self::log_cdf).

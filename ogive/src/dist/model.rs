@@ -54,7 +54,8 @@ impl Model {
         scalar: &str,
     ) -> Result<BridgeTensor> {
         let (args, mut options) = (self.arguments(op, points)?, self.options(op, checked)?);
-        let takes_numbers = matches!(op.kind(), Kind::Density | Kind::Cdf | Kind::InverseCdf);
+        let takes_numbers =
+            matches!(op.kind(), Kind::Density | Kind::Cdf | Kind::InverseCdf | Kind::Property);
         if takes_numbers && args.iter().flatten().all(|arg| matches!(arg, Input::Number(_))) {
             let message = format!(
                 "one argument must be a tensor, to give the device; for plain numbers call `{scalar}`"

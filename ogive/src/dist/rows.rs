@@ -12,7 +12,7 @@ use crate::argument::{Operand, input};
 use crate::linalg::Cholesky;
 
 /// These families have no formula of one element whose type could stand for them.
-mod family {
+pub(super) mod family {
     pub enum Dirichlet {}
     pub enum MultiNormalCholesky {}
     pub enum OrderedLogistic {}

@@ -1,6 +1,6 @@
 //! What a distribution of plain numbers can do, with no tensor and no device.
 
-use ogive_core::op::{Cdf, InverseCdf};
+use ogive_core::op::{Cdf, Quantile};
 use ogive_core::{Op, Result};
 
 use super::Distribution;
@@ -50,6 +50,9 @@ impl<F> Distribution<F, 1> {
         log_cdf: log_cdf_scalar, try_log_cdf_scalar(y) = Cdf::lcdf;
         log_survival: log_survival_scalar, try_log_survival_scalar(y) = Cdf::lccdf;
         log_interval: log_interval_scalar, try_log_interval_scalar(lower, upper) = Cdf::linterval;
-        inverse_cdf: inverse_cdf_scalar, try_inverse_cdf_scalar(p) = InverseCdf::icdf;
+        inverse_cdf: inverse_cdf_scalar, try_inverse_cdf_scalar(p) = Quantile::icdf;
+        inverse_survival: inverse_survival_scalar, try_inverse_survival_scalar(p) = Quantile::iccdf;
+        inverse_log_cdf: inverse_log_cdf_scalar, try_inverse_log_cdf_scalar(ln_p) = Quantile::ilcdf;
+        inverse_log_survival: inverse_log_survival_scalar, try_inverse_log_survival_scalar(ln_p) = Quantile::ilccdf;
     }
 }

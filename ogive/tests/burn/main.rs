@@ -14,6 +14,7 @@ mod gradients;
 mod linalg;
 mod modifiers;
 mod outside;
+mod properties;
 mod rows;
 mod sample;
 mod scalars;

@@ -1,7 +1,8 @@
 use std::f64::consts::TAU;
 
+use super::shared::beta::Shapes;
 use super::shared::{kept, power, power_at_zero, power_slope};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
 use crate::special::saddle::{Deviance, HALF_LN_TAU, ln_ratio};
@@ -74,6 +75,30 @@ impl Density<3> for Beta {
             (in_b, ln_rising(b, a)),
         ])
     }
+
+    fn mean<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::new(alpha, beta).mean())
+    }
+
+    fn variance<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::new(alpha, beta).variance())
+    }
+
+    fn mode<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::new(alpha, beta).mode())
+    }
+
+    fn entropy<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::new(alpha, beta).entropy())
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, alpha, beta]: [Num<R>; 3],
+        [_, other_alpha, other_beta]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let other_law = Shapes::new(other_alpha, other_beta);
+        Some(Shapes::new(alpha, beta).kl_divergence(other_law))
+    }
 }
 
 impl Cdf<3> for Beta {
@@ -84,7 +109,13 @@ impl Cdf<3> for Beta {
 
 impl InverseCdf<3> for Beta {
     fn inverse_cdf<R: Real>([p, a, b]: [Num<R>; 3]) -> Num<R> {
-        BetaLaw::new(a, b).quantile(p)
+        BetaLaw::new(a, b).quantile(p, 1.0 - p)
+    }
+
+    fn at_level(args @ [_, alpha, beta]: [X; 3], level: Level) -> X {
+        level.solve::<Self, _>(args, || {
+            BetaLaw::new(alpha, beta).quantile(level.tails.lower, level.tails.upper)
+        })
     }
 
     fn draw([_, a, b]: [X; 3], random: &mut Random<'_>) -> X {

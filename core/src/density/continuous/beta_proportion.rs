@@ -1,6 +1,8 @@
 use super::Beta;
+use super::shared::beta::Shapes;
 use super::shared::{kept, power_slope};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::density::discrete::shared::Chance;
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch};
 use crate::sample::{Random, X};
 use crate::special::saddle::{Deviance, ln_ratio};
@@ -39,6 +41,30 @@ impl Density<3> for BetaProportion {
         }
         Beta::propto(shapes(args), [true, false, false])
     }
+
+    fn mean<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn variance<R: Real>([_, mu, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::with_mean(Chance::Plain(mu), kappa).variance())
+    }
+
+    fn mode<R: Real>([_, mu, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::with_mean(Chance::Plain(mu), kappa).mode())
+    }
+
+    fn entropy<R: Real>([_, mu, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::with_mean(Chance::Plain(mu), kappa).entropy())
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, mu, kappa]: [Num<R>; 3],
+        [_, other_mu, other_kappa]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let other_law = Shapes::with_mean(Chance::Plain(other_mu), other_kappa);
+        Some(Shapes::with_mean(Chance::Plain(mu), kappa).kl_divergence(other_law))
+    }
 }
 
 impl Cdf<3> for BetaProportion {
@@ -67,7 +93,13 @@ impl Cdf<3> for BetaProportion {
 
 impl InverseCdf<3> for BetaProportion {
     fn inverse_cdf<R: Real>([p, mu, kappa]: [Num<R>; 3]) -> Num<R> {
-        BetaLaw::with_mean(mu, kappa).quantile(p)
+        BetaLaw::with_mean(mu, kappa).quantile(p, 1.0 - p)
+    }
+
+    fn at_level(args @ [_, mu, kappa]: [X; 3], level: Level) -> X {
+        level.solve::<Self, _>(args, || {
+            BetaLaw::with_mean(mu, kappa).quantile(level.tails.lower, level.tails.upper)
+        })
     }
 
     fn draw(args: [X; 3], random: &mut Random<'_>) -> X {

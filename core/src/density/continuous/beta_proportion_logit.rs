@@ -1,5 +1,6 @@
 use super::Beta;
 use super::beta_proportion::{least_shape, slopes};
+use super::shared::beta::Shapes;
 use crate::density::discrete::shared::Chance;
 use crate::op::{Arg, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
@@ -42,6 +43,22 @@ impl Density<3> for BetaProportionLogit {
     fn variance<R: Real>([_, eta, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
         let [p, q] = Chance::Logit(eta).shares();
         Some(p * q / (1.0 + kappa))
+    }
+
+    fn mode<R: Real>([_, eta, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::with_mean(Chance::Logit(eta), kappa).mode())
+    }
+
+    fn entropy<R: Real>([_, eta, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Shapes::with_mean(Chance::Logit(eta), kappa).entropy())
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, eta, kappa]: [Num<R>; 3],
+        [_, other_eta, other_kappa]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let other_law = Shapes::with_mean(Chance::Logit(other_eta), other_kappa);
+        Some(Shapes::with_mean(Chance::Logit(eta), kappa).kl_divergence(other_law))
     }
 }
 

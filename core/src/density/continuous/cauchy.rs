@@ -2,7 +2,7 @@ use std::f64::consts::{FRAC_1_PI, PI};
 
 use super::coefficients::TAN_PI;
 use super::shared::location_scale::{MU, SIGMA, Y};
-use crate::op::{Arg, Cdf, Density, InverseCdf};
+use crate::op::{Arg, Cdf, Density, InverseCdf, Level};
 use crate::real::{Mask, Num, Real, branch, select};
 use crate::sample::{Random, X};
 use crate::special::Tails;
@@ -69,6 +69,24 @@ impl Density<3> for Cauchy {
         let d_sigma = || 2.0 * point.gap * point.gap / point.square / sigma;
         value.with_partials(args, || [point.slope(), -point.slope(), d_sigma()])
     }
+
+    fn mode<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn entropy<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(sigma.ln() + (4.0 * PI).ln())
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, mu, sigma]: [Num<R>; 3],
+        [_, other_mu, other_sigma]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let width = 2.0 * sigma.sqrt() * other_sigma.sqrt();
+        let (spread, shift) = ((sigma - other_sigma) / width, (mu - other_mu) / width);
+        let square = spread.mul_add(spread, shift * shift);
+        Some(branch(square.is_finite(), || square.ln_1p(), || 2.0 * spread.abs().max(shift.abs()).ln()))
+    }
 }
 
 impl Cdf<3> for Cauchy {
@@ -99,6 +117,10 @@ impl InverseCdf<3> for Cauchy {
         let (z, offset) =
             (select(central, tangent, 1.0 / tangent), select(central, sigma * tangent, sigma / tangent));
         (mu + offset).with_partials(args, || [PI * offset.mul_add(z, sigma), p.lit(1.0), z])
+    }
+
+    fn at_level([y, mu, sigma]: [X; 3], level: Level) -> X {
+        mu + level.symmetric::<Self, _>([y, y.lit(0.0), sigma])
     }
 
     fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {

@@ -2,10 +2,11 @@ use std::f64::consts::LN_2;
 
 use super::shared::location_scale::{MU, SIGMA, Y, over};
 use super::shared::{kept, product_over};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
 use crate::special::Tails;
+use crate::special::divergence;
 use crate::special::saddle::ln_ratio;
 use crate::special::underflow::vanishing_exp;
 
@@ -41,6 +42,23 @@ impl Density<4> for SkewDoubleExponential {
             let [d_y, d_sigma] = over([slope, -kept([(true, exponent), (in_sigma, y.lit(1.0))])], sigma);
             [d_y, -d_y, d_sigma, kept([(true, -2.0 * z), (in_tau, tau.mul_add(-2.0, 1.0) / spread)])]
         })
+    }
+
+    fn mean<R: Real>([_, mu, sigma, tau]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(sigma.mul_add((0.5 - tau) / (tau * (1.0 - tau)), mu))
+    }
+
+    fn variance<R: Real>([_, _, sigma, tau]: [Num<R>; 4]) -> Option<Num<R>> {
+        let (right, left) = (0.5 * sigma / tau, 0.5 * sigma / (1.0 - tau));
+        Some(right.mul_add(right, left * left))
+    }
+
+    fn mode<R: Real>([_, mu, _, _]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn entropy<R: Real>([_, _, sigma, tau]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(ln_ratio(sigma, tau * (1.0 - tau)) + (1.0 - LN_2))
     }
 }
 
@@ -86,6 +104,19 @@ impl InverseCdf<4> for SkewDoubleExponential {
         })
     }
 
+    fn at_level([_, mu, sigma, tau]: [X; 4], level: Level) -> X {
+        let above = level.tails.ln_upper.lt((-tau).ln_1p());
+        let (own, rest) = (select(above, 1.0 - tau, tau), select(above, tau, 1.0 - tau));
+        let tails = level.tails.swapped_where(above);
+        let by_logs = || tails.ln_lower - (-rest).ln_1p_parts(own)[0];
+        let exponent = branch(
+            own.le(0.5) & tails.lower.ge(tau.min_positive().sqrt()),
+            || ln_ratio(tails.lower, own),
+            by_logs,
+        );
+        sigma.mul_add(select(above, -exponent, exponent) / (2.0 * rest), mu)
+    }
+
     fn draw([_, mu, sigma, tau]: [X; 4], random: &mut Random<'_>) -> X {
         (0.5 * sigma).mul_add(random.exponential() / tau - random.exponential() / (1.0 - tau), mu)
     }
@@ -106,6 +137,36 @@ impl Density<3> for DoubleExponential {
     fn propto<R: Real>(args: [Num<R>; 3], [in_y, in_mu, in_sigma]: [bool; 3]) -> Num<R> {
         SkewDoubleExponential::propto(symmetric(args), [in_y, in_mu, in_sigma, false])
     }
+
+    fn mean<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn variance<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(2.0 * sigma * sigma)
+    }
+
+    fn mode<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn entropy<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(sigma.ln() + (1.0 + LN_2))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, mu, sigma]: [Num<R>; 3],
+        [_, other_mu, other_sigma]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let distance = (mu - other_mu).abs();
+        let t = distance / sigma;
+        let of_shift = sigma / other_sigma * divergence::of_log(-t);
+        let value = divergence::of_ratio(sigma, other_sigma) + of_shift;
+        Some(value.with_partials([distance, sigma, other_sigma], || {
+            let in_other = -((sigma - other_sigma) / other_sigma + of_shift) / other_sigma;
+            [-(-t).exp_m1() / other_sigma, (1.0 + t) * (-t).exp() / other_sigma - 1.0 / sigma, in_other]
+        }))
+    }
 }
 
 impl Cdf<3> for DoubleExponential {
@@ -121,6 +182,10 @@ impl Cdf<3> for DoubleExponential {
 impl InverseCdf<3> for DoubleExponential {
     fn inverse_cdf<R: Real>(args: [Num<R>; 3]) -> Num<R> {
         SkewDoubleExponential::inverse_cdf(symmetric(args))
+    }
+
+    fn at_level(args: [X; 3], level: Level) -> X {
+        SkewDoubleExponential::at_level(symmetric(args), level)
     }
 
     fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {

@@ -10,9 +10,9 @@ use std::f64::consts::LN_2;
 use super::coefficients::MILLS_REST;
 use super::shared::location_scale::{MU, SIGMA, Y};
 use super::shared::{finite, kept, unless};
-use crate::op::{Arg, Cdf, Density, Domain};
+use crate::op::{Arg, Cdf, Density, Domain, Level, Quantile};
 use crate::real::{Num, Real, branch, select};
-use crate::sample::{Continuous, Sample, Sampler};
+use crate::sample::{Continuous, Sample, Sampler, X};
 use crate::special::quadrature::gauss_legendre;
 use crate::special::saddle::{HALF_LN_TAU, ln_product, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
@@ -134,6 +134,14 @@ impl Density<4> for ExpModNormal {
     fn propto<R: Real>(args @ [.., lambda]: [Num<R>; 4], [.., in_lambda]: [bool; 4]) -> Num<R> {
         kept([(true, Self::log_density(args) + LN_2), (!in_lambda, -lambda.ln())])
     }
+
+    fn mean<R: Real>([_, mu, _, lambda]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(mu + 1.0 / lambda)
+    }
+
+    fn variance<R: Real>([_, _, sigma, lambda]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(sigma.mul_add(sigma, 1.0 / lambda / lambda))
+    }
 }
 
 impl Cdf<4> for ExpModNormal {
@@ -168,6 +176,12 @@ impl Cdf<4> for ExpModNormal {
         let (z, ln_k) = ((y - mu) / sigma, ln_product(lambda, sigma));
         let square = (z.max(0.0) * z).min(-4.0 * ln_k) - 2.0 * y.epsilon().ln();
         Some(select(ln_k.lt(0.0), sigma * (square.sqrt() - z).max(0.0), 0.0))
+    }
+}
+
+impl Quantile<4> for ExpModNormal {
+    fn quantile([y, mu, sigma, lambda]: [X; 4], level: Level) -> X {
+        mu + level.search::<Self, _>([y, y.lit(0.0), sigma, lambda])
     }
 }
 

@@ -1,10 +1,11 @@
 use std::f64::consts::TAU;
 
 use super::shared::{RESCALING, gamma, kept, power, power_at_zero, power_slope};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
-use crate::special::saddle::{ln_product, ln_ratio};
+use crate::special::divergence::{self, gamma_entropy};
+use crate::special::saddle::{Deviance, ln_product, ln_ratio};
 use crate::special::{GammaLaw, Tails, lgamma};
 
 const Y: Arg = Arg::data("y", Domain::NON_NEGATIVE);
@@ -37,6 +38,33 @@ impl Density<3> for Gamma {
             (in_y || in_beta, -beta * y),
         ])
     }
+
+    fn mean<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(alpha / beta)
+    }
+
+    fn variance<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(alpha / beta / beta)
+    }
+
+    fn mode<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some((alpha - 1.0).max(0.0) / beta)
+    }
+
+    fn entropy<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(ln_ratio(alpha.sqrt(), beta) + gamma_entropy(alpha))
+    }
+
+    /// One term compares the means, and the other the shapes.
+    fn kl_divergence<R: Real>(
+        [_, alpha, beta]: [Num<R>; 3],
+        [_, other_alpha, other_beta]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let mean = alpha * (other_beta / beta);
+        let ln_mean = || alpha.ln() + ln_ratio(other_beta, beta);
+        let of_means = Deviance::with_gap(other_alpha, mean, mean - other_alpha, ln_mean).value;
+        Some(of_means + divergence::of_shapes(alpha, other_alpha))
+    }
 }
 
 impl Cdf<3> for Gamma {
@@ -58,13 +86,21 @@ impl Cdf<3> for Gamma {
 
 impl InverseCdf<3> for Gamma {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
-        let [first, second] = gamma::quantile(GammaLaw::new(alpha), p, 1.0 - p);
-        first / beta * second
+        quantile([p, 1.0 - p], alpha, beta)
+    }
+
+    fn at_level(args @ [_, alpha, beta]: [X; 3], level: Level) -> X {
+        level.solve::<Self, _>(args, || quantile([level.tails.lower, level.tails.upper], alpha, beta))
     }
 
     fn draw([_, alpha, beta]: [X; 3], random: &mut Random<'_>) -> X {
         random.gamma(alpha).over(beta).value()
     }
+}
+
+fn quantile<R: Real>([lower, upper]: [Num<R>; 2], alpha: Num<R>, beta: Num<R>) -> Num<R> {
+    let [first, second] = gamma::quantile(GammaLaw::new(alpha), lower, upper);
+    first / beta * second
 }
 
 /// The chi-square distribution with `nu` degrees of freedom.
@@ -82,6 +118,26 @@ impl Density<2> for ChiSquare {
     fn propto<R: Real>(args: [Num<R>; 2], [in_y, in_nu]: [bool; 2]) -> Num<R> {
         Gamma::propto(halves(args), [in_y, in_nu, false])
     }
+
+    fn mean<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Gamma::mean(halves(args))
+    }
+
+    fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Gamma::variance(halves(args))
+    }
+
+    fn mode<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Gamma::mode(halves(args))
+    }
+
+    fn entropy<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Gamma::entropy(halves(args))
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 2], other: [Num<R>; 2]) -> Option<Num<R>> {
+        Gamma::kl_divergence(halves(args), halves(other))
+    }
 }
 
 impl Cdf<2> for ChiSquare {
@@ -93,6 +149,10 @@ impl Cdf<2> for ChiSquare {
 impl InverseCdf<2> for ChiSquare {
     fn inverse_cdf<R: Real>(args: [Num<R>; 2]) -> Num<R> {
         Gamma::inverse_cdf(halves(args))
+    }
+
+    fn at_level(args: [X; 2], level: Level) -> X {
+        Gamma::at_level(halves(args), level)
     }
 
     fn draw(args: [X; 2], random: &mut Random<'_>) -> X {

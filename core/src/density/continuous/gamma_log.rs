@@ -2,6 +2,7 @@ use super::shared::{gamma, scaled_exp};
 use crate::op::{Arg, Density, Domain, Glm};
 use crate::real::{Num, Real, branch};
 use crate::sample::{Continuous, Sample, Sampler};
+use crate::special::divergence::{self, gamma_entropy};
 use crate::special::saddle::{ln_product, ln_ratio};
 
 /// The gamma distribution with mean `mu = exp(eta)` and variance `mu^2 / shape`.
@@ -34,6 +35,24 @@ impl Density<3> for GammaLog {
     fn variance<R: Real>([_, eta, shape]: [Num<R>; 3]) -> Option<Num<R>> {
         let mu = eta.exp();
         Some(mu * (mu / shape))
+    }
+
+    fn mode<R: Real>([_, eta, shape]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(scaled_exp((1.0 - 1.0 / shape).max(0.0), eta))
+    }
+
+    fn entropy<R: Real>([_, eta, shape]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(shape.ln().mul_add(-0.5, eta) + gamma_entropy(shape))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, eta, shape]: [Num<R>; 3],
+        [_, other_eta, other_shape]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        Some(
+            other_shape
+                .mul_add(divergence::of_log(eta - other_eta), divergence::of_shapes(shape, other_shape)),
+        )
     }
 }
 

@@ -1,8 +1,9 @@
-use super::gamma::halves;
+use super::gamma::{Gamma, halves};
 use super::shared::{at_an_end, finite, gamma, kept, unless};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
-use crate::real::{Num, Real, branch};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
+use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
+use crate::special::divergence::{self, digamma_excess, gamma_entropy};
 use crate::special::saddle::{ln_product, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
 use crate::special::{GammaLaw, Tails, lgamma};
@@ -36,6 +37,27 @@ impl Density<3> for InvGamma {
         ];
         unless(at_an_end(y), kept(terms))
     }
+
+    fn mean<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(select(alpha.gt(1.0), beta / (alpha - 1.0), f64::INFINITY))
+    }
+
+    fn variance<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        let mean = beta / (alpha - 1.0);
+        Some(select(alpha.gt(2.0), mean / (alpha - 2.0) * mean, f64::INFINITY))
+    }
+
+    fn mode<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(beta / (alpha + 1.0))
+    }
+
+    fn entropy<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(ln_ratio(beta, alpha) + standard_entropy(alpha))
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 3], other: [Num<R>; 3]) -> Option<Num<R>> {
+        Gamma::kl_divergence(args, other)
+    }
 }
 
 impl Cdf<3> for InvGamma {
@@ -51,7 +73,11 @@ impl Cdf<3> for InvGamma {
 
 impl InverseCdf<3> for InvGamma {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
-        quantile(p, GammaLaw::new(alpha), beta.ln(), |[first, second]| beta / first / second)
+        plain_quantile([p, 1.0 - p], alpha, beta)
+    }
+
+    fn at_level(args @ [_, alpha, beta]: [X; 3], level: Level) -> X {
+        level.solve::<Self, _>(args, || plain_quantile([level.tails.lower, level.tails.upper], alpha, beta))
     }
 
     fn draw([_, alpha, beta]: [X; 3], random: &mut Random<'_>) -> X {
@@ -74,6 +100,26 @@ impl Density<2> for InvChiSquare {
     fn propto<R: Real>(args: [Num<R>; 2], [in_y, in_nu]: [bool; 2]) -> Num<R> {
         InvGamma::propto(halves(args), [in_y, in_nu, false])
     }
+
+    fn mean<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        InvGamma::mean(halves(args))
+    }
+
+    fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        InvGamma::variance(halves(args))
+    }
+
+    fn mode<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        InvGamma::mode(halves(args))
+    }
+
+    fn entropy<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        InvGamma::entropy(halves(args))
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 2], other: [Num<R>; 2]) -> Option<Num<R>> {
+        InvGamma::kl_divergence(halves(args), halves(other))
+    }
 }
 
 impl Cdf<2> for InvChiSquare {
@@ -85,6 +131,10 @@ impl Cdf<2> for InvChiSquare {
 impl InverseCdf<2> for InvChiSquare {
     fn inverse_cdf<R: Real>(args: [Num<R>; 2]) -> Num<R> {
         InvGamma::inverse_cdf(halves(args))
+    }
+
+    fn at_level(args: [X; 2], level: Level) -> X {
+        InvGamma::at_level(halves(args), level)
     }
 
     fn draw(args: [X; 2], random: &mut Random<'_>) -> X {
@@ -120,6 +170,31 @@ impl Density<3> for ScaledInvChiSquare {
         let terms = [(true, -scaled(args)), (in_y, -nu.mul_add(0.5, 1.0) * y.ln()), (in_s, nu * s.ln())];
         unless(at_an_end(y), kept(terms))
     }
+
+    fn mean<R: Real>([_, nu, s]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(select(nu.gt(2.0), s * s * (1.0 + 2.0 / (nu - 2.0)), f64::INFINITY))
+    }
+
+    fn variance<R: Real>(args @ [_, nu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        let mean = Self::mean(args)?;
+        Some(select(nu.gt(4.0), 2.0 * mean / (nu - 4.0) * mean, f64::INFINITY))
+    }
+
+    fn mode<R: Real>([_, nu, s]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(s * s / (1.0 + 2.0 / nu))
+    }
+
+    fn entropy<R: Real>([_, nu, s]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(s.ln().mul_add(2.0, standard_entropy(0.5 * nu)))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, nu, s]: [Num<R>; 3],
+        [_, other_nu, other_s]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let of_shapes = divergence::of_shapes(0.5 * nu, 0.5 * other_nu);
+        Some((0.5 * other_nu).mul_add(divergence::of_squared_ratio(other_s, s), of_shapes))
+    }
 }
 
 impl Cdf<3> for ScaledInvChiSquare {
@@ -130,9 +205,11 @@ impl Cdf<3> for ScaledInvChiSquare {
 
 impl InverseCdf<3> for ScaledInvChiSquare {
     fn inverse_cdf<R: Real>([p, nu, s]: [Num<R>; 3]) -> Num<R> {
-        let root = (0.5 * nu.detach()).sqrt();
-        let divide = |[first, second]: [Num<R>; 2]| s * (root / first) * (s * (root / second));
-        quantile(p, GammaLaw::tied(0.5 * nu), 2.0 * ln_product(root, s), divide)
+        scaled_quantile([p, 1.0 - p], nu, s)
+    }
+
+    fn at_level(args @ [_, nu, s]: [X; 3], level: Level) -> X {
+        level.solve::<Self, _>(args, || scaled_quantile([level.tails.lower, level.tails.upper], nu, s))
     }
 
     fn draw([_, nu, s]: [X; 3], random: &mut Random<'_>) -> X {
@@ -140,15 +217,30 @@ impl InverseCdf<3> for ScaledInvChiSquare {
     }
 }
 
+/// The entropy where the scale equals the shape.
+fn standard_entropy<R: Real>(alpha: Num<R>) -> Num<R> {
+    alpha.ln().mul_add(-0.5, gamma_entropy(alpha) - 2.0 * digamma_excess(alpha))
+}
+
+fn plain_quantile<R: Real>(tails: [Num<R>; 2], alpha: Num<R>, beta: Num<R>) -> Num<R> {
+    quantile(tails, GammaLaw::new(alpha), beta.ln(), |[first, second]| beta / first / second)
+}
+
+fn scaled_quantile<R: Real>(tails: [Num<R>; 2], nu: Num<R>, s: Num<R>) -> Num<R> {
+    let root = (0.5 * nu.detach()).sqrt();
+    let divide = |[first, second]: [Num<R>; 2]| s * (root / first) * (s * (root / second));
+    quantile(tails, GammaLaw::tied(0.5 * nu), 2.0 * ln_product(root, s), divide)
+}
+
 /// The quantile, which `divide` forms as the scale over two factors. Its gradient goes through logarithms, where no
 /// step overflows.
 fn quantile<R: Real>(
-    p: Num<R>,
+    [lower, upper]: [Num<R>; 2],
     law: GammaLaw<R>,
     ln_scale: Num<R>,
     divide: impl FnOnce([Num<R>; 2]) -> Num<R>,
 ) -> Num<R> {
-    let factors @ [first, second] = gamma::quantile(law, 1.0 - p, p);
+    let factors @ [first, second] = gamma::quantile(law, upper, lower);
     with_gradient_of_ln(divide(factors), ln_scale - (first.ln() + second.ln()))
 }
 

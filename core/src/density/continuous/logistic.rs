@@ -1,5 +1,7 @@
+use std::f64::consts::PI;
+
 use super::shared::location_scale::{self, MU, SIGMA, standardize};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real};
 use crate::sample::{Random, X};
 use crate::special::underflow::chained;
@@ -26,6 +28,22 @@ impl Density<3> for Logistic {
             [odds.ln_1p().mul_add(-2.0, exponent), slope]
         })
     }
+
+    fn mean<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn variance<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(sigma * sigma * (PI * PI / 3.0))
+    }
+
+    fn mode<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn entropy<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(sigma.ln() + 2.0)
+    }
 }
 
 impl Cdf<3> for Logistic {
@@ -45,6 +63,10 @@ impl InverseCdf<3> for Logistic {
         let q = 1.0 - p;
         let [logit, _] = (p.mul_add(2.0, -1.0) / q).ln_1p_parts(p / q);
         sigma.mul_add(logit, mu).with_partials([p, mu, sigma], || [sigma / (p * q), p.lit(1.0), logit])
+    }
+
+    fn at_level([_, mu, sigma]: [X; 3], level: Level) -> X {
+        sigma.mul_add(level.tails.ln_lower - level.tails.ln_upper, mu)
     }
 
     fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {

@@ -2,8 +2,8 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use super::Normal;
 use super::shared::location_scale::{MU, SIGMA};
-use super::shared::{at_an_end, kept, unless};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use super::shared::{at_an_end, kept, scaled_exp, unless};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
 use crate::special::Tails;
@@ -30,6 +30,27 @@ impl Density<3> for Lognormal {
         let width =
             if in_y && in_sigma { ln_product(y, sigma) } else { kept([(in_y, ln), (in_sigma, sigma.ln())]) };
         unless(at_an_end(y), Normal::propto([ln, mu, sigma], [true, true, false]) - width)
+    }
+
+    fn mean<R: Real>([_, mu, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(vanishing_exp((0.5 * sigma).mul_add(sigma, mu)))
+    }
+
+    fn variance<R: Real>([_, mu, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        let square = sigma * sigma;
+        Some(scaled_exp(-(-square).exp_m1(), 2.0 * (mu + square)))
+    }
+
+    fn mode<R: Real>([_, mu, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(vanishing_exp((-sigma).mul_add(sigma, mu)))
+    }
+
+    fn entropy<R: Real>(args @ [_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(Normal::entropy(args)? + mu)
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 3], other: [Num<R>; 3]) -> Option<Num<R>> {
+        Normal::kl_divergence(args, other)
     }
 }
 
@@ -58,6 +79,10 @@ impl Cdf<3> for Lognormal {
 impl InverseCdf<3> for Lognormal {
     fn inverse_cdf<R: Real>(args: [Num<R>; 3]) -> Num<R> {
         vanishing_exp(Normal::inverse_cdf(args))
+    }
+
+    fn at_level(args: [X; 3], level: Level) -> X {
+        vanishing_exp(Normal::at_level(args, level))
     }
 
     fn draw(args: [X; 3], random: &mut Random<'_>) -> X {

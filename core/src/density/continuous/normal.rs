@@ -1,7 +1,8 @@
 use super::shared::location_scale::{self, MU, SIGMA, Y, standardize};
-use crate::op::{Arg, Cdf, Density, Glm, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Glm, InverseCdf, Level};
 use crate::real::{Num, Real};
 use crate::sample::{Random, X};
+use crate::special::divergence;
 use crate::special::saddle::HALF_LN_TAU;
 use crate::special::{Tails, ndtri, normal_tails};
 
@@ -28,6 +29,22 @@ impl Density<3> for Normal {
     fn variance<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
         Some(sigma * sigma)
     }
+
+    fn mode<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn entropy<R: Real>([_, _, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(sigma.ln() + (HALF_LN_TAU + 0.5))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, mu, sigma]: [Num<R>; 3],
+        [_, other_mu, other_sigma]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let z = (mu - other_mu) / other_sigma;
+        Some(0.5 * z.mul_add(z, divergence::of_squared_ratio(sigma, other_sigma)))
+    }
 }
 
 impl Cdf<3> for Normal {
@@ -39,6 +56,10 @@ impl Cdf<3> for Normal {
 impl InverseCdf<3> for Normal {
     fn inverse_cdf<R: Real>([p, mu, sigma]: [Num<R>; 3]) -> Num<R> {
         sigma.mul_add(ndtri(p), mu)
+    }
+
+    fn at_level([y, mu, sigma]: [X; 3], level: Level) -> X {
+        sigma.mul_add(level.symmetric::<StdNormal, _>([y]), mu)
     }
 
     fn draw([_, mu, sigma]: [X; 3], random: &mut Random<'_>) -> X {
@@ -91,6 +112,10 @@ impl Cdf<1> for StdNormal {
 impl InverseCdf<1> for StdNormal {
     fn inverse_cdf<R: Real>([p]: [Num<R>; 1]) -> Num<R> {
         ndtri(p)
+    }
+
+    fn at_level(args: [X; 1], level: Level) -> X {
+        level.symmetric::<Self, _>(args)
     }
 
     fn draw(_: [X; 1], random: &mut Random<'_>) -> X {

@@ -1,9 +1,10 @@
 use super::shared::location_scale::{MU, Y};
 use super::shared::{RESCALING, hazard, kept, product_over, scaled_exp, unless};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level, Rule};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
 use crate::special::Tails;
+use crate::special::divergence;
 use crate::special::saddle::{ln_product, ln_ratio};
 
 /// From here up, `e^t - 1` rounds to `e^t`, whose product with a scale can be formed without overflow.
@@ -27,6 +28,31 @@ impl Density<3> for Pareto {
             return Self::log_density(args);
         }
         Self::on_support(args, kept([(in_y, -(alpha + 1.0) * y.ln()), (in_min, alpha * y_min.ln())]))
+    }
+
+    fn mean<R: Real>(args: [Num<R>; 3]) -> Option<Num<R>> {
+        ParetoType2::mean(as_lomax(args))
+    }
+
+    fn variance<R: Real>(args: [Num<R>; 3]) -> Option<Num<R>> {
+        ParetoType2::variance(as_lomax(args))
+    }
+
+    fn mode<R: Real>([_, y_min, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(y_min)
+    }
+
+    fn entropy<R: Real>(args: [Num<R>; 3]) -> Option<Num<R>> {
+        ParetoType2::entropy(as_lomax(args))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, y_min, alpha]: [Num<R>; 3],
+        [_, other_y_min, other_alpha]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let value = other_alpha
+            .mul_add(ln_over_minimum(y_min, other_y_min), divergence::of_ratio(other_alpha, alpha));
+        Some(select(y_min.ge(other_y_min), value, f64::INFINITY))
     }
 }
 
@@ -62,6 +88,10 @@ impl InverseCdf<3> for Pareto {
         scaled_exp(y_min, hazard::at_probability(p) / alpha)
     }
 
+    fn at_level([_, y_min, alpha]: [X; 3], level: Level) -> X {
+        scaled_exp(y_min, -level.tails.ln_upper / alpha)
+    }
+
     fn draw([_, y_min, alpha]: [X; 3], random: &mut Random<'_>) -> X {
         scaled_exp(y_min, random.exponential() / alpha)
     }
@@ -94,6 +124,23 @@ impl Density<4> for ParetoType2 {
     fn rules<R: Real>([y, mu, _, _]: [Num<R>; 4]) -> Vec<Rule<R>> {
         vec![Rule::new(0, "at least mu", y.ge(mu))]
     }
+
+    fn mean<R: Real>([_, mu, lambda, alpha]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(select(alpha.gt(1.0), mu + lambda / (alpha - 1.0), f64::INFINITY))
+    }
+
+    fn variance<R: Real>([_, _, lambda, alpha]: [Num<R>; 4]) -> Option<Num<R>> {
+        let gap = lambda / (alpha - 1.0);
+        Some(select(alpha.gt(2.0), gap * gap * (1.0 + 2.0 / (alpha - 2.0)), f64::INFINITY))
+    }
+
+    fn mode<R: Real>([_, mu, _, _]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn entropy<R: Real>([_, _, lambda, alpha]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(ln_ratio(lambda, alpha) + (1.0 + 1.0 / alpha))
+    }
 }
 
 impl Cdf<4> for ParetoType2 {
@@ -114,9 +161,18 @@ impl InverseCdf<4> for ParetoType2 {
         mu + lomax_gap(hazard::at_probability(p), lambda, alpha)
     }
 
+    fn at_level([_, mu, lambda, alpha]: [X; 4], level: Level) -> X {
+        mu + hazard::quantile(level.tails, |h| lomax_gap(h, lambda, alpha), lambda / alpha, 1.0)
+    }
+
     fn draw([_, mu, lambda, alpha]: [X; 4], random: &mut Random<'_>) -> X {
         mu + lomax_gap(random.exponential(), lambda, alpha)
     }
+}
+
+/// The arguments of the Lomax distribution that is this Pareto distribution.
+fn as_lomax<R: Real>([y, y_min, alpha]: [Num<R>; 3]) -> [Num<R>; 4] {
+    [y, y_min, y_min, alpha]
 }
 
 /// `lambda (e^(h / alpha) - 1)`: how far above `mu` the cumulative hazard is `h`.

@@ -1,11 +1,12 @@
-use std::f64::consts::LN_2;
+use std::f64::consts::{FRAC_PI_2, LN_2, SQRT_2};
 
 use super::shared::location_scale::{SIGMA, standardize};
 use super::shared::{hazard, kept, unless};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch};
 use crate::sample::{Random, X};
 use crate::special::Tails;
+use crate::special::divergence::{self, EULER};
 use crate::special::saddle::ln_ratio;
 
 /// The Rayleigh distribution with scale `sigma`.
@@ -30,6 +31,26 @@ impl Density<2> for Rayleigh {
         let z = y / sigma;
         unless(!z.is_finite(), kept([(true, -0.5 * z * z), (in_y, y.ln()), (in_sigma, -2.0 * sigma.ln())]))
     }
+
+    fn mean<R: Real>([_, sigma]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(sigma * FRAC_PI_2.sqrt())
+    }
+
+    fn variance<R: Real>([_, sigma]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(sigma * sigma * (2.0 - FRAC_PI_2))
+    }
+
+    fn mode<R: Real>([_, sigma]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(sigma)
+    }
+
+    fn entropy<R: Real>([_, sigma]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(sigma.ln() + (1.0 + 0.5 * (EULER - LN_2)))
+    }
+
+    fn kl_divergence<R: Real>([_, sigma]: [Num<R>; 2], [_, other_sigma]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(divergence::of_squared_ratio(sigma, other_sigma))
+    }
 }
 
 impl Cdf<2> for Rayleigh {
@@ -42,6 +63,10 @@ impl Cdf<2> for Rayleigh {
 impl InverseCdf<2> for Rayleigh {
     fn inverse_cdf<R: Real>([p, sigma]: [Num<R>; 2]) -> Num<R> {
         sigma * (2.0 * hazard::at_probability(p)).sqrt()
+    }
+
+    fn at_level([_, sigma]: [X; 2], level: Level) -> X {
+        hazard::quantile(level.tails, |h| sigma * (2.0 * h).sqrt(), SQRT_2 * sigma, 0.5)
     }
 
     fn draw([_, sigma]: [X; 2], random: &mut Random<'_>) -> X {

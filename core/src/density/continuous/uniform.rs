@@ -1,7 +1,8 @@
 use super::shared::location_scale::Y;
 use super::shared::{kept, unless};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Rule};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level, Rule};
 use crate::real::{Num, Real, branch, select};
+use crate::sample::X;
 use crate::special::Tails;
 use crate::special::saddle::ln_ratio;
 
@@ -27,6 +28,28 @@ impl Density<3> for Uniform {
     fn rules<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Vec<Rule<R>> {
         vec![Rule::new(2, "above alpha", beta.gt(alpha))]
     }
+
+    fn mean<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(0.5 * alpha + 0.5 * beta)
+    }
+
+    fn variance<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some((beta - alpha) / 12.0 * (beta - alpha))
+    }
+
+    fn entropy<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(0.0 - Self::log_density([alpha, alpha, beta]))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, alpha, beta]: [Num<R>; 3],
+        [_, other_alpha, other_beta]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        let (below, above, width) = (alpha - other_alpha, other_beta - beta, beta - alpha);
+        let ratio = (below + above) / width;
+        let value = branch(ratio.le(1.0), || ratio.ln_1p(), || ln_ratio(other_beta - other_alpha, width));
+        Some(select(below.min(above).ge(0.0), value, f64::INFINITY))
+    }
 }
 
 impl Cdf<3> for Uniform {
@@ -44,13 +67,22 @@ impl Cdf<3> for Uniform {
 
 impl InverseCdf<3> for Uniform {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
-        let half_width = 0.5 * beta - 0.5 * alpha;
-        branch(
-            p.le(0.5),
-            || (2.0 * p).mul_add(half_width, alpha),
-            || (2.0 * (p - 1.0)).mul_add(half_width, beta),
-        )
+        quantile([p, 1.0 - p], alpha, beta)
     }
+
+    fn at_level([_, alpha, beta]: [X; 3], level: Level) -> X {
+        quantile([level.tails.lower, level.tails.upper], alpha, beta)
+    }
+}
+
+/// From the nearer end.
+fn quantile<R: Real>([lower, upper]: [Num<R>; 2], alpha: Num<R>, beta: Num<R>) -> Num<R> {
+    let half_width = 0.5 * beta - 0.5 * alpha;
+    branch(
+        lower.le(0.5),
+        || (2.0 * lower).mul_add(half_width, alpha),
+        || (-2.0 * upper).mul_add(half_width, beta),
+    )
 }
 
 /// A factor that brings the width into range.

@@ -1,8 +1,8 @@
 //! Both families make `h = (y / sigma)^k` exponential: Weibull's with `k = alpha`, Fréchet's with `k = -alpha`.
 
 use super::shared::location_scale::SIGMA;
-use super::shared::{at_an_end, hazard, kept, power, power_at_zero, scaled_exp, unless};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use super::shared::{at_an_end, extreme_value, hazard, kept, power, power_at_zero, scaled_exp, unless};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
 use crate::special::Tails;
@@ -38,6 +38,29 @@ impl Density<3> for Weibull {
         let h = select(y.eq(0.0), select(alpha.eq(1.0), y / sigma, 0.0), vanishing_exp(ln_hazard(args)));
         kept([(true, -h), (in_y, power(alpha, y, y.ln())), (in_sigma, -alpha * sigma.ln())])
     }
+
+    fn mean<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::mean(1.0 / alpha, sigma))
+    }
+
+    fn variance<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::variance(1.0 / alpha, sigma))
+    }
+
+    fn mode<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::mode(1.0 / alpha, sigma))
+    }
+
+    fn entropy<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::entropy(alpha, sigma))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, alpha, sigma]: [Num<R>; 3],
+        [_, other_alpha, other_sigma]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        Some(extreme_value::kl_divergence(other_alpha / alpha, other_alpha * ln_ratio(other_sigma, sigma)))
+    }
 }
 
 impl Cdf<3> for Weibull {
@@ -49,6 +72,10 @@ impl Cdf<3> for Weibull {
 impl InverseCdf<3> for Weibull {
     fn inverse_cdf<R: Real>([p, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
         scaled_exp(sigma, hazard::at_probability(p).ln() / alpha)
+    }
+
+    fn at_level([_, alpha, sigma]: [X; 3], level: Level) -> X {
+        scaled_exp(sigma, hazard::ln_at(level.tails) / alpha)
     }
 
     fn draw([_, alpha, sigma]: [X; 3], random: &mut Random<'_>) -> X {
@@ -81,6 +108,29 @@ impl Density<3> for Frechet {
             kept([(true, -h), (in_y, -(alpha + 1.0) * y.ln()), (in_sigma, alpha * sigma.ln())]),
         )
     }
+
+    fn mean<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::mean(-1.0 / alpha, sigma))
+    }
+
+    fn variance<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::variance(-1.0 / alpha, sigma))
+    }
+
+    fn mode<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::mode(-1.0 / alpha, sigma))
+    }
+
+    fn entropy<R: Real>([_, alpha, sigma]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(extreme_value::entropy(-alpha, sigma))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, alpha, sigma]: [Num<R>; 3],
+        [_, other_alpha, other_sigma]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        Some(extreme_value::kl_divergence(other_alpha / alpha, other_alpha * ln_ratio(sigma, other_sigma)))
+    }
 }
 
 impl Cdf<3> for Frechet {
@@ -92,6 +142,10 @@ impl Cdf<3> for Frechet {
 impl InverseCdf<3> for Frechet {
     fn inverse_cdf<R: Real>([p, alpha, sigma]: [Num<R>; 3]) -> Num<R> {
         scaled_exp(sigma, -(-p.ln()).ln() / alpha)
+    }
+
+    fn at_level([_, alpha, sigma]: [X; 3], level: Level) -> X {
+        scaled_exp(sigma, -hazard::ln_at(level.tails.swapped()) / alpha)
     }
 
     fn draw([y, alpha, sigma]: [X; 3], random: &mut Random<'_>) -> X {

@@ -1,5 +1,5 @@
-use super::shared::Chance;
-use crate::op::{Arg, Cdf, Density, Domain};
+use super::shared::{Chance, one_trial};
+use crate::op::{Arg, Cdf, Density, Domain, Quantile};
 use crate::real::{Num, Real};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
@@ -15,6 +15,26 @@ impl Density<2> for Bernoulli {
     fn log_density<R: Real>([y, theta]: [Num<R>; 2]) -> Num<R> {
         Chance::Plain(theta).ln(y.eq(1.0))
     }
+
+    fn mean<R: Real>([_, theta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(theta)
+    }
+
+    fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::variance(Self::tails(args)))
+    }
+
+    fn mode<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::mode(Self::tails(args)))
+    }
+
+    fn entropy<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::entropy(Self::tails(args)))
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 2], other: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::kl_divergence(Self::tails(args), Self::tails(other)))
+    }
 }
 
 impl Cdf<2> for Bernoulli {
@@ -22,6 +42,8 @@ impl Cdf<2> for Bernoulli {
         Chance::Plain(theta).tails()
     }
 }
+
+impl Quantile<2> for Bernoulli {}
 
 impl Sample<2> for Bernoulli {
     type Outcome = Discrete;

@@ -1,5 +1,6 @@
+use super::shared::one_trial;
 use crate::density::continuous::shared::hazard;
-use crate::op::{Arg, Cdf, Density, Domain, Glm};
+use crate::op::{Arg, Cdf, Density, Domain, Glm, Quantile};
 use crate::real::{Num, Real, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
@@ -23,8 +24,19 @@ impl Density<2> for BernoulliCloglog {
     }
 
     fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
-        let tails = Self::tails(args);
-        Some(tails.lower * tails.upper)
+        Some(one_trial::variance(Self::tails(args)))
+    }
+
+    fn mode<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::mode(Self::tails(args)))
+    }
+
+    fn entropy<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::entropy(Self::tails(args)))
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 2], other: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::kl_divergence(Self::tails(args), Self::tails(other)))
     }
 }
 
@@ -41,6 +53,8 @@ impl Glm<2> for BernoulliCloglog {
         Some(hazard::at_probability(mean).ln())
     }
 }
+
+impl Quantile<2> for BernoulliCloglog {}
 
 impl Sample<2> for BernoulliCloglog {
     type Outcome = Discrete;

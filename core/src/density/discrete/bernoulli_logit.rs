@@ -1,5 +1,5 @@
-use super::shared::Chance;
-use crate::op::{Arg, Cdf, Density, Domain, Glm};
+use super::shared::{Chance, one_trial};
+use crate::op::{Arg, Cdf, Density, Domain, Glm, Quantile};
 use crate::real::{Num, Real};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{Tails, logit};
@@ -24,6 +24,18 @@ impl Density<2> for BernoulliLogit {
         let [p, q] = Chance::Logit(eta).shares();
         Some(p * q)
     }
+
+    fn mode<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::mode(Self::tails(args)))
+    }
+
+    fn entropy<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::entropy(Self::tails(args)))
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 2], other: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::kl_divergence(Self::tails(args), Self::tails(other)))
+    }
 }
 
 impl Cdf<2> for BernoulliLogit {
@@ -39,6 +51,8 @@ impl Glm<2> for BernoulliLogit {
         Some(logit(mean))
     }
 }
+
+impl Quantile<2> for BernoulliLogit {}
 
 impl Sample<2> for BernoulliLogit {
     type Outcome = Discrete;

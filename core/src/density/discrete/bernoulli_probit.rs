@@ -1,4 +1,5 @@
-use crate::op::{Arg, Cdf, Density, Domain, Glm};
+use super::shared::one_trial;
+use crate::op::{Arg, Cdf, Density, Domain, Glm, Quantile};
 use crate::real::{Num, Real, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{Tails, log_ndtr, ndtr, ndtri, normal_tails};
@@ -20,8 +21,19 @@ impl Density<2> for BernoulliProbit {
     }
 
     fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
-        let tails = Self::tails(args);
-        Some(tails.lower * tails.upper)
+        Some(one_trial::variance(Self::tails(args)))
+    }
+
+    fn mode<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::mode(Self::tails(args)))
+    }
+
+    fn entropy<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::entropy(Self::tails(args)))
+    }
+
+    fn kl_divergence<R: Real>(args: [Num<R>; 2], other: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(one_trial::kl_divergence(Self::tails(args), Self::tails(other)))
     }
 }
 
@@ -38,6 +50,8 @@ impl Glm<2> for BernoulliProbit {
         Some(ndtri(mean))
     }
 }
+
+impl Quantile<2> for BernoulliProbit {}
 
 impl Sample<2> for BernoulliProbit {
     type Outcome = Discrete;

@@ -1,12 +1,17 @@
-use super::shared::{peak, trials};
-use crate::op::{Arg, Density, Domain, Rule};
-use crate::real::{Num, Real, branch, select};
+use super::shared::{one_trial, peak, trials};
+use crate::density::continuous::shared::beta::Shapes;
+use crate::op::{Arg, Cdf, Density, Domain, Quantile, Rule};
+use crate::real::{Num, Real, branch, repeat_while, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::saddle::{Deviance, ln_ratio};
+use crate::special::underflow::vanishing_exp;
 use crate::special::{
-    Stirling, digamma_excess_difference, remainder_difference, trigamma_difference,
+    Stirling, Tails, digamma_excess_difference, remainder_difference, trigamma_difference,
     trigamma_excess_difference,
 };
+
+/// The tails are NaN for more trials than this, whose sum would hold a GPU for too long.
+const MAX_TRIALS: u32 = 50_000;
 
 /// The successes in `n` trials that share one chance, drawn from the beta distribution with `alpha` and `beta`.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +72,37 @@ impl Density<4> for BetaBinomial {
     fn rules<R: Real>([y, n, _, _]: [Num<R>; 4]) -> Vec<Rule<R>> {
         trials::rules(y, n)
     }
+
+    fn mean<R: Real>([_, n, a, b]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(n * Shapes::new(a, b).mean())
+    }
+
+    fn variance<R: Real>([_, n, a, b]: [Num<R>; 4]) -> Option<Num<R>> {
+        let Shapes { total, trial, .. } = Shapes::new(a, b);
+        Some(n * one_trial::variance(trial) * (1.0 + (n - 1.0) / (total + 1.0)))
+    }
+
+    fn mode<R: Real>([_, n, a, b]: [Num<R>; 4]) -> Option<Num<R>> {
+        let chance = Shapes::new(a, b).mode();
+        Some(trials::mode(n, select(chance.is_nan(), 1.0, chance)))
+    }
 }
+
+impl Cdf<4> for BetaBinomial {
+    /// There is no closed form, so this adds up all the masses.
+    fn tails<R: Real>(args @ [y, n, _, _]: [Num<R>; 4]) -> Tails<R> {
+        let both = || [ln_total_mass(args, y.lit(0.0), y), ln_total_mass(args, y + 1.0, n)];
+        let [lower, upper] = branch(n.le(f64::from(MAX_TRIALS)), both, || [y.lit(f64::NAN); 2]);
+        let ln = lower.min(upper);
+        Tails::from_lower(vanishing_exp(ln), ln).swapped_where(upper.lt(lower))
+    }
+
+    fn support<R: Real>([_, n, _, _]: [Num<R>; 4]) -> [Num<R>; 2] {
+        [n.lit(0.0), n]
+    }
+}
+
+impl Quantile<4> for BetaBinomial {}
 
 impl Sample<4> for BetaBinomial {
     type Outcome = Discrete;
@@ -78,6 +113,21 @@ impl Sample<4> for BetaBinomial {
             random.binomial(n, shares)
         })
     }
+}
+
+/// The log probability of the counts from `first` to `last`.
+fn ln_total_mass<R: Real>([_, n, a, b]: [Num<R>; 4], first: Num<R>, last: Num<R>) -> Num<R> {
+    // The sum is in units of `e^shift`. Each change of unit rounds it, so small rises leave the unit as it is.
+    let add = |[k, shift, sum, error]: [Num<R>; 4]| {
+        let ln = BetaBinomial::log_density([k, n, a, b]);
+        let raised = select(ln.gt(shift + 1.0), ln.frozen(), shift);
+        let factor = (shift - raised).exp();
+        let [sum, lost] = (sum * factor).exact_sum((ln - raised).exp());
+        [k + 1.0, raised, sum, error.mul_add(factor, lost)]
+    };
+    let start = [first, n.lit(-n.max_finite()), n.lit(0.0), n.lit(0.0)];
+    let [_, shift, sum, error] = repeat_while(MAX_TRIALS, start, |[k, ..]| k.le(last), add);
+    shift + (sum + error).ln()
 }
 
 /// The log mass at 0, `ln(B(a, b + n) / B(a, b))`. It can be so near 0 that only differences taken exactly keep its

@@ -1,5 +1,5 @@
 use super::shared::{Chance, far_tail, trials};
-use crate::op::{Arg, Cdf, Density, Domain, Rule};
+use crate::op::{Arg, Cdf, Density, Domain, Quantile, Rule};
 use crate::real::{Num, Real};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{BetaLaw, Tails};
@@ -24,6 +24,29 @@ impl Density<3> for Binomial {
     fn rules<R: Real>([y, n, _]: [Num<R>; 3]) -> Vec<Rule<R>> {
         trials::rules(y, n)
     }
+
+    fn mean<R: Real>([_, n, theta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(n * theta)
+    }
+
+    fn variance<R: Real>([_, n, theta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(n * theta * (1.0 - theta))
+    }
+
+    fn mode<R: Real>([_, n, theta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(trials::mode(n, theta))
+    }
+
+    fn entropy<R: Real>([_, n, theta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(trials::entropy(n, Chance::Plain(theta)))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, n, theta]: [Num<R>; 3],
+        [_, other_n, other_theta]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        Some(trials::kl_divergence([n, other_n], [theta, other_theta].map(Chance::Plain)))
+    }
 }
 
 impl Cdf<3> for Binomial {
@@ -36,6 +59,8 @@ impl Cdf<3> for Binomial {
         [n.lit(0.0), n]
     }
 }
+
+impl Quantile<3> for Binomial {}
 
 impl Sample<3> for Binomial {
     type Outcome = Discrete;

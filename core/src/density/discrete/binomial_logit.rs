@@ -1,5 +1,5 @@
 use super::shared::{Chance, tails, trials};
-use crate::op::{Arg, Cdf, Density, Domain, Glm, Rule};
+use crate::op::{Arg, Cdf, Density, Domain, Glm, Quantile, Rule};
 use crate::real::{Num, Real, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
@@ -37,6 +37,21 @@ impl Density<3> for BinomialLogit {
         let [p, q] = Chance::Logit(eta).shares();
         Some(n * p * q)
     }
+
+    fn mode<R: Real>([_, n, eta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(trials::mode(n, Chance::Logit(eta).shares()[0]))
+    }
+
+    fn entropy<R: Real>([_, n, eta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(trials::entropy(n, Chance::Logit(eta)))
+    }
+
+    fn kl_divergence<R: Real>(
+        [_, n, eta]: [Num<R>; 3],
+        [_, other_n, other_eta]: [Num<R>; 3],
+    ) -> Option<Num<R>> {
+        Some(trials::kl_divergence([n, other_n], [eta, other_eta].map(Chance::Logit)))
+    }
 }
 
 impl Cdf<3> for BinomialLogit {
@@ -56,6 +71,8 @@ impl Glm<3> for BinomialLogit {
         Some(select(n.eq(0.0), 0.0, ln_ratio(mean, n.count_sub(mean))))
     }
 }
+
+impl Quantile<3> for BinomialLogit {}
 
 impl Sample<3> for BinomialLogit {
     type Outcome = Discrete;

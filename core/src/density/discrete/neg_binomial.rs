@@ -1,5 +1,5 @@
 use super::shared::{Chance, peak, tails, trials};
-use crate::op::{Arg, Cdf, Density, Domain};
+use crate::op::{Arg, Cdf, Density, Domain, Quantile};
 use crate::real::{Num, Real, branch};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
@@ -40,6 +40,18 @@ impl Density<3> for NegBinomial {
             .ln_powers(alpha, y)
             .with_partials([alpha, beta], || [chance.logs()[0], rate_slope(y, alpha, beta)])
     }
+
+    fn mean<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(alpha / beta)
+    }
+
+    fn variance<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(alpha / beta * (1.0 + 1.0 / beta))
+    }
+
+    fn mode<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(((alpha - 1.0).max(0.0) / beta).floor())
+    }
 }
 
 impl Cdf<3> for NegBinomial {
@@ -47,6 +59,8 @@ impl Cdf<3> for NegBinomial {
         tails::by_odds(y, alpha, 1.0 / beta, -beta.ln())
     }
 }
+
+impl Quantile<3> for NegBinomial {}
 
 impl Sample<3> for NegBinomial {
     type Outcome = Discrete;

@@ -1,6 +1,6 @@
 use super::Poisson;
 use super::shared::{Chance, Mean, overdispersed, overdispersed_tails};
-use crate::op::{Arg, Cdf, Density, Domain};
+use crate::op::{Arg, Cdf, Density, Domain, Quantile};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::Tails;
@@ -35,6 +35,18 @@ impl Density<3> for NegBinomial2 {
             || branch(mu.gt(0.0) & phi.is_finite(), by_logs, || Poisson::propto([y, mu], [true; 2]));
         branch(odds.is_positive_normal(), || powers(Chance::Odds(odds)), extreme)
     }
+
+    fn mean<R: Real>([_, mu, _]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    fn variance<R: Real>([_, mu, phi]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(mu * (1.0 + mu / phi))
+    }
+
+    fn mode<R: Real>([_, mu, phi]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(select(phi.gt(1.0), (mu - mu / phi).floor(), 0.0))
+    }
 }
 
 impl Cdf<3> for NegBinomial2 {
@@ -49,6 +61,8 @@ impl Cdf<3> for NegBinomial2 {
         )
     }
 }
+
+impl Quantile<3> for NegBinomial2 {}
 
 impl Sample<3> for NegBinomial2 {
     type Outcome = Discrete;

@@ -1,6 +1,6 @@
-use super::PoissonLog;
 use super::shared::{Mean, overdispersed, overdispersed_tails, times};
-use crate::op::{Arg, Cdf, Density, Domain, Glm};
+use super::{NegBinomial2, PoissonLog};
+use crate::op::{Arg, Cdf, Density, Domain, Glm, Quantile};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::{Tails, lgamma, log1p_exp};
@@ -39,6 +39,10 @@ impl Density<3> for NegBinomial2Log {
         let mu = eta.exp();
         Some(mu * (1.0 + select(phi.is_finite(), mu / phi, 0.0)))
     }
+
+    fn mode<R: Real>([y, eta, phi]: [Num<R>; 3]) -> Option<Num<R>> {
+        NegBinomial2::mode([y, eta.exp(), phi])
+    }
 }
 
 /// The terms with the mean, for a finite `phi`. That of `y eta` is kept only if `in_eta`.
@@ -69,6 +73,8 @@ impl Glm<3> for NegBinomial2Log {
         Some(mean.ln())
     }
 }
+
+impl Quantile<3> for NegBinomial2Log {}
 
 impl Sample<3> for NegBinomial2Log {
     type Outcome = Discrete;

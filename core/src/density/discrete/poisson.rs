@@ -1,5 +1,5 @@
-use super::shared::{far_tail, peak, times};
-use crate::op::{Arg, Cdf, Density, Domain};
+use super::shared::{entropy, far_tail, peak, times};
+use crate::op::{Arg, Cdf, Density, Domain, Quantile};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::saddle::Deviance;
@@ -22,6 +22,32 @@ impl Density<2> for Poisson {
     fn propto<R: Real>([y, lambda]: [Num<R>; 2], _: [bool; 2]) -> Num<R> {
         with_slope(times(y, lambda.min(y.max_finite()).ln()) - lambda, y, lambda)
     }
+
+    fn mean<R: Real>([_, lambda]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(lambda)
+    }
+
+    fn variance<R: Real>([_, lambda]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(lambda)
+    }
+
+    fn mode<R: Real>([_, lambda]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(lambda.floor())
+    }
+
+    fn entropy<R: Real>([_, lambda]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(entropy::of_count(lambda, None))
+    }
+
+    fn kl_divergence<R: Real>([_, lambda]: [Num<R>; 2], [_, other_lambda]: [Num<R>; 2]) -> Option<Num<R>> {
+        let from_zero = || {
+            other_lambda.with_partials([lambda, other_lambda], || {
+                [select(other_lambda.eq(0.0), 0.0, f64::NEG_INFINITY), lambda.lit(1.0)]
+            })
+        };
+        let value = branch(lambda.gt(0.0), || Deviance::new(lambda, other_lambda).value, from_zero);
+        Some(select(other_lambda.eq(0.0) & lambda.gt(0.0), f64::INFINITY, value))
+    }
 }
 
 impl Cdf<2> for Poisson {
@@ -29,6 +55,8 @@ impl Cdf<2> for Poisson {
         far_tail::of_gamma(GammaLaw::new(y + 1.0).tails(lambda).swapped(), y + 1.0, lambda)
     }
 }
+
+impl Quantile<2> for Poisson {}
 
 impl Sample<2> for Poisson {
     type Outcome = Discrete;

@@ -1,7 +1,8 @@
-use super::shared::{peak, tails::scaled_down, times};
-use crate::op::{Arg, Cdf, Density, Domain, Glm};
-use crate::real::{Num, Real, branch};
+use super::shared::{entropy, peak, tails::scaled_down, times};
+use crate::op::{Arg, Cdf, Density, Domain, Glm, Quantile};
+use crate::real::{Num, Real, branch, select};
 use crate::sample::{Discrete, Sample, Sampler};
+use crate::special::divergence;
 use crate::special::{GammaLaw, Tails};
 
 /// The Poisson distribution with mean `exp(eta)`.
@@ -35,6 +36,22 @@ impl Density<2> for PoissonLog {
     fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
         Self::mean(args)
     }
+
+    fn mode<R: Real>([_, eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(eta.exp().floor())
+    }
+
+    fn entropy<R: Real>([_, eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(entropy::of_count(eta.exp(), None))
+    }
+
+    fn kl_divergence<R: Real>([_, eta]: [Num<R>; 2], [_, other_eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        let (mean, gap) = (eta.exp(), select(eta.eq(other_eta), 0.0, other_eta - eta));
+        let near = || [times(mean, divergence::of_log(gap)), mean * gap.exp_m1()];
+        let far = || [other_eta.exp() - times(mean, 1.0 + gap), other_eta.exp() - mean];
+        let [value, rise] = branch(gap.lt(1.0), near, far);
+        Some(value.with_partials([eta, other_eta], || [-times(mean, gap), rise]))
+    }
 }
 
 impl Cdf<2> for PoissonLog {
@@ -54,6 +71,8 @@ impl Glm<2> for PoissonLog {
         Some(mean.ln())
     }
 }
+
+impl Quantile<2> for PoissonLog {}
 
 impl Sample<2> for PoissonLog {
     type Outcome = Discrete;

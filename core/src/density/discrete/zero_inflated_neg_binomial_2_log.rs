@@ -1,5 +1,5 @@
 use super::shared::{Chance, Mean, overdispersed, overdispersed_tails};
-use crate::op::{Arg, Cdf, Density, Domain};
+use crate::op::{Arg, Cdf, Density, Domain, Quantile};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Discrete, Sample, Sampler};
 use crate::special::underflow::{chained, chained_twice};
@@ -21,6 +21,15 @@ impl Density<4> for ZeroInflatedNegBinomial2Log {
     fn log_density<R: Real>([y, eta, phi, zi]: [Num<R>; 4]) -> Num<R> {
         let plain = overdispersed::log_mass(y, Mean::Log(eta), phi);
         branch(y.eq(0.0), || ln_inflated(plain, zi), || plain + Chance::Logit(zi).logs()[1])
+    }
+
+    fn mean<R: Real>([_, eta, _, zi]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(Chance::Logit(zi).shares()[1] * eta.exp())
+    }
+
+    fn variance<R: Real>([_, eta, phi, zi]: [Num<R>; 4]) -> Option<Num<R>> {
+        let (mu, [extra, kept]) = (eta.exp(), Chance::Logit(zi).shares());
+        Some(kept * mu * mu.mul_add(1.0 / phi + extra, 1.0))
     }
 }
 
@@ -45,6 +54,8 @@ impl Cdf<4> for ZeroInflatedNegBinomial2Log {
         (ends, [y, eta, phi, select(has_zero, zi, -zi.max_finite())], select(has_zero, 0.0, ln_kept))
     }
 }
+
+impl Quantile<4> for ZeroInflatedNegBinomial2Log {}
 
 impl Sample<4> for ZeroInflatedNegBinomial2Log {
     type Outcome = Discrete;

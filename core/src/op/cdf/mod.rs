@@ -1,13 +1,15 @@
-//! The ops that follow from a [`Cdf`] and an [`InverseCdf`].
+//! The ops that follow from a [`Cdf`] and a [`Quantile`](super::Quantile).
 
 mod interval;
 mod product;
+mod quantile;
 mod support;
 
 pub(super) use product::product;
+pub(crate) use quantile::Level;
 
 use super::formula::{Formula, Weights, X, first};
-use super::{Arg, ArgRole, Body, Cdf, Domain, InverseCdf, Kind, Op, Rule};
+use super::{Arg, ArgRole, Body, Cdf, Domain, Kind, Op, Rule};
 use crate::program::Traced;
 use crate::real::{branch, select};
 use crate::special::Tails;
@@ -51,16 +53,6 @@ impl Op {
             let ends = ["lower", "upper"].map(point::<D, N>);
             let formula = formula::<D, N>("linterval", &ends, interval::ln_probability::<D, N>);
             Self::pointwise(Kind::Cdf, formula.without_curvature())
-        })
-    }
-
-    /// The `y` with `P(Y <= y) = p`. That probability takes the place of `y` among the arguments.
-    pub fn icdf<D: InverseCdf<N>, const N: usize>() -> &'static Self {
-        Self::once::<(D, [(); N])>(Kind::InverseCdf, || {
-            let value = |args: &[X]| support::inverse_cdf::<D, N>(first(args));
-            let p = Arg::data("p", Domain::UNIT).with_role(ArgRole::Probability);
-            let formula = formula::<D, N>("icdf", &[p], value);
-            Self::pointwise(Kind::InverseCdf, formula.with_weights(Weights::None).without_curvature())
         })
     }
 }

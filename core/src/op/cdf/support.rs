@@ -1,7 +1,7 @@
-//! A family's tails and quantiles, continued to the ends of its support and beyond.
+//! A family's tails, continued to the ends of its support and beyond.
 
+use crate::op::Cdf;
 use crate::op::formula::X;
-use crate::op::{Cdf, InverseCdf};
 use crate::program::Traced;
 use crate::real::{branch, select};
 use crate::special::Tails;
@@ -42,16 +42,4 @@ pub(super) fn tails<D: Cdf<N>, const N: usize>(args: [X; N]) -> Tails<Traced> {
         Tails { ln_lower, ln_upper, ..tails }
     };
     Tails::branch(below | high.count_le(y), outside, inside)
-}
-
-/// The quantile at any `p` from 0 to 1.
-pub(super) fn inverse_cdf<D: InverseCdf<N>, const N: usize>(args: [X; N]) -> X {
-    let (p, [low, high]) = (args[0], D::support(args));
-    let end = || {
-        let y = select(p.eq(0.0), low, high);
-        let finite = p.eq(0.0) & low.is_finite() | p.eq(1.0) & high.is_finite();
-        let slope = branch(finite, || (-D::log_density(at(y, args))).exp(), || p.lit(f64::INFINITY));
-        y.with_gradient_of(|| y + slope.detach() * p)
-    };
-    branch(p.gt(0.0) & p.lt(1.0), || D::inverse_cdf(args), end)
 }

@@ -9,13 +9,13 @@ function!(Betaincinv, betaincinv(a, b, p), has_curvature: false);
 
 /// The `x` at which [`betainc`](super::betainc) is `p`, for `a, b >= 0` and `p` in `[0, 1]`.
 pub fn betaincinv<R: Real>(a: Num<R>, b: Num<R>, p: Num<R>) -> Num<R> {
-    BetaLaw::new(a, b).quantile(p)
+    BetaLaw::new(a, b).quantile(p, 1.0 - p)
 }
 
 impl<R: Real> BetaLaw<R> {
-    /// The `x` whose lower tail is `p`.
-    pub fn quantile(self, p: Num<R>) -> Num<R> {
-        let ([a, b], q) = (self.shapes, 1.0 - p);
+    /// The `x` whose lower tail is `p` and whose upper tail is `q`. Only the smaller of the two is used.
+    pub fn quantile(self, p: Num<R>, q: Num<R>) -> Num<R> {
+        let [a, b] = self.shapes;
         let inside = || Quantile::new(p, q).solve(&self);
         let edge = || {
             let has_limit = (a + b).gt(0.0) & a.min(b).is_finite();
@@ -60,7 +60,7 @@ impl<R: Real> Variable<R> for BetaLaw<R> {
 }
 
 /// Each of two numbers over their sum, with gradients that do not cancel.
-fn shares<R: Real>(u: Num<R>, v: Num<R>) -> Point<R> {
+pub(crate) fn shares<R: Real>(u: Num<R>, v: Num<R>) -> Point<R> {
     let sum = u + v;
     let (x, y) = (u / sum, v / sum);
     let x = x.with_partials([u, v], || [y / sum, -x / sum]);

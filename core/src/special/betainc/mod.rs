@@ -5,6 +5,7 @@ mod lower;
 mod methods;
 mod regions;
 
+pub(crate) use inverse::shares;
 pub use inverse::{Betaincinv, betaincinv};
 pub(crate) use methods::ln_rising_power;
 

@@ -15,6 +15,7 @@ pub(crate) use differences::{
 pub use digamma::{Digamma, digamma};
 pub use lgamma::{Lgamma, lgamma};
 pub(crate) use stirling::Stirling;
+pub(super) use trigamma::trigamma_excess;
 pub use trigamma::{Trigamma, trigamma};
 
 /// Stirling's series serves from here up, and fits with the roots factored out serve below.

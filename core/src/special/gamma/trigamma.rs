@@ -21,3 +21,9 @@ pub fn trigamma<R: Real>(x: Num<R>) -> Num<R> {
     };
     branch(negative, reflected, || positive).with_partials([x], || [tetragamma(x)])
 }
+
+/// `trigamma(x) - 1 / x`, for `x > 0`.
+pub(crate) fn trigamma_excess<R: Real>(x: Num<R>) -> Num<R> {
+    let u = 1.0 / x;
+    branch(x.ge(1.0), || u * u * u.mul_add(TRIGAMMA.at(u), 0.5), || trigamma(x) - u)
+}

@@ -68,6 +68,6 @@ pub fn quantile<R: Real>(law: GammaLaw<R>, lower: Num<R>, upper: Num<R>) -> [Num
 }
 
 /// `lgamma(1 + alpha)`, with a small relative error near 0.
-fn ln_factorial<R: Real>(alpha: Num<R>) -> Num<R> {
+pub fn ln_factorial<R: Real>(alpha: Num<R>) -> Num<R> {
     branch(alpha.lt(1.0), || crate::special::ln_factorial(alpha), || lgamma(alpha + 1.0))
 }

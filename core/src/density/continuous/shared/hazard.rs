@@ -2,6 +2,7 @@
 
 use std::f64::consts::LN_2;
 
+use super::scaled_exp;
 use crate::real::{Num, Real, branch};
 use crate::special::Tails;
 use crate::special::underflow::vanishing_exp;
@@ -29,4 +30,21 @@ pub fn tails<R: Real>(h: Num<R>, ln_h: impl FnOnce() -> Num<R>) -> Tails<R> {
 /// The `h` at which the cdf is `p`.
 pub fn at_probability<R: Real>(p: Num<R>) -> Num<R> {
     -(-p).ln_1p()
+}
+
+/// `ln(h)` at these tails, even where `h` underflows.
+pub fn ln_at<R: Real>(tails: Tails<R>) -> Num<R> {
+    let h = -tails.ln_upper;
+    branch(h.ge(h.epsilon()), || h.ln(), || h.mul_add(0.5, tails.ln_lower))
+}
+
+/// `quantile(h)` at these tails. Where `h` underflows it is `factor h^power`.
+pub fn quantile<R: Real>(
+    tails: Tails<R>,
+    quantile: impl FnOnce(Num<R>) -> Num<R>,
+    factor: Num<R>,
+    power: f64,
+) -> Num<R> {
+    let h = -tails.ln_upper;
+    branch(h.ge(h.min_positive()), || quantile(h), || scaled_exp(factor, power * tails.ln_lower))
 }

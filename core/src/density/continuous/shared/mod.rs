@@ -1,5 +1,7 @@
 //! Pieces that several families are made of.
 
+pub(crate) mod beta;
+pub(super) mod extreme_value;
 pub(super) mod gamma;
 pub(crate) mod hazard;
 pub(super) mod location_scale;

@@ -5,12 +5,12 @@ mod tail;
 use super::Normal;
 use super::shared::location_scale::{MU, SIGMA, Y};
 use super::shared::{finite, kept};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
-use crate::special::Tails;
 use crate::special::saddle::{HALF_LN_TAU, ln_ratio};
 use crate::special::underflow::with_gradient_of_ln;
+use crate::special::{Tails, trigamma_excess_difference};
 use parts::{Deviation, Height};
 use tail::SmallerTail;
 
@@ -86,6 +86,27 @@ impl Density<4> for StudentT {
             Self::log_density(args) + kept([(true, -Height::new(nu).ln), (!in_sigma, sigma.ln())])
         })
     }
+
+    fn mean<R: Real>([_, nu, mu, _]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(select(nu.gt(1.0), mu, f64::NAN))
+    }
+
+    fn variance<R: Real>([_, nu, _, sigma]: [Num<R>; 4]) -> Option<Num<R>> {
+        let unbounded = select(nu.gt(1.0), f64::INFINITY, f64::NAN);
+        Some(select(nu.gt(2.0), sigma * sigma * (1.0 + 2.0 / (nu - 2.0)), unbounded))
+    }
+
+    fn mode<R: Real>([_, _, mu, _]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(mu)
+    }
+
+    /// The normal entropy, and what the heavier tails add to it.
+    fn entropy<R: Real>([y, nu, mu, sigma]: [Num<R>; 4]) -> Option<Num<R>> {
+        let height = Height::new(nu);
+        let excess = ((nu + 1.0).mul_add(height.slope, 0.5 / nu) - height.ln)
+            .with_partials([nu], || [0.25 * (nu + 1.0) * trigamma_excess_difference(0.5 * nu, nu.lit(0.5))]);
+        Some(Normal::entropy([y, mu, sigma])? + select(nu.is_finite(), excess, 0.0))
+    }
 }
 
 impl Cdf<4> for StudentT {
@@ -117,6 +138,10 @@ impl InverseCdf<4> for StudentT {
             mu + select(upper, gap, -gap)
         };
         branch(nu.is_finite(), solved, || Normal::inverse_cdf([p, mu, sigma]))
+    }
+
+    fn at_level([y, nu, mu, sigma]: [X; 4], level: Level) -> X {
+        mu + level.symmetric::<Self, _>([y, nu, y.lit(0.0), sigma])
     }
 
     fn draw([_, nu, mu, sigma]: [X; 4], random: &mut Random<'_>) -> X {

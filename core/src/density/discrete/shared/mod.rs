@@ -1,8 +1,10 @@
 //! Pieces that several families are made of.
 
 mod chance;
+pub(super) mod entropy;
 pub(super) mod far_tail;
 mod mean;
+pub(crate) mod one_trial;
 pub(super) mod overdispersed;
 pub(super) mod overdispersed_tails;
 pub(crate) mod peak;

@@ -1,12 +1,14 @@
-use std::f64::consts::LN_2;
+mod tails;
+
+use std::f64::consts::{FRAC_2_PI, LN_2};
 
 use super::Normal;
 use super::shared::location_scale::{Y, standardize};
 use super::shared::{kept, unless};
-use crate::op::{Arg, Density, Domain};
-use crate::real::{Num, Real};
-use crate::sample::{Continuous, Sample, Sampler};
-use crate::special::normal_tails;
+use crate::op::{Arg, Cdf, Density, Domain, Level, Quantile};
+use crate::real::{Num, Real, select};
+use crate::sample::{Continuous, Sample, Sampler, X};
+use crate::special::{Tails, normal_tails};
 
 /// The skew normal distribution with location `xi`, scale `omega` and shape `alpha`.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +34,32 @@ impl Density<4> for SkewNormal {
         let normal = Normal::propto([y, xi, omega], [in_y, in_xi, in_omega]);
         skewed(kept([(in_y || in_xi || in_omega, normal)]), args)
     }
+
+    fn mean<R: Real>([_, xi, omega, alpha]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(omega.mul_add(standard_mean(alpha), xi))
+    }
+
+    fn variance<R: Real>([_, _, omega, alpha]: [Num<R>; 4]) -> Option<Num<R>> {
+        let mean = standard_mean(alpha);
+        Some(omega * omega * (-mean).mul_add(mean, 1.0))
+    }
+}
+
+impl Cdf<4> for SkewNormal {
+    fn tails<R: Real>([y, xi, omega, alpha]: [Num<R>; 4]) -> Tails<R> {
+        tails::standard(standardize([y, xi, omega]), alpha)
+    }
+
+    /// For a large shape, the density rises there almost as a step.
+    fn kink<R: Real>([_, xi, _, _]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some(xi)
+    }
+}
+
+impl Quantile<4> for SkewNormal {
+    fn quantile([y, xi, omega, alpha]: [X; 4], level: Level) -> X {
+        omega.mul_add(level.search::<Self, _>([y, y.lit(0.0), y.lit(1.0), alpha]), xi)
+    }
 }
 
 impl Sample<4> for SkewNormal {
@@ -51,4 +79,15 @@ impl Sample<4> for SkewNormal {
 fn skewed<R: Real>(normal: Num<R>, [y, xi, omega, alpha]: [Num<R>; 4]) -> Num<R> {
     let z = standardize([y, xi, omega]);
     unless(!z.is_finite(), normal + (LN_2 + normal_tails(alpha * z).ln_lower))
+}
+
+/// `1 / sqrt(1 + alpha^2)`
+fn cosine<R: Real>(alpha: Num<R>) -> Num<R> {
+    select(alpha.abs().lt(1e18), 1.0 / alpha.mul_add(alpha, 1.0).sqrt(), 1.0 / alpha.abs())
+}
+
+/// The mean for a location of 0 and a scale of 1.
+fn standard_mean<R: Real>(alpha: Num<R>) -> Num<R> {
+    let cosine = cosine(alpha);
+    FRAC_2_PI.sqrt() * (alpha * cosine).with_partials([alpha], || [cosine * cosine * cosine])
 }

@@ -1,0 +1,113 @@
+//! Means, variances, modes, entropies, divergences, and the quantiles beyond `inverse_cdf`.
+
+use ogive::ErrorKind;
+use ogive::burn::prelude::*;
+use ogive::dist::{Binomial, Cauchy, Dirichlet, Gamma, Normal, Poisson, StudentT};
+use ogive::formula::{Arg, Cdf, Density, Domain, Family, Num, Quantile, Real, special::Tails};
+use ogive::special::{digamma, lgamma};
+
+use crate::errors::assert_error;
+use crate::support::{Place, assert_close, assert_gradients, uniform, values};
+
+#[test]
+fn numbers_give_each_property_and_quantile() {
+    let (gamma, normal) = (Gamma::new(3.0, 2.0), Normal::new(1.0, 2.0));
+    let actual = [
+        [gamma.mean_scalar(), 1.5],
+        [gamma.weights(5.0).variance_scalar(), 0.75],
+        [Poisson::new(2.5).try_mode_scalar().unwrap(), 2.0],
+        [Binomial::new(2, 0.5).entropy_scalar(), 1.5 * 2_f64.ln()],
+        [normal.kl_divergence_scalar(&Normal::new(0.0, 1.0)), 2.0 - 2_f64.ln()],
+        [Binomial::new(2, 0.5).inverse_cdf_scalar(0.25), 0.0],
+        [normal.log_survival_scalar(normal.inverse_survival_scalar(1e-200)), 1e-200_f64.ln()],
+        [normal.inverse_log_cdf_scalar(normal.log_cdf_scalar(-900.0)), -900.0],
+        [normal.inverse_log_survival_scalar(normal.log_survival_scalar(900.0)), 900.0],
+    ];
+    assert_close(&actual.map(|pair| pair[0]), &actual.map(|pair| pair[1]), 1e-14, "numbers");
+}
+
+#[test]
+fn what_a_distribution_lacks_is_named() {
+    assert_error(
+        Cauchy::new(0.0, 1.0).try_mean_scalar(),
+        ErrorKind::Argument,
+        "cauchy does not state its mean",
+    );
+    let nu = Place::reference().tensor::<1>([3.0, 0.5]);
+    let message = "student_t_mean: the formula gives NaN at [1], as it does where this property does not exist or has no closed form";
+    assert_error(StudentT::new(&nu, 0.0, 1.0).try_mean(), ErrorKind::Domain, message);
+    let message = "normal_kl: other_sigma is -1, but must be positive and finite";
+    assert_error(
+        Normal::new(0.0, 1.0).try_kl_divergence_scalar(&Normal::new(0.0, -1.0)),
+        ErrorKind::Domain,
+        message,
+    );
+}
+
+#[test]
+fn a_family_of_ones_own_has_what_it_states_and_quantiles_from_its_tails() {
+    /// The failures before a success, each with the log probability `-rate`.
+    struct Waiting;
+
+    impl Density<2> for Waiting {
+        const NAME: &'static str = "waiting";
+        const ARGS: [Arg; 2] = [Arg::data("y", Domain::COUNT), Arg::parameter("rate", Domain::POSITIVE)];
+
+        fn log_density<R: Real>([y, rate]: [Num<R>; 2]) -> Num<R> {
+            (-(-rate).exp_m1()).ln() - rate * y
+        }
+
+        fn mean<R: Real>([_, rate]: [Num<R>; 2]) -> Option<Num<R>> {
+            Some(1.0 / rate.exp_m1())
+        }
+    }
+
+    impl Cdf<2> for Waiting {
+        fn tails<R: Real>([y, rate]: [Num<R>; 2]) -> Tails<R> {
+            let ln = -rate * (y + 1.0);
+            Tails::from_lower(ln.exp(), ln).swapped()
+        }
+    }
+
+    impl Quantile<2> for Waiting {}
+
+    for place in Place::all() {
+        let waiting = Waiting::with((place.tensor::<1>([0.5, 2.0]),));
+        place.assert_close(&values(waiting.mean()), &[0.5, 2.0].map(|rate: f64| 1.0 / rate.exp_m1()));
+        assert_eq!(values(waiting.inverse_log_survival(-1000.25)), [2000.0, 500.0]);
+        assert_error(waiting.try_entropy(), ErrorKind::Argument, "waiting does not state its entropy");
+    }
+}
+
+#[test]
+fn a_dirichlet_has_the_textbook_properties() {
+    let leaves = [uniform(1, &[2, 3], 1.5, 6.0), uniform(2, &[1, 3], 0.2, 3.0)];
+    let ln_beta = |a: &Tensor<2>| lgamma(a).sum_dim(1) - lgamma(a.clone().sum_dim(1));
+    let mean_log = |a: &Tensor<2>| digamma(a) - digamma(a.clone().sum_dim(1));
+    let all = |x: &[Tensor<2>]| {
+        let own = Dirichlet::new(&x[0]);
+        let parts = [
+            own.mean(),
+            own.variance(),
+            own.mode(),
+            own.entropy(),
+            own.kl_divergence(&Dirichlet::new(&x[1])),
+        ];
+        Tensor::cat(parts.into(), 1)
+    };
+    let textbook = |x: &[Tensor<2>]| {
+        let (a, total) = (|| x[0].clone(), || x[0].clone().sum_dim(1));
+        let parts = [
+            a() / total(),
+            a() * (total() - a()) / (total() * total() * (total() + 1.0)),
+            (a() - 1.0) / (total() - 3.0),
+            ln_beta(&x[0]) - ((a() - 1.0) * mean_log(&x[0])).sum_dim(1),
+            ln_beta(&x[1]) - ln_beta(&x[0]) + ((a() - x[1].clone()) * mean_log(&x[0])).sum_dim(1),
+        ];
+        Tensor::cat(parts.into(), 1)
+    };
+    assert_gradients(&all, &textbook, &leaves);
+
+    let flat = Dirichlet::new(Place::reference().tensor::<2>([[1.0, 1.0, 1.0]]));
+    assert_eq!(values(flat.kl_divergence(&Dirichlet::new(1.0))), [0.0]);
+}
