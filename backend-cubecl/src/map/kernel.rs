@@ -1,23 +1,13 @@
 //! The kernel that walks a tile over the terms, and stores or sums each output.
 
+use super::inputs::{Inputs, Source};
 use crate::code::{
-    Element, Flag, Float, Int, Recorded, Slice, Strided, UNIT_BITS, Variable, cube, either, for_range,
-    hoisting, reduce_scatter, unit, unravel, when, word, words,
+    Flag, Float, Int, Recorded, Slice, Strided, UNIT_BITS, Variable, cube, for_range, hoisting,
+    reduce_scatter, unit, unravel, when, word, words,
 };
 use crate::expression::Expression;
 use crate::kernel::Kernel;
 use crate::sum::{Accumulator, Group, Sum, across_groups};
-
-/// Where an input comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Source {
-    /// Whether it lies in the one buffer that several share.
-    pub packed: bool,
-    /// Whether it is loaded once, ahead of the loop.
-    pub fixed: bool,
-    /// The length of the aligned runs that a batch lies in.
-    pub run: usize,
-}
 
 /// Where an output goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,10 +71,7 @@ impl Kernel for Map {
         let in_range = seated & column.lt(across_len);
         let at = |across: Int, along: Int| [outer, &[across, along]].concat();
 
-        let mut pack = None;
-        let mut buffer = |packed| if packed { *pack.get_or_insert_with(Slice::next) } else { Slice::next() };
-        let inputs: Vec<_> =
-            self.sources.iter().map(|source| Strided::within(buffer(source.packed), self.rank)).collect();
+        let inputs = Inputs::next(&self.sources, dtype, [outer, &[column.min(across_len - 1)]].concat());
         let (mut stored, mut stepwise, mut accumulated) = (Vec::new(), Vec::new(), Vec::new());
         for (index, &sink) in (self.first..).zip(&self.sinks) {
             let (runs_along, direct) = match sink {
@@ -120,38 +107,6 @@ impl Kernel for Map {
             });
         };
 
-        let ahead = [outer, &[column.min(across_len - 1)]].concat();
-        let load_ahead = |(input, source): (&Strided, &Source)| {
-            source.fixed.then(|| Recorded::fixed(input.load(&ahead, dtype)))
-        };
-        let fixed: Vec<_> = inputs.iter().zip(&self.sources).map(load_ahead).collect();
-        let varying = || inputs.iter().zip(&self.sources).filter(|(_, source)| !source.fixed);
-        // The results of each term in the batch from `row` on. Past the end, the last term is repeated.
-        let compute = |row: Int, is_whole: Flag| -> Vec<Vec<Float>> {
-            let whole = || {
-                let load = |(input, source): (&Strided, &Source)| {
-                    input.load_along(&at(column, row), self.batch, source.run)
-                };
-                varying().map(load).collect()
-            };
-            let ragged = || {
-                let places =
-                    Vec::from_iter((0..self.batch).map(|item| at(column, (row + item).min(along_len - 1))));
-                varying()
-                    .map(|(input, _)| {
-                        places.iter().map(|place| input.slice.get(input.position(place))).collect()
-                    })
-                    .collect()
-            };
-            let loaded: Vec<Vec<Element>> =
-                if self.batch == 1 { whole() } else { either(is_whole, whole, ragged) };
-            let evaluate = |item: usize| {
-                let mut own = loaded.iter().map(|batch| batch[item].float(dtype));
-                self.expression
-                    .evaluate(&Vec::from_iter(fixed.iter().filter_map(|fixed| fixed.or_else(|| own.next()))))
-            };
-            (0..self.batch).map(evaluate).collect()
-        };
         let keep = |row: Int, results: &[Vec<Float>], is_whole: bool| {
             for (index, array, run) in &stored {
                 let numbers: Vec<_> = results.iter().map(|term| term[*index]).collect();
@@ -167,7 +122,9 @@ impl Kernel for Map {
             let (active, is_whole) = (in_range & row.lt(along_len), (row + (self.batch - 1)).lt(along_len));
             let terms = Variable::new(vec![Recorded::literal(dtype, -0.0); stepwise.len()]);
             when(active, || {
-                let results = compute(row, is_whole);
+                let batch = inputs.batch(row, self.batch, is_whole, along_len - 1);
+                let results: Vec<_> =
+                    batch.iter().map(|arguments| self.expression.evaluate(arguments)).collect();
                 terms.set(stepwise.iter().map(|&(index, _)| results[0][index]).collect());
                 if self.batch == 1 {
                     return keep(row, &results, true);

@@ -1,5 +1,6 @@
 //! The map pattern: one launch for the formula, and one more if some sum spans cubes.
 
+mod inputs;
 mod kernel;
 mod pack;
 mod plan;
@@ -11,7 +12,8 @@ use crate::expression::Expression;
 use crate::kernel::Arguments;
 use crate::sum::{Partials, reach};
 use crate::{Buffer, Gpu};
-use kernel::{Map, Sink, Source};
+use inputs::Source;
+use kernel::{Map, Sink};
 use pack::Pack;
 use plan::{Limits, Plan, TREE_ROUNDS};
 
@@ -82,7 +84,9 @@ fn run_some(
     let hoists = profile.hoists && plan.steps * plan.batch >= HOISTING_STEPS;
     // Small calls keep to the general kernel, so that a program's variants are few.
     let (grid, flat) = (plan.grid(shape), plan.is_flat(shape) && shape[1] >= FLAT_LEN);
-    let run = |handle, dtype, layout| if plan.batch > 1 { gpu.run_length(handle, dtype, layout) } else { 1 };
+    let run = |handle: &_, dtype, layout: &_| {
+        if plan.batch > 1 { gpu.run_length(handle, dtype, layout) } else { 1 }
+    };
 
     let mut arguments = Arguments::default();
     if flat {
@@ -125,7 +129,7 @@ fn run_some(
     let source = |((input, layout), &packed): ((&View<'_, Buffer>, &Layout), &bool)| Source {
         packed,
         fixed: hoists && layout.strides()[rank - 1] == 0,
-        run: if plan.batch > 1 { gpu.run_length(input.data(), input.dtype(), layout) } else { 1 },
+        run: run(input.data(), input.dtype(), layout),
     };
     let sources = inputs.iter().zip(input_layouts).zip(packed).map(source).collect();
     partials.gather(gpu, expression.dtype(), |scratch| {

@@ -12,6 +12,11 @@ use crate::code::UNITS;
 /// plan gets the second number, as its cubes start cheaply.
 const CUBES: [usize; 2] = [30, 60];
 
+/// The steps that repay what a unit does before and after its loop. It takes them if that leaves the cubes that fill a
+/// multiprocessor.
+const LEAST_STEPS: usize = 8;
+const FULL: usize = 8;
+
 /// What a plan must keep to.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -99,7 +104,9 @@ impl Plan {
         let plan = Self { across, along, steps: 1, batch: 1 };
         let cubes = limits.processors * CUBES[usize::from(plan.is_flat(shape))];
         let tiles = plan.grid(shape);
-        let wanted = tiles.iter().copied().fold(1, usize::saturating_mul).div_ceil(cubes).min(limits.steps);
+        let count = tiles.iter().copied().fold(1, usize::saturating_mul);
+        let least = (count / (FULL * limits.processors)).min(LEAST_STEPS);
+        let wanted = count.div_ceil(cubes).max(least).min(limits.steps);
         Self { steps: tiles[along.axis].div_ceil(tiles[along.axis].div_ceil(wanted)), ..plan }
     }
 
@@ -112,7 +119,11 @@ impl Plan {
     pub fn batched(self, batch: usize, shape: &[usize], limits: Limits) -> Self {
         let plan = Self { steps: self.steps.div_ceil(batch), batch, ..self };
         let cubes = plan.grid(shape).iter().copied().fold(1, usize::saturating_mul);
-        if self.along.len >= batch * self.along.lanes && cubes >= 4 * limits.processors { plan } else { self }
+        if self.along.len >= batch * self.along.lanes && cubes >= FULL / 2 * limits.processors {
+            plan
+        } else {
+            self
+        }
     }
 
     /// The cubes on each axis.
