@@ -2,7 +2,7 @@
 
 use ogive::ErrorKind;
 use ogive::burn::prelude::*;
-use ogive::dist::{Binomial, Cauchy, Dirichlet, Gamma, Normal, Poisson, StudentT};
+use ogive::dist::{Binomial, Cauchy, Dirichlet, Gamma, MultiNormalCholesky, Normal, Poisson, StudentT};
 use ogive::formula::{Arg, Cdf, Density, Domain, Family, Num, Quantile, Real, special::Tails};
 use ogive::special::{digamma, lgamma};
 
@@ -110,4 +110,22 @@ fn a_dirichlet_has_the_textbook_properties() {
 
     let flat = Dirichlet::new(Place::reference().tensor::<2>([[1.0, 1.0, 1.0]]));
     assert_eq!(values(flat.kl_divergence(&Dirichlet::new(1.0))), [0.0]);
+}
+
+#[test]
+fn a_multivariate_normal_has_the_textbook_properties() {
+    let place = Place::reference();
+    let l = place.tensor::<2>([[2.0, 0.0], [1.0, 3.0]]).require_grad();
+    let own = MultiNormalCholesky::new(place.tensor::<2>([[1.0, 2.0]]), &l);
+    let other = MultiNormalCholesky::new(0.0, place.tensor::<2>([[1.0, 0.0], [2.0, 2.0]]));
+    assert_eq!([own.mean(), own.mode(), own.variance()].map(values), [[1.0, 2.0], [1.0, 2.0], [4.0, 10.0]]);
+    place.assert_close(&values(own.entropy()), &[(6.0 * std::f64::consts::TAU).ln() + 1.0]);
+    assert_eq!(values(own.kl_divergence(&own)), [0.0]);
+    assert_eq!([other.mean(), other.kl_divergence(&other)].map(values), [vec![0.0, 0.0], vec![0.0]]);
+
+    // The other factor's inverse takes `l` to `[[2, 0], [-1.5, 1.5]]`, and the shift to `[1, 0]`.
+    let divergence = own.try_kl_divergence(&other).unwrap();
+    place.assert_close(&values(divergence.clone()), &[0.5 * (8.5 + 1.0 - 2.0) - 3_f64.ln()]);
+    let slopes = values(l.grad(&divergence.backward()).unwrap());
+    place.assert_close(&[slopes[0], slopes[2], slopes[3]], &[3.0, -0.75, 0.75 - 1.0 / 3.0]);
 }

@@ -11,7 +11,7 @@ use super::model::{Model, Sum};
 use crate::OrPanic;
 use crate::argument::Input;
 
-/// A family that can be asked for its properties: every [`Density`], and the Dirichlet. This
+/// A family that can be asked for its properties: every [`Density`], the Dirichlet and the multivariate normal. This
 /// trait is sealed.
 pub trait Properties<const N: usize>: sealed::Sealed<N> {}
 

@@ -1,13 +1,14 @@
 //! The properties of the families with a vector outcome, composed from those of its elements and Burn's own ops.
 
 use burn::tensor::Tensor;
-use ogive_core::density::Gamma;
+use ogive_core::density::{Exponential, Gamma, Normal};
 use ogive_core::op::Property::{self, Entropy, KlDivergence, Mean, Mode, Variance};
-use ogive_core::{Error, ErrorKind, Result};
+use ogive_core::{Error, ErrorKind, Op, Result};
 
 use super::sealed::Sealed;
 use crate::argument::{Input, input};
-use crate::dist::rows::family::Dirichlet;
+use crate::dist::model::{Model, Propto, Sum};
+use crate::dist::rows::family::{Dirichlet, MultiNormalCholesky};
 use crate::special::lgamma;
 
 impl Sealed<0> for Dirichlet {
@@ -17,6 +18,16 @@ impl Sealed<0> for Dirichlet {
         checked: bool,
     ) -> Result<Tensor<D>> {
         dirichlet(property, &parameters, checked).map_err(|error| error.within("dirichlet"))
+    }
+}
+
+impl Sealed<0> for MultiNormalCholesky {
+    fn property<const D: usize>(
+        property: Property,
+        parameters: Vec<Input>,
+        checked: bool,
+    ) -> Result<Tensor<D>> {
+        multi_normal(property, &parameters, checked).map_err(|error| error.within("multi_normal_cholesky"))
     }
 }
 
@@ -55,6 +66,50 @@ fn dirichlet<const D: usize>(property: Property, parameters: &[Input], checked: 
         KlDivergence => divergence(shapes(&parameters[1], input(alpha.ones_like()))?),
         _ => Err(not_stated(property)),
     }
+}
+
+fn multi_normal<const D: usize>(
+    property: Property,
+    parameters: &[Input],
+    checked: bool,
+) -> Result<Tensor<D>> {
+    // `|L^-1 (y - mu)|^2 / 2`, which is all that the log density has in `y`.
+    let half_square = |y: Input, mu_and_factor: &[Input]| {
+        let op = Op::multi_normal_cholesky();
+        let model =
+            Model { propto: Propto::Named(vec!["y".into()]), ..Model::new(op, mu_and_factor.to_vec()) };
+        model.evaluate(op, vec![y], Sum::None, checked, "").map(|value| -Tensor::<D>::from_bridge(value))
+    };
+    let factor = |l: &Input| match l {
+        Input::Tensor(l) if l.dtype().is_float() => Ok(Tensor::<D>::from_bridge(l.clone())),
+        _ => Err(Error::new(ErrorKind::Argument, "L must be a tensor of floats")),
+    };
+    let diagonal = |l: &Tensor<D>| input(l.clone().triu(0).sum_dim(D - 2));
+    let l = factor(&parameters[1])?;
+    // This is 0 for each term whose parameters pass the density's checks, and NaN for any other.
+    let origin = l.clone().detach().sum_dim(D - 2).zeros_like();
+    let zeros = half_square(input(origin), &parameters[..2])?.detach() * 0.0;
+    let of_normal = |property| {
+        <Normal as Sealed<3>>::property::<D>(property, vec![parameters[0].clone(), diagonal(&l)], false)
+    };
+    let value = match property {
+        Mean | Mode => of_normal(Mean)?,
+        Variance => (l.clone() * l).sum_dim(D - 1).transpose(),
+        Entropy => of_normal(Entropy)?.sum_dim(D - 1),
+        // With the other factor `M` and the ratios `r` of the diagonals, it is the sum of `r - 1 - ln(r)`, and half the
+        // squares of `M^-1 (L - M)` and of the shift. None of these is negative.
+        KlDivergence => {
+            let of_shift = half_square(input(of_normal(Mean)?), &parameters[2..])?;
+            let other = factor(&parameters[3])?;
+            let diagonals = vec![diagonal(&other), diagonal(&l)];
+            let of_diagonals = <Exponential as Sealed<2>>::property::<D>(KlDivergence, diagonals, false)?;
+            let of_columns =
+                half_square(input((l - other.clone()).transpose()), &[input(0.0), input(other)])?;
+            of_shift + of_diagonals.sum_dim(D - 1) + of_columns.sum_dim(D - 2)
+        }
+        _ => return Err(not_stated(property)),
+    };
+    Ok(value + zeros)
 }
 
 fn not_stated(property: Property) -> Error {
