@@ -22,9 +22,10 @@ pub struct Law {
 }
 
 impl Law {
-    /// The law that the op with this name belongs to, if it has a cdf.
+    /// The law that the op with this name belongs to, if it has a cdf among the main ops.
     pub fn of(name: &str) -> Option<Self> {
-        let find = |name: &str| catalogue::find(name).map(Kernel::new);
+        let find =
+            |name: &str| catalogue::ops().iter().copied().find(|op| op.name() == name).map(Kernel::new);
         let special = FUNCTIONS.iter().find(|names| name.contains(names[0]));
         let family = name.rsplit_once('_').map_or(name, |(family, _)| family);
         let of_family = |suffix| find(&format!("{family}_{suffix}"));
