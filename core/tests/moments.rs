@@ -8,8 +8,11 @@ fn assert_close(found: f64, expected: f64, what: &str) {
     assert!((found - expected).abs() <= 1e-12 * expected.abs(), "{what}: {found}, not {expected}");
 }
 
-/// `nodes` are outcomes with their weights in a sum or a quadrature.
-fn check<D: Glm<N>, const N: usize>(args: [f64; N], nodes: impl Iterator<Item = [f64; 2]>) {
+/// `nodes` are outcomes with their weights in a sum or a quadrature. It returns the mean.
+fn check_moments<D: Density<N>, const N: usize>(
+    args: [f64; N],
+    nodes: impl Iterator<Item = [f64; 2]>,
+) -> f64 {
     let args = args.map(Num);
     let mass = |[y, weight]: [f64; 2]| {
         let mut args = args;
@@ -21,6 +24,11 @@ fn check<D: Glm<N>, const N: usize>(args: [f64; N], nodes: impl Iterator<Item = 
     let variance = masses.iter().map(|[y, mass]| (y - mean).powi(2) * mass).sum();
     assert_close(D::mean(args).unwrap().0, mean, D::NAME);
     assert_close(D::variance(args).unwrap().0, variance, D::NAME);
+    mean
+}
+
+fn check<D: Glm<N>, const N: usize>(args: [f64; N], nodes: impl Iterator<Item = [f64; 2]>) {
+    let (mean, args) = (check_moments::<D, N>(args, nodes), args.map(Num));
     assert_close(D::link(args, Num(mean)).unwrap().0, args[D::PREDICTOR].0, D::NAME);
 }
 
@@ -161,4 +169,30 @@ fn the_scale_takes_the_dispersion_out_of_the_deviance() {
     assert_close(deviance::<Normal, _>([4.0, 1.0, 2.5]), 9.0, "normal");
     assert_close(deviance::<GammaLog, _>([3.0, 0.0, 2.5]), 2.0 * (2.0 - 3_f64.ln()), "gamma");
     assert_close(deviance::<PoissonLog, _>([0.0, 0.0]), 2.0, "Poisson");
+}
+
+/// The mean and the variance of a positive outcome, by the trapezoid rule on the log scale.
+fn check_positive<D: Density<N>, const N: usize>(args: [f64; N]) {
+    check_moments::<D, N>(args, line().map(|[t, step]| [t.exp(), step * t.exp()]));
+}
+
+#[test]
+fn families_without_a_glm_state_their_moments() {
+    check_positive::<HalfNormal, _>([f64::NAN, 1.5]);
+    check_positive::<Loglogistic, _>([f64::NAN, 1.5, 4.0]);
+    check_moments::<Geometric, _>([f64::NAN, 0.3], counts(199));
+    let narrow = Loglogistic::variance([f64::NAN, 1.0, 1e9].map(Num)).unwrap().0;
+    assert_close(narrow, (std::f64::consts::PI / 1e9).powi(2) / 3.0, "a narrow loglogistic");
+    for args in [[f64::NAN, 1.0, 1.0].map(Num), [f64::NAN, 1.0, 0.5].map(Num)] {
+        assert_eq!(
+            [Loglogistic::mean(args).unwrap().0, Loglogistic::variance(args).unwrap().0],
+            [f64::INFINITY; 2]
+        );
+    }
+    for kappa in [0.0, 1.5, 40.0] {
+        let step = std::f64::consts::TAU / 256.0;
+        let term = |y: f64| (1.0 - y.cos()) * VonMises::log_density([y, 0.0, kappa].map(Num)).0.exp() * step;
+        let circular = (0..256).map(|node| term(f64::from(node) * step)).sum();
+        assert_close(VonMises::variance([f64::NAN, 0.0, kappa].map(Num)).unwrap().0, circular, "von Mises");
+    }
 }

@@ -8,12 +8,15 @@ pub(super) fn ops() -> Vec<&'static Op> {
     [
         with_inverse::<StdNormal, _>(),
         with_inverse::<Normal, _>(),
+        with_inverse::<HalfNormal, _>(),
         with_inverse::<Lognormal, _>(),
         density::<SkewNormal, _>(),
         with_cdf::<ExpModNormal, _>(),
         with_inverse::<Cauchy, _>(),
+        with_inverse::<HalfCauchy, _>(),
         with_inverse::<StudentT, _>(),
         with_inverse::<Logistic, _>(),
+        with_inverse::<Loglogistic, _>(),
         with_inverse::<DoubleExponential, _>(),
         with_inverse::<SkewDoubleExponential, _>(),
         with_inverse::<Gumbel, _>(),
@@ -33,6 +36,7 @@ pub(super) fn ops() -> Vec<&'static Op> {
         with_inverse::<BetaProportion, _>(),
         density::<BetaProportionLogit, _>(),
         with_inverse::<Uniform, _>(),
+        density::<VonMises, _>(),
         vec![Op::glm::<Normal, _>(), Op::glm::<GammaLog, _>(), Op::glm::<BetaProportionLogit, _>()],
     ]
     .concat()

@@ -15,6 +15,7 @@ pub(super) fn ops() -> Vec<&'static Op> {
         density::<BetaBinomial, _>(),
         with_cdf::<Poisson, _>(),
         with_cdf::<PoissonLog, _>(),
+        with_cdf::<Geometric, _>(),
         with_cdf::<NegBinomial, _>(),
         with_cdf::<NegBinomial2, _>(),
         with_cdf::<NegBinomial2Log, _>(),

@@ -16,6 +16,7 @@ pub fn samplers() -> impl Iterator<Item = (&'static str, fn() -> &'static Sample
         StdNormal Normal Lognormal SkewNormal ExpModNormal Cauchy StudentT Logistic DoubleExponential
         SkewDoubleExponential Gumbel Exponential Gamma GammaLog ChiSquare InvGamma InvChiSquare ScaledInvChiSquare
         Weibull Frechet Rayleigh Pareto ParetoType2 Beta BetaProportion BetaProportionLogit Uniform
+        HalfNormal HalfCauchy Loglogistic VonMises Geometric
         Bernoulli BernoulliLogit BernoulliProbit BernoulliCloglog Binomial BinomialLogit BetaBinomial
         Poisson PoissonLog NegBinomial NegBinomial2 NegBinomial2Log ZeroInflatedNegBinomial2Log
     };

@@ -8,6 +8,7 @@ mod gamma;
 pub mod generator;
 mod key;
 mod random;
+mod von_mises;
 
 pub use crate::op::sampler::{Options, Sampler};
 pub(crate) use count::Count;

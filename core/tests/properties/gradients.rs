@@ -25,9 +25,10 @@ fn agrees_with_secants(case: &mut Case<'_>) {
             let (left, right) = (stray_secant(-step)?, stray_secant(step)?);
             ((left - right).abs() < 0.5 * (right - slope).abs() || slope.is_infinite()).then_some(right)
         };
-        // Over the poles of the gamma family, the gradient has any number of extrema.
+        // Over the poles of the gamma family or the turns of an angle, the gradient has any number of extrema.
         let has_poles = kernel.op.name().ends_with("gamma") && point[index] < 0.0;
-        let steps = STEPS.iter().filter(|&&step| !has_poles || step * point[index] > -0.1);
+        let is_angle = kernel.op.name() == "von_mises_lpdf" && kernel.args[index].name() != "kappa";
+        let steps = STEPS.iter().filter(|&&step| !(has_poles || is_angle) || step * point[index].abs() < 0.1);
         if let Some(secant) = steps.copied().find_map(stray_pair) {
             case.inaccurate(which + 1, &format!("{slope:e}, but a secant has the slope {secant:e}"));
         }

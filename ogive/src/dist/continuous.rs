@@ -117,4 +117,22 @@ families! {
     /// The uniform distribution from `alpha` to `beta`.
     #[doc(alias = "uniform_lpdf")]
     Uniform(alpha, beta);
+
+    /// The absolute value of a normal variable with mean 0 and standard deviation `sigma`.
+    #[doc(alias("half_normal_lpdf", "halfnorm"))]
+    HalfNormal(sigma);
+
+    /// The absolute value of a Cauchy variable with location 0 and scale `sigma`.
+    #[doc(alias = "half_cauchy_lpdf")]
+    HalfCauchy(sigma);
+
+    /// The log-logistic distribution with scale `alpha`, which is its median, and shape `beta`.
+    #[doc(alias("loglogistic_lpdf", "fisk"))]
+    Loglogistic(alpha, beta);
+
+    /// The von Mises distribution of an angle in radians, with direction `mu` and concentration `kappa`.
+    ///
+    /// Its density has the period `2 pi`, and its draws lie within `pi` of `mu`.
+    #[doc(alias = "von_mises_lpdf")]
+    VonMises(mu, kappa);
 }

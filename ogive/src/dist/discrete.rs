@@ -52,6 +52,10 @@ families! {
     #[doc(alias = "poisson_log_glm_lpmf")]
     glm([x], alpha, beta);
 
+    /// The number of failures before the first success, in trials that each have probability `theta`.
+    #[doc(alias("geometric_lpmf", "geom"))]
+    Geometric(theta);
+
     /// The negative binomial distribution with shape `alpha` and mean `alpha / beta`.
     #[doc(alias("neg_binomial_lpmf", "nbinom", "NegativeBinomial"))]
     NegBinomial(alpha, beta);

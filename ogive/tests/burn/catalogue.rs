@@ -121,6 +121,7 @@ fn families(reached: &mut Reached) {
         Exponential(1.5) Gamma(2.5, 1.5) InvGamma(2.5, 1.5) Weibull(2.5, 1.5) Frechet(2.5, 1.5) Rayleigh(1.5)
         ChiSquare(2.5) InvChiSquare(2.5) ScaledInvChiSquare(2.5, 1.5) Pareto(0.2, 1.5) ParetoType2(0.2, 1.5, 2.5)
         Beta(2.5, 1.5) BetaProportion(0.2, 1.5) Uniform(0.2, 1.5)
+        HalfNormal(1.5) HalfCauchy(1.5) Loglogistic(2.5, 1.5)
     }
     check! { cdf at 0.7: ExpModNormal(0.2, 1.5, 2.5) }
     check! { density at 0.7: SkewNormal(0.2, 1.5, 2.5) GammaLog(0.2, 1.5) BetaProportionLogit(0.2, 1.5) }
@@ -130,6 +131,8 @@ fn families(reached: &mut Reached) {
         NegBinomial2(2.5, 1.5) NegBinomial2Log(0.2, 1.5) ZeroInflatedNegBinomial2Log(0.2, 1.5, -0.4)
     }
     check! { density at 3.0: BetaBinomial(7.0, 2.5, 1.5) }
+    check! { density at 0.7: VonMises(0.2, 1.5) }
+    check! { cdf at 3.0: Geometric(0.2) }
 }
 
 fn regressions(reached: &mut Reached) {

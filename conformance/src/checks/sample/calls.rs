@@ -95,6 +95,7 @@ pub(super) fn limits<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType)
         ("bernoulli", scalars(&[0.0]), 0.0),
         ("bernoulli", scalars(&[1.0]), 1.0),
         ("poisson", scalars(&[0.0]), 0.0),
+        ("geometric", scalars(&[1.0]), 0.0),
         ("binomial", trials(0.0), 0.0),
         ("binomial", trials(1.0), LARGE),
         ("neg_binomial_2", scalars(&[0.0, 0.5]), 0.0),

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use ogive_core::Num;
 use ogive_core::density::*;
 use ogive_core::op::{Cdf, Density};
-use ogive_core::special::ndtr;
+use ogive_core::special::{i0e, ndtr};
 
 /// A law of one number: a draw, or the last element of a vector of them. Each function takes a point, then all the
 /// parameters in one list.
@@ -54,6 +54,14 @@ fn skew_normal(args: &[f64]) -> f64 {
     let heights =
         (0..PANELS).map(|panel| (-0.5 * (z / ((f64::from(panel) + 0.5) * width).cos()).powi(2)).exp());
     ndtr(Num(z)).0 - heights.sum::<f64>() * width / PI
+}
+
+/// By the midpoint rule, from the centre.
+fn von_mises(args: &[f64]) -> f64 {
+    const PANELS: u32 = 128;
+    let (kappa, width) = (args[2], (args[0] - args[1]) / f64::from(PANELS));
+    let height = |panel| (-2.0 * kappa * (0.5 * (f64::from(panel) + 0.5) * width).sin().powi(2)).exp();
+    0.5 + (0..PANELS).map(height).sum::<f64>() * width / (2.0 * PI * i0e(Num(kappa)).0)
 }
 
 fn beta_binomial(args: &[f64]) -> f64 {
@@ -118,6 +126,14 @@ pub(super) fn cases(family: &str) -> (Law, &'static [&'static [f64]]) {
             (like(unit, |a| cdf::<BetaProportion, _>([a[0], expit(a[1]), a[2]])), &[&[-0.5, 6.0]])
         }
         "uniform" => (of::<Uniform, _>(), &[&[-1.0, 3.0]]),
+        "half_normal" => (of::<HalfNormal, _>(), &[&[3.0]]),
+        "half_cauchy" => (of::<HalfCauchy, _>(), &[&[3.0]]),
+        "loglogistic" => (of::<Loglogistic, _>(), &[&[2.0, 3.0]]),
+        "von_mises" => (
+            Law { inner_cdf: von_mises, support: |a| [a[1] - PI, a[1] + PI] },
+            &[&[1.0, 0.01], &[-2.0, 1.5], &[0.5, 12.0], &[0.0, 1e5]],
+        ),
+        "geometric" => (of::<Geometric, _>(), &[&[0.3], &[0.99], &[3e-4], &[2e-8]]),
         "bernoulli" => (of::<Bernoulli, _>(), &[&[0.3], &[0.99]]),
         "bernoulli_logit" => (of::<BernoulliLogit, _>(), &[&[1.5]]),
         "bernoulli_probit" => (of::<BernoulliProbit, _>(), &[&[-0.7]]),

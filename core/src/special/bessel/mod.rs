@@ -39,6 +39,13 @@ pub fn i1e<R: Real>(x: Num<R>) -> Num<R> {
     value.copysign(x).with_derivatives(x, slope, select(x.lt(0.0), -curvature, curvature))
 }
 
+/// `1 - I1(x) / I0(x)` for `x >= 0`, with a small relative error however large `x` is.
+pub(crate) fn bessel_ratio_deficit<R: Real>(x: Num<R>) -> Num<R> {
+    let [value, slope, curvature, ..] = scaled(x.detach());
+    let deficit = -slope / value;
+    deficit.with_partials([x], || [deficit * deficit - curvature / value])
+}
+
 /// `I0` and its first three derivatives.
 fn unscaled<R: Real>(x: Num<R>) -> [Num<R>; 4] {
     let far = || {

@@ -9,6 +9,7 @@ mod scaled;
 pub use error::{Erf, Erfc, Erfcx, erf, erfc, erfcx};
 pub(crate) use normal::normal_tails;
 pub use normal::{LogNdtr, Ndtr, log_ndtr, ndtr};
+pub(crate) use quantile::ndtri_near_half;
 pub use quantile::{Ndtri, ndtri};
 
 /// `sqrt(2 pi)`
