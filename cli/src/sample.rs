@@ -49,7 +49,9 @@ pub fn run(args: &Args) -> Result<()> {
     let inputs = npz::read(&args.input, &names)?;
     let views: Vec<_> = names.iter().map(|&name| inputs.get(name).map(npz::Saved::view)).collect();
     let wanted: ArgSet = (0..names.len()).filter(|_| args.grad).collect();
-    let shape = [&args.shape[..], &sampler.plan(&views, &Options::default())?.shape].concat();
+    // Where the parameters do not give a draw's shape, as for LKJ, `--shape` is the whole of it. Any other error recurs.
+    let own = sampler.plan(&views, &Options::default()).map(|plan| plan.shape).unwrap_or_default();
+    let shape = [&args.shape[..], &own].concat();
     let options = Options::default().shape(&shape).wanted(wanted).checked();
 
     let (key, mut timer) = (Key::new(args.seed), Timer::new(args.repeat));

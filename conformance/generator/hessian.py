@@ -18,7 +18,7 @@ from truth import MAX_BITS, Truth
 WITHOUT = r".*_(cdf|il?c?cdf|linterval|mean|variance|mode|entropy|kl)|.*incinv"
 """The ops that have no second derivatives."""
 
-ROWS = r"(dirichlet|multi_normal|ordered|categorical)_.*"
+ROWS = r"(dirichlet|multi_normal|ordered|categorical|multinomial|lkj)_.*"
 """The ops whose table holds the Hessian-vector product."""
 
 ROUND = (-2, -1, 0, 0.5, 1, 2, 3)

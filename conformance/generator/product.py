@@ -40,9 +40,11 @@ def size(region: Region) -> int:
 
 
 def moved(x: Any, tangent: Any, step: Real) -> Any:
+    if tangent is None:
+        return x
     if isinstance(x, list):
         return [moved(*pair, step) for pair in zip(x, tangent, strict=True)]
-    return x if tangent is None else x + step * tangent
+    return x + step * tangent
 
 
 def with_tangents(region: Region, real: list[str], draw: Draw) -> dict[str, Any]:

@@ -21,7 +21,8 @@ fn an_op_with_its_gradients_takes_one_launch_and_one_more_for_its_sums() {
         };
         assert_eq!(log.launches.len(), launches, "{op:?}");
         // Beside its results, a vector for each argument at most, it needs less than a megabyte.
-        let vectors = (op.args().len() + 1) * if op.kind() == Kind::Rows { COLUMNS } else { 1 };
+        let row = if op.kind() == Kind::Rows { COLUMNS.pow(op.row_axes(0).max(1) as u32) } else { 1 };
+        let vectors = (op.args().len() + 1) * row;
         assert!(log.bytes < 4 * ROWS * vectors + (1 << 20), "{op:?}: {} bytes", log.bytes);
     }
 }

@@ -121,6 +121,14 @@ impl Layout {
         self.with_axes(&axes)
     }
 
+    /// The diagonals of the square matrices in the last two axes.
+    pub(crate) fn diagonal(&self) -> Self {
+        let axis = self.shape.len() - 2;
+        let mut layout = self.with_axes(&Dims::from_iter(0..=axis));
+        layout.strides[axis] += self.strides[axis + 1];
+        layout
+    }
+
     /// Adds an axis of length 1 before `axis`.
     #[must_use]
     pub fn with_new_axis(&self, axis: usize) -> Self {

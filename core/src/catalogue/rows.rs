@@ -9,5 +9,10 @@ pub(super) fn ops() -> Vec<&'static Op> {
         Op::ordered_logistic(),
         Op::ordered_logistic_glm(),
         Op::categorical_logit_glm(),
+        Op::categorical_logit(),
+        Op::multinomial(),
+        Op::multinomial_logit(),
+        Op::dirichlet_multinomial(),
+        Op::lkj_corr_cholesky(),
     ]
 }

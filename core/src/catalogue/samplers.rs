@@ -20,11 +20,16 @@ pub fn samplers() -> impl Iterator<Item = (&'static str, fn() -> &'static Sample
         Bernoulli BernoulliLogit BernoulliProbit BernoulliCloglog Binomial BinomialLogit BetaBinomial
         Poisson PoissonLog NegBinomial NegBinomial2 NegBinomial2Log ZeroInflatedNegBinomial2Log
     };
-    let rows: [fn() -> _; 4] = [
+    let rows: [fn() -> _; 9] = [
         Sampler::dirichlet,
         Sampler::multi_normal_cholesky,
         Sampler::ordered_logistic,
         Sampler::categorical_logit_glm,
+        Sampler::categorical_logit,
+        Sampler::multinomial,
+        Sampler::multinomial_logit,
+        Sampler::dirichlet_multinomial,
+        Sampler::lkj_corr_cholesky,
     ];
     elementwise.into_iter().chain(rows.map(|sampler| (sampler().name(), sampler)))
 }

@@ -124,12 +124,7 @@ impl<'a, M: Memory> Cholesky<'a, M> {
     }
 
     fn diagonal(&self) -> View<'_, M> {
-        self.factor.view().with(|layout| {
-            let axis = layout.shape().len() - 2;
-            let mut strides = layout.strides()[..=axis].to_vec();
-            strides[axis] += layout.strides()[axis + 1];
-            Layout::new(&layout.shape()[..=axis], &strides, layout.offset())
-        })
+        self.factor.view().with(Layout::diagonal)
     }
 
     /// The numbers from 0 to K - 1.

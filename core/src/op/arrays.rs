@@ -59,6 +59,20 @@ pub(crate) fn apply<M: Memory, const N: usize>(
     Ok(map(backend, op.formula().program(pass.variant), &inputs, dtype, &[shape])?.remove(0))
 }
 
+/// For each entry of a square matrix, its column less its row.
+pub(super) struct Bands<M>(Array<M>);
+
+impl<M: Memory> Bands<M> {
+    pub fn new(backend: &dyn Backend<Memory = M>, dtype: DType, size: usize) -> Result<Self> {
+        numbers(backend, dtype, (1..2 * size).map(|band| band as f64 - size as f64)).map(Self)
+    }
+
+    pub fn view(&self) -> View<'_, M> {
+        let size = self.0.len().div_ceil(2);
+        self.0.view().with(|_| Layout::new(&[size; 2], &[-1, 1], size - 1))
+    }
+}
+
 /// A view that is of one type, by a copy if it was not.
 pub(crate) enum Cast<'a, M: Memory> {
     Borrowed(View<'a, M>),

@@ -54,10 +54,16 @@ impl Random<'_> {
     }
 
     /// The successes in `n` trials, given the chances of success and failure.
-    pub(crate) fn binomial(&mut self, n: X, [success, failure]: [X; 2]) -> Count {
+    pub(crate) fn binomial(&mut self, n: X, shares: [X; 2]) -> Count {
+        // Arithmetic forgets the exact `n`, which leaves what rounding took.
+        self.binomial_of(Count([n, n.count_sub(n.abs())]), shares)
+    }
+
+    /// The same for a number of trials that is `n` once rounded, with what that `lost`.
+    pub(crate) fn binomial_of(&mut self, Count([n, lost]): Count, [success, failure]: [X; 2]) -> Count {
         let pair = [self.uniform(), self.uniform()];
-        // The rarer outcome is the one counted. Arithmetic forgets the exact `n`, which leaves what rounding took.
-        let (p, q, lost) = (success.min(failure), success.max(failure), n.count_sub(n.abs()));
+        // The rarer outcome is the one counted.
+        let (p, q) = (success.min(failure), success.max(failure));
         let [mean, error] = n.exact_product(p);
         let small = || {
             let odds = p / q;

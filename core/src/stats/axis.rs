@@ -4,7 +4,7 @@ use super::kernel::ScatterJob;
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View, error::fail, setup};
 
 /// One axis of the arrays on a backend.
-pub(super) struct Axis<'a, M: Memory> {
+pub(crate) struct Axis<'a, M: Memory> {
     pub backend: &'a dyn Backend<Memory = M>,
     pub index: usize,
 }

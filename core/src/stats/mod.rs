@@ -36,6 +36,7 @@ mod statistic;
 mod ties;
 mod weighted;
 
+pub(crate) use axis::Axis;
 pub use method::Method;
 pub use plan::Plan;
 pub use run::Outputs;

@@ -45,13 +45,32 @@ pub(super) fn arranged(op: &Op, index: usize, name: &str, tensor: BridgeTensor) 
             let message = format!("{name} has shape {shape:?}, but its last dimension must have size 1");
             return Err(Error::new(ErrorKind::Shape, message).within(op.name()));
         }
-        (2, [_, _, _, ..]) => shared_by_rows(tensor),
+        // An outcome that is a matrix stands for one row.
+        (2, shape) if shape.len() > 2 || index == 0 => shared_by_rows(tensor),
+        _ => tensor,
+    })
+}
+
+/// The parameter at `index` of `op`, in the shape that its sampler takes.
+pub(crate) fn arranged_for_draws(op: &Op, index: usize, tensor: BridgeTensor) -> Result<BridgeTensor> {
+    let shape = shape_of(&tensor);
+    Ok(match (op.row_axes(index), op.row_axes(0)) {
+        (2, 1..) if shape.len() > 2 => shared_by_rows(tensor),
+        (0, axes @ 1..) => {
+            let (leading, own) = shape.split_at(shape.len() - axes);
+            if own.iter().any(|&len| len != 1) {
+                let name = op.args()[index].name();
+                let message = format!("{name} has shape {shape:?}, but must end in {:?}", vec![1; axes]);
+                return Err(Error::new(ErrorKind::Shape, message));
+            }
+            reshape(tensor, leading.into())
+        }
         _ => tensor,
     })
 }
 
 /// Matrices with an axis before them, so that each serves all the rows of a matrix of outcomes.
-pub(crate) fn shared_by_rows(matrices: BridgeTensor) -> BridgeTensor {
+fn shared_by_rows(matrices: BridgeTensor) -> BridgeTensor {
     let mut shape = shape_of(&matrices);
     shape.insert(shape.len() - 2, 1);
     reshape(matrices, shape)

@@ -17,6 +17,11 @@ pub(super) mod family {
     pub enum MultiNormalCholesky {}
     pub enum OrderedLogistic {}
     pub enum CategoricalLogit {}
+    pub enum Categorical {}
+    pub enum Multinomial {}
+    pub enum MultinomialLogit {}
+    pub enum DirichletMultinomial {}
+    pub enum LkjCorrCholesky {}
 }
 
 macro_rules! samplers {
@@ -36,6 +41,11 @@ samplers! {
     MultiNormalCholesky: Continuous, multi_normal_cholesky;
     OrderedLogistic: Discrete, ordered_logistic;
     CategoricalLogit: Discrete, categorical_logit_glm;
+    Categorical: Discrete, categorical_logit;
+    Multinomial: Discrete, multinomial;
+    MultinomialLogit: Discrete, multinomial_logit;
+    DirichletMultinomial: Discrete, dirichlet_multinomial;
+    LkjCorrCholesky: Continuous, lkj_corr_cholesky;
 }
 
 /// The Dirichlet distribution on the last dimension, with concentrations `alpha`.
@@ -113,5 +123,73 @@ impl CategoricalLogit {
     pub fn offset(mut self, offset: impl Operand<2>) -> Self {
         self.model.offsets.push(input(offset));
         self
+    }
+}
+
+/// A class from 0 to C - 1. [`CategoricalLogit::glm`] is its regression.
+#[doc(alias = "categorical_logit_lpmf")]
+pub type Categorical<const D: usize> = Distribution<family::Categorical, D>;
+
+impl<const D: usize> Categorical<D> {
+    /// The probabilities are the softmax of `beta`, `[.., C]`, where -inf masks a class. Outcomes and results are `[..]`.
+    pub fn from_logits<const L: usize>(beta: impl Borrow<Tensor<L>>) -> Self {
+        const { assert!(L == D + 1, "the logits must have one more dimension than the outcomes") };
+        Self::from_model(Model::new(Op::categorical_logit(), vec![input(beta.borrow())]))
+    }
+}
+
+/// The count of each class in `n` trials, with the probabilities `theta`.
+///
+/// `y` and `theta` are `[.., K]`, of rank 2 or more, and each row of `y` sums to `n`. That, weights and results are `[.., 1]`.
+#[doc(alias = "multinomial_lpmf")]
+pub type Multinomial<const D: usize> = Distribution<family::Multinomial, D>;
+
+impl<const D: usize> Multinomial<D> {
+    /// The distribution with these parameters, which are checked when it is evaluated.
+    pub fn new(n: impl Operand<D>, theta: impl Operand<D>) -> Self {
+        const { assert!(D >= 2, "outcomes are the rows of a tensor of rank 2 or more") };
+        Self::from_model(Model::new(Op::multinomial(), vec![input(n), input(theta)]))
+    }
+}
+
+/// The [`Multinomial`] distribution whose probabilities are the softmax of `gamma`, where -inf masks a class.
+///
+/// `y` and `gamma` are `[.., K]`, of rank 2 or more, and each row of `y` sums to `n`. That, weights and results are `[.., 1]`.
+#[doc(alias = "multinomial_logit_lpmf")]
+pub type MultinomialLogit<const D: usize> = Distribution<family::MultinomialLogit, D>;
+
+impl<const D: usize> MultinomialLogit<D> {
+    /// The distribution with these parameters, which are checked when it is evaluated.
+    pub fn new(n: impl Operand<D>, gamma: impl Operand<D>) -> Self {
+        const { assert!(D >= 2, "outcomes are the rows of a tensor of rank 2 or more") };
+        Self::from_model(Model::new(Op::multinomial_logit(), vec![input(n), input(gamma)]))
+    }
+}
+
+/// The [`Multinomial`] distribution whose probabilities have a [`Dirichlet`] distribution with `alpha`.
+///
+/// `y` and `alpha` are `[.., K]`, of rank 2 or more, and each row of `y` sums to `n`. That, weights and results are `[.., 1]`.
+#[doc(alias = "dirichlet_multinomial_lpmf")]
+pub type DirichletMultinomial<const D: usize> = Distribution<family::DirichletMultinomial, D>;
+
+impl<const D: usize> DirichletMultinomial<D> {
+    /// The distribution with these parameters, which are checked when it is evaluated.
+    pub fn new(n: impl Operand<D>, alpha: impl Operand<D>) -> Self {
+        const { assert!(D >= 2, "outcomes are the rows of a tensor of rank 2 or more") };
+        Self::from_model(Model::new(Op::dirichlet_multinomial(), vec![input(n), input(alpha)]))
+    }
+}
+
+/// The Cholesky factor of a correlation matrix whose density is proportional to its determinant to the power `eta - 1`.
+///
+/// `y` is `[.., K, K]`. `eta`, weights and results are `[.., 1, 1]`. Draws take K from [`Draws::new`](super::Draws::new).
+#[doc(alias("lkj_corr_cholesky_lpdf", "LKJCholesky"))]
+pub type LkjCorrCholesky<const D: usize> = Distribution<family::LkjCorrCholesky, D>;
+
+impl<const D: usize> LkjCorrCholesky<D> {
+    /// The distribution with this parameter, which is checked when it is evaluated.
+    pub fn new(eta: impl Operand<D>) -> Self {
+        const { assert!(D >= 2, "outcomes are the matrices of a tensor of rank 2 or more") };
+        Self::from_model(Model::new(Op::lkj_corr_cholesky(), vec![input(eta)]))
     }
 }

@@ -134,9 +134,10 @@ impl<F, const D: usize> Distribution<F, D> {
         let offset = merge::<Offsets>(&model.offsets, model.parameters.iter().chain(&model.offsets));
         let offset = offset.map_err(|error| error.within(sampler.name()))?;
         let mut args: Vec<_> = model.parameters.iter().cloned().chain(offset).collect();
-        for (index, arg) in args.iter_mut().enumerate().filter(|_| D > 2) {
-            if let (2, Input::Tensor(tensor)) = (model.op.row_axes(index + 1), arg) {
-                *tensor = call::shared_by_rows(tensor.clone());
+        for (index, arg) in args.iter_mut().enumerate() {
+            if let Input::Tensor(tensor) = arg {
+                let arranged = call::arranged_for_draws(model.op, index + 1, tensor.clone());
+                *tensor = arranged.map_err(|error| error.within(sampler.name()))?;
             }
         }
         call::sample(sampler, args, draws.0, options, tracked).map(Tensor::from_bridge)

@@ -178,6 +178,18 @@ fn rows(reached: &mut Reached) {
     reached.arrays("ordered_logistic_glm_lpmf", &[number(1.0), x().1, pair().1, cuts().1], actual);
     let actual = dist::CategoricalLogit::glm(x().0, pair().0, square().0).log_prob(1);
     reached.arrays("categorical_logit_glm_lpmf", &[number(1.0), x().1, pair().1, square().1], actual);
+    let actual = dist::Categorical::<1>::from_logits(x().0).log_prob(1);
+    reached.arrays("categorical_logit_lpmf", &[number(1.0), x().1], actual);
+    let counts = || both(&[1.0, 3.0], [1, 2]);
+    let actual = dist::Multinomial::new(4, y().0).log_prob(counts().0);
+    reached.arrays("multinomial_lpmf", &[counts().1, number(4.0), y().1], actual);
+    let actual = dist::MultinomialLogit::new(4, x().0).log_prob(counts().0);
+    reached.arrays("multinomial_logit_lpmf", &[counts().1, number(4.0), x().1], actual);
+    let actual = dist::DirichletMultinomial::new(4, x().0).log_prob(counts().0);
+    reached.arrays("dirichlet_multinomial_lpmf", &[counts().1, number(4.0), x().1], actual);
+    let factor = || both(&[1.0, 0.0, 0.6, 0.8], [2, 2]);
+    let actual = dist::LkjCorrCholesky::new(2.5).log_prob(factor().0);
+    reached.arrays("lkj_corr_cholesky_lpdf", &[factor().1, number(2.5)], actual);
 }
 
 #[test]

@@ -45,6 +45,40 @@ fn rising(random: &mut Random, index: usize, len: usize) -> f64 {
     ((index % len) as f64 - random.even(0.0, 0.5)) * 3.0 / len as f64 - 1.0
 }
 
+/// An element of a simplex.
+fn share(_: &mut Random, index: usize, len: usize) -> f64 {
+    (len + (index + index / len) % len) as f64 / (len * (3 * len - 1) / 2) as f64
+}
+
+/// One of a row of counts, whose sum is [`trials`].
+fn count(_: &mut Random, index: usize, len: usize) -> f64 {
+    (((index + index / len) % len + 2) % 3) as f64
+}
+
+fn trials(random: &mut Random, _: usize, len: usize) -> f64 {
+    (0..len).map(|index| count(random, index, len)).sum()
+}
+
+fn lgamma(x: f64) -> f64 {
+    ogive_core::special::lgamma(ogive_core::Num(x)).0
+}
+
+/// The log of the multinomial coefficient of `y` and `n`, plus each class's term of its count and its parameter.
+fn multinomial(args: &[&[f64]], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let ln_factorial = |count: f64| (2..=count as u32).map(f64::from).product::<f64>().ln();
+    let terms = args[0].iter().zip(args[2]).map(|(&y, &parameter)| term(y, parameter) - ln_factorial(y));
+    ln_factorial(args[1][0]) + terms.sum::<f64>()
+}
+
+/// `lgamma(x + count) - lgamma(x)`
+fn ln_rising(x: f64, count: f64) -> f64 {
+    (0..count as u32).map(|step| (x + f64::from(step)).ln()).sum()
+}
+
+fn logsumexp(logits: &[f64]) -> f64 {
+    logits.iter().map(|logit| logit.exp()).sum::<f64>().ln()
+}
+
 pub(super) fn dot(a: &[f64], b: impl Iterator<Item = f64>) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
@@ -55,18 +89,14 @@ fn ordered(y: f64, eta: f64, cuts: &[f64]) -> f64 {
     (above(padded[y as usize]) - above(padded[y as usize + 1])).ln()
 }
 
-pub(super) const CASES: [Case; 5] = [
+pub(super) const CASES: [Case; 10] = [
     Case {
         op: "dirichlet_lpdf",
         plain: |args| {
-            let lgamma = |x: f64| ogive_core::special::lgamma(ogive_core::Num(x)).0;
             let terms = args[0].iter().zip(args[1]).map(|(y, &alpha)| (alpha - 1.0) * y.ln() - lgamma(alpha));
             terms.sum::<f64>() + lgamma(args[1].iter().sum())
         },
-        args: &[
-            (true, &[Len], |_, i, len| (len + (i + i / len) % len) as f64 / (len * (3 * len - 1) / 2) as f64),
-            (false, &[Len], |r, _, _| r.even(0.5, 5.0)),
-        ],
+        args: &[(true, &[Len], share), (false, &[Len], |r, _, _| r.even(0.5, 5.0))],
         faults: &[
             ("y", 3, 0.5, "y[1, 0] is 0.5, but must be part of a row that sums to 1"),
             ("alpha", 2, 0.0, "alpha[2] is 0"),
@@ -137,6 +167,77 @@ pub(super) const CASES: [Case; 5] = [
         faults: &[
             ("y", 1, 3.0, "y[1] is 3, but must be below the number of classes"),
             ("beta", 4, f64::NAN, "beta[1, 1] is NaN"),
+        ],
+    },
+    Case {
+        op: "categorical_logit_lpmf",
+        plain: |args| args[1][args[0][0] as usize] - logsumexp(args[1]),
+        args: &[(true, &[], class), (true, &[Len], any)],
+        faults: &[
+            ("y", 1, 3.0, "y[1] is 3, but must be below the number of classes"),
+            ("beta", 4, f64::INFINITY, "beta[1, 1] is inf"),
+        ],
+    },
+    Case {
+        op: "multinomial_lpmf",
+        plain: |args| multinomial(args, |y, theta| y * theta.ln()),
+        args: &[(true, &[Len], count), (true, &[], trials), (false, &[Len], share)],
+        faults: &[
+            ("y", 3, 5.0, "y[1, 0] is 5, but must be part of a row that sums to n"),
+            ("theta", 0, 0.5, "theta[0] is 0.5, but must be part of a row that sums to 1"),
+        ],
+    },
+    Case {
+        op: "multinomial_logit_lpmf",
+        plain: |args| multinomial(args, |y, gamma| y * gamma) - args[1][0] * logsumexp(args[2]),
+        args: &[(true, &[Len], count), (false, &[], trials), (true, &[Len], any)],
+        faults: &[("gamma", 4, f64::NAN, "gamma[1, 1] is NaN")],
+    },
+    Case {
+        op: "dirichlet_multinomial_lpmf",
+        plain: |args| {
+            multinomial(args, |y, alpha| ln_rising(alpha, y)) - ln_rising(args[2].iter().sum(), args[1][0])
+        },
+        args: &[(true, &[Len], count), (true, &[], trials), (false, &[Len], |r, _, _| r.even(0.5, 5.0))],
+        faults: &[
+            ("y", 3, 5.0, "y[1, 0] is 5, but must be part of a row that sums to n"),
+            ("alpha", 2, 0.0, "alpha[2] is 0"),
+        ],
+    },
+    Case {
+        op: "lkj_corr_cholesky_lpdf",
+        plain: |args| {
+            let (size, eta) = (args[0].len().isqrt(), args[1][0]);
+            // Going down the rows, the shapes fall by 1/2, so each lgamma follows from the one two rows above.
+            let top = eta + (size - 1) as f64 / 2.0;
+            let (mut lgammas, mut sum) = ([lgamma(top + 0.5), lgamma(top)], 0.0);
+            let at_top = lgammas[1];
+            for i in 1..size {
+                let (half, entry) = (i as f64 / 2.0, args[0][i * size + i]);
+                lgammas = [lgammas[1], lgammas[0] - (top - half).ln()];
+                sum += 2.0 * (top - half - 1.0) * entry.ln() + (at_top - lgammas[1])
+                    - half * std::f64::consts::PI.ln();
+            }
+            sum
+        },
+        args: &[
+            (false, &[Len, Len], |_, index, len| {
+                // The diagonal has half of each row's squared length.
+                let (row, column) = (index / len, index % len);
+                match column.cmp(&row) {
+                    Ordering::Greater => 0.0,
+                    Ordering::Equal if row == 0 => 1.0,
+                    Ordering::Equal => std::f64::consts::FRAC_1_SQRT_2,
+                    Ordering::Less => -((column + 1) as f64 / (row * (row + 1)) as f64).sqrt(),
+                }
+            }),
+            (true, &[], |r, _, _| r.even(0.5, 5.0)),
+        ],
+        faults: &[
+            ("y", 1, 0.5, "y[0, 1] is 0.5, but must be 0 above the diagonal"),
+            ("y", 0, -1.0, "y[0, 0] is -1, but must be positive on the diagonal"),
+            ("y", 0, 0.5, "y[0, 0] is 0.5, but must be part of a row of length 1"),
+            ("eta", 2, 0.0, "eta[2] is 0"),
         ],
     },
 ];

@@ -65,7 +65,7 @@ pub(super) fn compare<M: Memory>(
             above.iter().zip(below).map(|(above, below)| (above - below) / (2.0 * STEP)).collect();
         hold(&call, 1 + arg, results[1 + arg].as_ref(), &expected, record)?;
     }
-    if call.arg("eta").is_some() { pointwise(&trial, context, record) } else { Ok(()) }
+    if case.op == "ordered_logistic_lpmf" { pointwise(&trial, context, record) } else { Ok(()) }
 }
 
 /// Each term's Hessian in `eta` and in its weight.

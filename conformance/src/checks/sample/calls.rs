@@ -42,7 +42,7 @@ fn numbers(dtype: DType, args: Args<'_>) -> Vec<Numbers> {
 
 /// In each call, the parameters of the second half of the draws are bad.
 pub(super) fn domain<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType) -> Verdict {
-    let calls: [(_, Args<'_>, _); 9] = [
+    let calls: [(_, Args<'_>, _); 16] = [
         (
             "gamma",
             &[(&[2], &[1.0, -1.0]), (&[], &[2.0])],
@@ -72,9 +72,45 @@ pub(super) fn domain<M: Memory>(backend: &dyn Backend<Memory = M>, dtype: DType)
             &[(&[2, 1], &[1.0; 2]), (&[2], &[0.0; 2]), (&[1, 2], &[1.0; 2]), (&[2, 1], &[0.0, -INF])],
             "categorical_logit_glm: the largest logit of each row must be finite",
         ),
+        (
+            "categorical_logit",
+            &[(&[2, 2], &[0.0, 1.0, 0.0, INF])],
+            "categorical_logit: beta[1, 1] is inf, but must be finite or -inf",
+        ),
+        (
+            "multinomial",
+            &[(&[], &[3.0]), (&[2, 2], &[0.5, 0.5, 0.5, 0.75])],
+            "multinomial: each row of theta must sum to 1",
+        ),
+        (
+            "multinomial",
+            &[(&[2], &[3.0, 0.5]), (&[2], &[0.5, 0.5])],
+            "multinomial: n[1] is 0.5, but must be a whole number of at least 0",
+        ),
+        (
+            "multinomial",
+            &[(&[2], &[3.0, 5e9]), (&[2], &[0.5, 0.5])],
+            "multinomial: a count is too large for i32",
+        ),
+        (
+            "multinomial_logit",
+            &[(&[], &[3.0]), (&[2, 1], &[0.0, -INF])],
+            "multinomial_logit: the largest logit of each row must be finite",
+        ),
+        (
+            "dirichlet_multinomial",
+            &[(&[], &[3.0]), (&[2, 2], &[1.0, 2.0, 1.0, 0.0])],
+            "dirichlet_multinomial: alpha[1, 1] is 0, but must be positive and finite",
+        ),
+        (
+            "lkj_corr_cholesky",
+            &[(&[2], &[1.0, 0.0])],
+            "lkj_corr_cholesky: eta[1] is 0, but must be positive and finite",
+        ),
     ];
     for (family, args, message) in calls {
-        let (args, options) = (numbers(dtype, args), options(dtype, &[]));
+        let shape: &[_] = if family == "lkj_corr_cholesky" { &[2, 2] } else { &[] };
+        let (args, options) = (numbers(dtype, args), options(dtype, shape));
         let draws = draw(backend, family, &args, None, &options)?.remove(0);
         let is_marked = |&x: &f64| if draws.dtype.is_float() { x.is_nan() } else { x == -1.0 };
         let (good, bad) = draws.values.split_at(draws.values.len() / 2);

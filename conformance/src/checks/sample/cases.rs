@@ -71,8 +71,12 @@ fn beta_binomial(args: &[f64]) -> f64 {
 
 /// For an `x` of one column, and three classes.
 fn categorical(args: &[f64]) -> f64 {
-    let odds = [0, 1, 2].map(|class| (args[2 + class] + args[1] * args[5 + class]).exp());
-    odds[..=args[0] as usize].iter().sum::<f64>() / odds.iter().sum::<f64>()
+    softmax_cdf(args[0], &[0, 1, 2].map(|class| args[2 + class] + args[1] * args[5 + class]))
+}
+
+fn softmax_cdf(class: f64, logits: &[f64]) -> f64 {
+    let total = |logits: &[f64]| logits.iter().map(|logit| logit.exp()).sum::<f64>();
+    total(&logits[..=class as usize]) / total(logits)
 }
 
 /// The shape of each parameter of one draw, for the families where some are not single numbers.
@@ -82,6 +86,18 @@ pub(super) fn shapes(family: &str) -> &'static [&'static [usize]] {
         "multi_normal_cholesky" => &[&[2], &[2, 2]],
         "ordered_logistic" => &[&[], &[3]],
         "categorical_logit_glm" => &[&[1, 1], &[3], &[1, 3]],
+        "categorical_logit" => &[&[3]],
+        "multinomial" | "multinomial_logit" | "dirichlet_multinomial" => &[&[], &[3]],
+        _ => &[],
+    }
+}
+
+/// The shape of one draw.
+pub(super) fn outcome_shape(family: &str) -> &'static [usize] {
+    match family {
+        "dirichlet" | "multinomial" | "multinomial_logit" | "dirichlet_multinomial" => &[3],
+        "multi_normal_cholesky" => &[2],
+        "lkj_corr_cholesky" => &[3, 3],
         _ => &[],
     }
 }
@@ -172,6 +188,26 @@ pub(super) fn cases(family: &str) -> (Law, &'static [&'static [f64]]) {
             Law { inner_cdf: categorical, support: |_| [0.0, 2.0] },
             &[&[2.0, 0.0, 1.0, -1.0, 0.3, -0.2, 0.5], &[2.0, 0.0, -INF, 0.5, 0.3, -0.2, 0.5]],
         ),
+        "categorical_logit" => (
+            Law { inner_cdf: |a| softmax_cdf(a[0], &a[1..]), support: |_| [0.0, 2.0] },
+            &[&[0.3, 1.0, -1.0], &[40.0, -INF, 41.0]],
+        ),
+        "multinomial" => (
+            like(of::<Binomial, _>(), |a| cdf::<Binomial, _>([a[0], a[1], a[4]])),
+            &[&[9.0, 0.125, 0.5, 0.375], &[1_000_000_007.0, 0.25, 0.5, 0.25]],
+        ),
+        "multinomial_logit" => (
+            like(of::<Binomial, _>(), |a| cdf::<Binomial, _>([a[0], a[1], 1.0 - softmax_cdf(1.0, &a[2..])])),
+            &[&[300.0, 41.0, -INF, 40.0]],
+        ),
+        "dirichlet_multinomial" => (
+            like(of::<Binomial, _>(), |a| beta_binomial(&[a[0], a[1], a[4], a[2] + a[3]])),
+            &[&[50.0, 0.7, 3.0, 2.0]],
+        ),
+        // The square of the last entry of a 3 x 3 factor is a beta variable with the shapes eta and 1.
+        "lkj_corr_cholesky" => {
+            (Law { inner_cdf: |a| a[0].powf(2.0 * a[1]), support: |_| [0.0, 1.0] }, &[&[2.0], &[0.3]])
+        }
         _ => panic!("add cases for the sampler of {family}"),
     }
 }

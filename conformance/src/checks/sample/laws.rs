@@ -2,13 +2,13 @@
 
 use ogive_core::{DType, Memory};
 
-use super::cases::{Law, cases, shapes};
+use super::cases::{Law, cases, outcome_shape, shapes};
 use super::{Verdict, draw, options, sampler};
 use crate::cases::Numbers;
 use crate::check::{Context, ensure};
 
 /// The most standard errors that a share or a mean may be off by.
-const LIMIT: f64 = 5.0;
+pub(super) const LIMIT: f64 = 5.0;
 /// The first draws only choose the points at which the others are counted.
 const PILOT: usize = 512;
 
@@ -43,7 +43,7 @@ fn one_case<M: Memory>(
     let parameters = args.iter().flat_map(|arg| arg.values.iter().copied()).collect();
     let case = Case { law, parameters, dtype, is_discrete };
 
-    let row = if is_discrete { &[][..] } else { args.first().map_or(&[][..], |arg| &arg.shape) };
+    let row = outcome_shape(family);
     let (len, shape) = (row.iter().product::<usize>(), |count| [&[count], row].concat());
     let last_of_each =
         |draws: &Numbers| -> Vec<_> { draws.values.chunks(len).map(|row| row[len - 1]).collect() };
@@ -164,7 +164,7 @@ impl Case {
 }
 
 /// Fails unless `found` of `count` fits this `chance`.
-fn share(found: usize, count: usize, chance: f64, what: &str) -> Verdict {
+pub(super) fn share(found: usize, count: usize, chance: f64, what: &str) -> Verdict {
     let expected = count as f64 * chance;
     let error = (expected * (1.0 - chance) + 1.0).sqrt();
     ensure!(

@@ -4,6 +4,7 @@ mod calls;
 mod cases;
 mod kernels;
 mod laws;
+mod vectors;
 
 use ogive_core::sample::{Key, Options, Sampler};
 use ogive_core::{Backend, DType, Memory, Result, catalogue};
@@ -33,6 +34,12 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
             checks.push(Check::new("sample", "domain", dtype, move |c, _| calls::domain(c.backend, dtype)));
             checks.push(Check::new("sample", "limits", dtype, move |c, _| calls::limits(c.backend, dtype)));
             checks.push(Check::new("sample", "shapes", dtype, move |c, _| calls::shapes(c.backend, dtype)));
+            checks.push(Check::new("multinomial_rng", "joint law", dtype, move |c, _| {
+                vectors::multinomial(c.backend, dtype)
+            }));
+            checks.push(Check::new("lkj_corr_cholesky_rng", "joint law", dtype, move |c, _| {
+                vectors::lkj(c.backend, dtype)
+            }));
         }
     }
     checks

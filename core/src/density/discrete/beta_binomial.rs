@@ -132,7 +132,7 @@ fn ln_total_mass<R: Real>([_, n, a, b]: [Num<R>; 4], first: Num<R>, last: Num<R>
 
 /// The log mass at 0, `ln(B(a, b + n) / B(a, b))`. It can be so near 0 that only differences taken exactly keep its
 /// digits.
-fn ln_no_success<R: Real>(n: Num<R>, a: Num<R>, b: Num<R>) -> Num<R> {
+pub(crate) fn ln_no_success<R: Real>(n: Num<R>, a: Num<R>, b: Num<R>) -> Num<R> {
     // The first failure is taken apart where that lifts `b` to 1.
     let shift = b.lt(1.0) & n.gt(0.0);
     let ln_first = || branch((a / b).is_finite(), || -(a / b).ln_1p(), || ln_ratio(b, a));
@@ -153,12 +153,12 @@ fn scaled_ln_1p<R: Real>(scale: Num<R>, top: Num<R>, bottom: Num<R>) -> Num<R> {
 
 /// What the slope in `a` has beyond a logarithm: `e(a + y) - e(a) + e(a + b) - e(a + b + y + z)`, where
 /// `e(x) = digamma(x) - ln(x)`. The smaller of `y` and `b` is the step, so that little cancels.
-fn slope_excess<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
+pub(crate) fn slope_excess<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
     digamma_excess_difference(a, y.min(b)) - digamma_excess_difference(a + y.max(b), y.min(b) + z)
 }
 
 /// The second derivative in `a`. It is the same sum of `trigamma(x) - 1 / x`, and that of `1 / x` in a closed form.
-fn curvature<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
+pub(crate) fn curvature<R: Real>(a: Num<R>, b: Num<R>, y: Num<R>, z: Num<R>) -> Num<R> {
     let (less, more) = (y.min(b), y.max(b));
     let both = a + more + less;
     let inverses = z / (both + z) / both - less / (a + less) * (more / (a + more)) * (1.0 / a + 1.0 / both);

@@ -4,7 +4,7 @@ mod bernoulli;
 mod bernoulli_cloglog;
 mod bernoulli_logit;
 mod bernoulli_probit;
-mod beta_binomial;
+pub(super) mod beta_binomial;
 mod binomial;
 mod binomial_logit;
 mod geometric;

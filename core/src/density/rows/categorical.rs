@@ -10,6 +10,8 @@ use crate::special::{expit, log1p_exp};
 
 pub const Y: Arg = Arg::data("y", Domain::COUNT);
 pub const ALPHA: Arg = Arg::intercept(Domain::BELOW_INFINITY);
+/// The logits of the family with no design, which take the place of `alpha` in a term.
+pub const BETA: Arg = Arg::parameter("beta", Domain::BELOW_INFINITY);
 pub const OFFSET: Arg = Arg::offset(Domain::BELOW_INFINITY);
 const LOGIT: [Arg; 5] = [Y, derived("index"), derived("x beta"), ALPHA, derived("offset")];
 

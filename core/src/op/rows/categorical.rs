@@ -1,8 +1,8 @@
-//! `categorical_logit_glm_lpmf`, summarised, in steps and unrolled.
+//! `categorical_logit_lpmf` and its GLM, summarised, in steps and unrolled.
 
 use super::call::{Call, Fused, with_rows_of};
 use super::row::{Row, Unrolled, sum};
-use super::summary;
+use super::{Family, summary};
 use crate::density::rows::categorical::{Chosen, Outcome, Rival, Term, baseline, outcome, share};
 use crate::map_step::{MapStep, X, map};
 use crate::op::formula::{first, scaled};
@@ -12,8 +12,25 @@ use crate::real::select;
 use crate::stats::{Kind, Statistic};
 use crate::{Array, Memory, Result, Summary, Typed, View};
 
-const ROLES: [ArgRole; 5] =
-    [ArgRole::Outcome, ArgRole::Design, ArgRole::Intercept, ArgRole::Coefficients, ArgRole::Offset];
+const Y: usize = 0;
+
+/// The positions of the arguments that the logits are the sum of. Without a design, the logits themselves are `alpha`.
+struct Terms {
+    design: Option<[usize; 2]>,
+    alpha: usize,
+    offset: Option<usize>,
+}
+
+impl Terms {
+    fn of(family: Family) -> Self {
+        let alpha = family.position(ArgRole::Intercept).or(family.position(ArgRole::Parameter));
+        Self {
+            design: family.design(),
+            alpha: alpha.expect("it has logits"),
+            offset: family.position(ArgRole::Offset),
+        }
+    }
+}
 
 /// From so many classes on, a summary is faster than an unrolled row, whose products cost more.
 fn shortest_summarised(columns: usize) -> usize {
@@ -28,40 +45,52 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>, fused: Fused<M>) -> Result<Outp
 }
 
 fn summarised<M: Memory>(call: &Call<'_, M>) -> Result<Option<Outputs<M>>> {
-    let [y, x, alpha, beta, offset] = ROLES.map(|role| call.position(role));
-    let (design, predictors) = (call.required(x), [x, alpha, beta, offset]);
-    if !call.can_summarise(shortest_summarised(design.shape()[1])) || design.shape()[0] != call.rows() {
+    let Terms { design, alpha, offset } = Terms::of(call.family);
+    let shape = design.map(|[x, _]| [0, 1].map(|axis| call.required(x).shape()[axis]));
+    let [rows, columns] = shape.unwrap_or([call.rows(), 0]);
+    if !call.can_summarise(shortest_summarised(columns)) || rows != call.rows() {
         return Ok(None);
     }
-    let linear = &call.linear()?.expect("a GLM has a design");
-    let product = linear.product()?;
-    let terms = [Some(product.view()), call.arg(alpha), call.arg(offset)].into_iter().flatten();
+    let (linear, offset_arg) = (call.linear()?, offset.and_then(|offset| call.arg(offset)));
+    let product = product(call, linear.as_ref())?;
+    let terms = [Some(product.view()), call.arg(alpha), offset_arg].into_iter().flatten();
     let terms = terms.map(|term| summary::as_rows(call, &term)).collect::<Option<_>>();
-    let odds = summary::as_vector(call, &call.required(y)).zip(terms);
+    let odds = summary::as_vector(call, &call.required(Y)).zip(terms);
     let Some(odds) = odds.map(|(y, terms)| Summary::LogOdds { y, terms }) else { return Ok(None) };
+    let predictors: Vec<_> = design.into_iter().flatten().chain([alpha]).chain(offset).collect();
     let mut slopes = summary::gradients_for(call, &predictors)?;
-    let inputs = [(None, &predictors[..]), (call.arg(y), &[y])];
+    let inputs = [(None, &predictors[..]), (call.arg(Y), &[Y])];
     let Some(mut outputs) = summary::run(call, Op::density::<Outcome, _>(), odds, &inputs, &mut slopes)?
     else {
         return Ok(None);
     };
-    let (d_alpha, d_offset) =
-        (summary::gradient(call, &slopes, alpha)?, summary::gradient(call, &slopes, offset)?);
-    let [d_x, d_beta] = call.design_gradients(linear, slopes.each)?;
-    outputs.gradients.splice(..2, [None, d_x, d_alpha, d_beta, d_offset]);
+    let d_alpha = summary::gradient(call, &slopes, alpha)?;
+    let own = if let Some((linear, offset)) = linear.zip(offset) {
+        let d_offset = summary::gradient(call, &slopes, offset)?;
+        let [d_x, d_beta] = call.design_gradients(&linear, slopes.each)?;
+        vec![None, d_x, d_alpha, d_beta, d_offset]
+    } else {
+        vec![None, d_alpha]
+    };
+    outputs.gradients.splice(..2, own);
     Ok(Some(outputs))
 }
 
+/// `x beta`, which is 0 without a design.
+fn product<M: Memory>(call: &Call<'_, M>, linear: Option<&Linear<'_, M>>) -> Result<Array<M>> {
+    linear.map_or_else(|| call.number(0.0), Linear::product)
+}
+
 fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
-    let linear = &call.linear()?.expect("a GLM has a design");
-    let (product, [y, x, alpha, beta, offset]) = (&linear.product()?, ROLES.map(|role| call.position(role)));
+    let (linear, Terms { design, alpha, offset }) = (call.linear()?, Terms::of(call.family));
+    let (product, offset_arg) = (product(call, linear.as_ref())?, offset.and_then(|offset| call.arg(offset)));
     let (indices, zero) = (call.indices()?, call.number(0.0)?);
     let logits = [
-        call.required(y),
+        call.required(Y),
         indices.view(),
         product.view(),
         call.required(alpha),
-        call.arg(offset).unwrap_or(zero.view()),
+        offset_arg.clone().unwrap_or(zero.view()),
     ];
     let shape = [&call.plan.terms[..], &[call.len]].concat();
     let chosen = call.apply(Op::function::<Chosen, _>(), logits.clone(), &with_rows_of(&shape, 1))?;
@@ -71,17 +100,25 @@ fn steps<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
 
     let classes = call.number(call.len as f64)?;
     let derived = [&indices, &classes, &chosen, &rivals].map(|array| (Some(array.view()), &[][..]));
-    let own = [(call.arg(y), &[y][..]), (Some(product.view()), &[x, beta]), (call.arg(alpha), &[alpha])];
-    let last = [(call.arg(offset), &[offset][..])];
-    let inputs = [&own[..], &derived, &last].concat();
+    let own = [
+        (call.arg(Y), &[Y][..]),
+        (Some(product.view()), design.as_slice().as_flattened()),
+        (call.arg(alpha), &[alpha]),
+    ];
+    let inputs = [&own[..], &derived, &[(offset_arg, offset.as_slice())]].concat();
     let row = [&logits[..], &[chosen.view(), rivals.view()]].concat();
-    let moved = logit_tangents(call, linear, &row, &shape)?;
+    let moved = logit_tangents(call, linear.as_ref(), &row, &shape)?;
     let [d_logit, d_chosen, d_rivals] = [0, 1, 2].map(|part| moved.get(part).map(Array::view));
     let (term, tangents) = (Op::density::<Term, _>(), [None, d_logit, None, None, None, d_chosen, d_rivals]);
     let mut outputs = call.differentiate(term, &inputs, &tangents, || Ok(()))?;
-    let [d_x, d_beta] = call.through_design(linear, term, &inputs, outputs.gradients[1].take())?;
-    outputs.gradients[1] = d_x;
-    outputs.gradients.splice(3..7, [d_beta]);
+    if let Some(linear) = &linear {
+        let [d_x, d_beta] = call.through_design(linear, term, &inputs, outputs.gradients[1].take())?;
+        outputs.gradients[1] = d_x;
+        outputs.gradients.splice(3..7, [d_beta]);
+    } else {
+        outputs.gradients.drain(3..8);
+        outputs.gradients.remove(1);
+    }
     Ok(outputs)
 }
 
@@ -104,13 +141,17 @@ static LOGIT_TANGENTS: MapStep<[X; 3]> = MapStep::new("logit_tangents", |x| {
 /// Moving all logits alike changes nothing. So a class that is nearly sure is held still, and its `1 - p` does not cancel.
 fn logit_tangents<M: Memory>(
     call: &Call<'_, M>,
-    linear: &Linear<'_, M>,
+    linear: Option<&Linear<'_, M>>,
     row: &[View<'_, M>],
     shape: &[usize],
 ) -> Result<Vec<Array<M>>> {
-    let product = linear.tangent(&call.design_tangents())?;
-    let [alpha, offset] = [ArgRole::Intercept, ArgRole::Offset].map(|role| call.tangent(call.position(role)));
-    let tangents = [product.as_ref().map(Array::view), alpha, offset];
+    let product = linear.map_or(Ok(None), |linear| linear.tangent(&call.design_tangents()))?;
+    let Terms { alpha, offset, .. } = Terms::of(call.family);
+    let tangents = [
+        product.as_ref().map(Array::view),
+        call.tangent(alpha),
+        offset.and_then(|offset| call.tangent(offset)),
+    ];
     if tangents.iter().all(Option::is_none) {
         return Ok(Vec::new());
     }
@@ -123,12 +164,13 @@ fn logit_tangents<M: Memory>(
 }
 
 pub(super) fn unrolled(row: &Row) -> Unrolled {
-    let [y, product, alpha, _, offset] =
-        ROLES.map(|role| row.family.position(role).expect("it has them all"));
-    let (y, classes) = (row.at(y, 0), 0..row.len);
+    let Terms { design, alpha, offset } = Terms::of(row.family);
+    let (y, classes, product) = (row.at(Y, 0), 0..row.len, design.map(|[x, _]| x));
+    // Adding -0 changes no bit, so tracing drops the sum.
+    let at = |arg: Option<usize>, class| arg.map_or(y.lit(-0.0), |arg| row.at(arg, class));
     let logits: Vec<_> = classes
         .clone()
-        .map(|i| [y, y.lit(i as f64), row.at(product, i), row.at(alpha, i), row.at(offset, i)])
+        .map(|i| [y, y.lit(i as f64), at(product, i), row.at(alpha, i), at(offset, i)])
         .collect();
     let chosen = sum(logits.iter().copied().map(Chosen::value));
     let rivals: Vec<_> = logits.iter().copied().map(Rival::value).collect();
@@ -145,6 +187,7 @@ pub(super) fn unrolled(row: &Row) -> Unrolled {
         // Those on `y` are the same for every class.
         rules.into_iter().filter(move |rule| class == 0 || rule.arg != 0)
     });
-    let partials = vec![Vec::new(), slopes.clone(), slopes.clone(), Vec::new(), slopes];
+    // The outcome's are never read, nor are those of a GLM's `beta`.
+    let partials = vec![slopes; offset.unwrap_or(alpha) + 1];
     Unrolled { value, partials, rules: rules.collect() }
 }

@@ -3,12 +3,13 @@
 use super::call::{Call, with_rows_of};
 use super::row::{Row, Unrolled, sum};
 use crate::density::rows::dirichlet::Term;
+use crate::density::rows::slack;
 use crate::map_step::{MapStep, X};
 use crate::op::formula::first;
 use crate::op::{Op, Outputs, arrays};
 use crate::program::Traced;
 use crate::real::{Mask, select};
-use crate::{Array, DType, Memory, Result, Typed, View};
+use crate::{Array, Memory, Result, Typed, View};
 
 pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     let (y, alpha) = (call.required(0), call.required(1));
@@ -17,7 +18,8 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     };
     let (mass, concentration) = (total(&y)?, total(&alpha)?);
     let slack = call.number(slack(y.dtype()))?;
-    let others = call.tangent(1).map(|tangent| sums_of_others(call, &concentration, tangent)).transpose()?;
+    let others = |tangent| sums_of_others(call, whole_rows(call, &alpha), &concentration, tangent);
+    let others = call.tangent(1).map(others).transpose()?;
     let [others, others_tangent] = [0, 1].map(|part| others.as_ref().map(|both| both[part].view()));
 
     let derived = [&mass, &concentration, &slack].map(|array| (Some(array.view()), &[][..]));
@@ -29,7 +31,7 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
 }
 
 /// An array whose last axis may have length 1, with a number for each place in a row.
-fn whole_rows<'a, M: Memory>(call: &Call<'_, M>, x: &View<'a, M>) -> View<'a, M> {
+pub(super) fn whole_rows<'a, M: Memory>(call: &Call<'_, M>, x: &View<'a, M>) -> View<'a, M> {
     x.broadcast_to(&with_rows_of(x.shape(), call.len))
 }
 
@@ -52,12 +54,12 @@ static OTHERS: MapStep<[X; 2]> = MapStep::new("dirichlet_others", |x| {
 });
 
 /// For each element of `alpha` the sum of the others in its row, and the same for its `tangent`.
-fn sums_of_others<M: Memory>(
+pub(super) fn sums_of_others<M: Memory>(
     call: &Call<'_, M>,
+    alpha: View<'_, M>,
     total: &Array<M>,
     tangent: View<'_, M>,
 ) -> Result<Vec<Array<M>>> {
-    let alpha = whole_rows(call, &call.required(1));
     let inputs = [alpha.clone(), total.view(), tangent];
     let sums = MINOR.run_all(call.backend, &inputs, call.dtype, total.shape())?;
     let inputs: Vec<_> = inputs.into_iter().chain(sums.iter().map(Array::view)).collect();
@@ -74,13 +76,4 @@ pub(super) fn unrolled(row: &Row) -> Unrolled {
     let terms: Vec<_> = y.into_iter().zip(alpha).map(term).collect();
     let part = |index: usize| terms.iter().map(|term| term[index]).collect::<Vec<_>>();
     Unrolled { value: sum(part(0)), partials: vec![part(1), part(2)], rules }
-}
-
-/// How far from 1 the sum of y may be: Stan's allowance, or what the roundings of a narrower type need.
-fn slack(dtype: DType) -> f64 {
-    match dtype {
-        DType::F16 | DType::BF16 => 1e-2,
-        DType::F32 => 1e-4,
-        _ => 1e-8,
-    }
 }

@@ -13,9 +13,10 @@ fn longest<M: Memory>(call: &Call<'_, M>) -> usize {
     match call.family {
         Family::Dirichlet if call.backend.has_long_rows() => 32,
         Family::MultiNormal if call.backend.has_long_rows() => 16,
-        Family::Dirichlet | Family::MultiNormal => 8,
+        Family::Dirichlet | Family::MultiNormal | Family::Lkj => 8,
+        Family::Multinomial | Family::MultinomialLogit | Family::DirichletMultinomial => 8,
         Family::Ordered | Family::OrderedGlm => 24,
-        Family::CategoricalGlm => 32,
+        Family::CategoricalGlm | Family::Categorical => 32,
     }
 }
 

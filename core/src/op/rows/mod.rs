@@ -6,8 +6,10 @@
 
 mod call;
 mod categorical;
+mod counts;
 mod dirichlet;
 mod fused;
+mod lkj;
 mod multi_normal;
 mod ordered;
 mod row;
@@ -32,6 +34,11 @@ pub(super) enum Family {
     Ordered,
     OrderedGlm,
     CategoricalGlm,
+    Categorical,
+    Multinomial,
+    MultinomialLogit,
+    DirichletMultinomial,
+    Lkj,
 }
 
 impl Op {
@@ -58,6 +65,31 @@ impl Op {
     /// `categorical_logit_glm_lpmf` of `y`, `[N]`, with `x`, `[N, K]`, `alpha`, `[C]`, and `beta`, `[K, C]`.
     pub fn categorical_logit_glm() -> &'static Self {
         Self::rows::<4>(Family::CategoricalGlm)
+    }
+
+    /// `categorical_logit_lpmf` of `y`, `[..]`, and the logits `beta`, `[.., C]`.
+    pub fn categorical_logit() -> &'static Self {
+        Self::rows::<5>(Family::Categorical)
+    }
+
+    /// `multinomial_lpmf` of the counts `y`, `[.., K]`, their sum `n`, `[..]`, and the chances `theta`, `[.., K]`.
+    pub fn multinomial() -> &'static Self {
+        Self::rows::<6>(Family::Multinomial)
+    }
+
+    /// `multinomial_logit_lpmf` of the counts `y`, `[.., K]`, their sum `n`, `[..]`, and the logits `gamma`, `[.., K]`.
+    pub fn multinomial_logit() -> &'static Self {
+        Self::rows::<7>(Family::MultinomialLogit)
+    }
+
+    /// `dirichlet_multinomial_lpmf` of the counts `y`, `[.., K]`, their sum `n`, `[..]`, and `alpha`, `[.., K]`.
+    pub fn dirichlet_multinomial() -> &'static Self {
+        Self::rows::<8>(Family::DirichletMultinomial)
+    }
+
+    /// `lkj_corr_cholesky_lpdf` of `y`, `[.., K, K]`, the Cholesky factor of a correlation matrix, and `eta`, `[..]`.
+    pub fn lkj_corr_cholesky() -> &'static Self {
+        Self::rows::<9>(Family::Lkj)
     }
 
     fn rows<const KEY: usize>(family: Family) -> &'static Self {
@@ -89,6 +121,11 @@ impl Family {
             Self::Ordered => "ordered_logistic_lpmf",
             Self::OrderedGlm => "ordered_logistic_glm_lpmf",
             Self::CategoricalGlm => "categorical_logit_glm_lpmf",
+            Self::Categorical => "categorical_logit_lpmf",
+            Self::Multinomial => "multinomial_lpmf",
+            Self::MultinomialLogit => "multinomial_logit_lpmf",
+            Self::DirichletMultinomial => "dirichlet_multinomial_lpmf",
+            Self::Lkj => "lkj_corr_cholesky_lpdf",
         }
     }
 
@@ -114,7 +151,8 @@ impl Family {
 
     /// Each argument with its [`Op::row_axes`].
     fn args(self) -> &'static [(Arg, usize)] {
-        use formulas::{categorical, dirichlet, multi_normal, ordered};
+        use formulas::{categorical, dirichlet, lkj, multi_normal, multinomial, ordered};
+        const COUNTS: [(Arg, usize); 2] = [(multinomial::Y, 1), (multinomial::N, 0)];
         const WEIGHTS: (Arg, usize) = (Arg::WEIGHTS, 0);
         match self {
             Self::Dirichlet => &[(dirichlet::Y, 1), (dirichlet::ALPHA, 1), WEIGHTS],
@@ -138,6 +176,11 @@ impl Family {
                 (categorical::OFFSET, 1),
                 WEIGHTS,
             ],
+            Self::Categorical => &[(categorical::Y, 0), (categorical::BETA, 1), WEIGHTS],
+            Self::Multinomial => &[COUNTS[0], COUNTS[1], (multinomial::THETA, 1), WEIGHTS],
+            Self::MultinomialLogit => &[COUNTS[0], COUNTS[1], (multinomial::GAMMA, 1), WEIGHTS],
+            Self::DirichletMultinomial => &[COUNTS[0], COUNTS[1], (dirichlet::ALPHA, 1), WEIGHTS],
+            Self::Lkj => &[(lkj::Y, 2), (lkj::ETA, 0), WEIGHTS],
         }
     }
 
@@ -152,6 +195,9 @@ impl Family {
             Self::Ordered => (2, &[], &[]),
             Self::OrderedGlm => (3, &[], &[]),
             Self::CategoricalGlm => (3, &[], &[2, 4]),
+            Self::Categorical => (1, &[], &[]),
+            Self::Multinomial | Self::MultinomialLogit | Self::DirichletMultinomial => (0, &[], &[2]),
+            Self::Lkj => (0, &[], &[]),
         };
         let Some(&len) = shape(leader).last().filter(|&&len| len > 0) else {
             fail!(
@@ -168,8 +214,8 @@ impl Family {
             }
         }
         match self {
-            Self::MultiNormal if !shape(2).ends_with(&[len, len]) => {
-                fail!(Shape, "L has shape {:?}, but must be square", shape(2))
+            Self::MultiNormal | Self::Lkj if !shape(leader).ends_with(&[len, len]) => {
+                fail!(Shape, "{} has shape {:?}, but must be square", name(leader), shape(leader))
             }
             Self::OrderedGlm if shape(2).len() != 1 => {
                 fail!(Shape, "beta has shape {:?}, but must be a vector", shape(2))
@@ -236,7 +282,11 @@ impl Family {
             Self::Dirichlet => fused::run(&call)?.map_or_else(|| dirichlet::run(&call), Ok),
             Self::MultiNormal => multi_normal::run(&call, fused::run),
             Self::Ordered | Self::OrderedGlm => ordered::run(&call, fused::run),
-            Self::CategoricalGlm => categorical::run(&call, fused::run),
+            Self::CategoricalGlm | Self::Categorical => categorical::run(&call, fused::run),
+            Self::Multinomial | Self::MultinomialLogit | Self::DirichletMultinomial => {
+                fused::run(&call)?.map_or_else(|| counts::run(&call), Ok)
+            }
+            Self::Lkj => fused::run(&call)?.map_or_else(|| lkj::run(&call), Ok),
         }?;
         let shaped = |(index, gradient): (usize, Option<Array<M>>)| {
             Some(gradient.filter(|_| options.wanted.contains(index))?.reshaped(required(args, index).shape()))

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::row::{Cuts, Row, Unrolled, sum};
-use super::{Family, categorical, dirichlet, multi_normal, ordered};
+use super::{Family, categorical, counts, dirichlet, lkj, multi_normal, ordered};
 use crate::op::ArgSet;
 use crate::op::formula::{X, scaled, weight_partial};
 use crate::op::programs::Programs;
@@ -67,7 +67,11 @@ impl Variant {
             Family::Dirichlet => dirichlet::unrolled(&row),
             Family::MultiNormal => multi_normal::unrolled(&row),
             Family::Ordered | Family::OrderedGlm => ordered::unrolled(&row),
-            Family::CategoricalGlm => categorical::unrolled(&row),
+            Family::CategoricalGlm | Family::Categorical => categorical::unrolled(&row),
+            Family::Multinomial | Family::MultinomialLogit | Family::DirichletMultinomial => {
+                counts::unrolled(&row)
+            }
+            Family::Lkj => lkj::unrolled(&row),
         };
         let holds = holds.into_iter().chain(rules.iter().map(|rule| rule.holds));
         let verdict = select(holds.reduce(|a, b| a & b).expect("there is an argument"), 1.0, f64::NAN);

@@ -21,6 +21,15 @@ impl Sampler {
         })
     }
 
+    /// Of the categorical distribution. The logits `beta` are `[.., C]`, and the draws are `[..]`.
+    pub fn categorical_logit() -> &'static Self {
+        Self::once::<categorical::Outcome>(|| Self {
+            name: "categorical_logit",
+            args: vec![categorical::BETA],
+            body: Body::Categorical,
+        })
+    }
+
     /// Of softmax regression. `x` is `[N, K]`, `alpha` is `[C]`, `beta` is `[K, C]`, the optional `offset` broadcasts
     /// with `[N, C]`, and the draws are `[.., N]`.
     pub fn categorical_logit_glm() -> &'static Self {
@@ -50,11 +59,12 @@ static PARTS: MapStep<[X; 2]> =
     MapStep::new("class", |x| [select(x[1].is_finite(), x[0], -1.0), x[0].lit(0.0)]);
 static IS_BAD: MapStep = MapStep::new("is_not_finite", |x| select(x[0].is_finite(), 0.0, 1.0));
 
-pub(super) fn ordered_shape(eta: &[usize], cuts: &[usize]) -> Result<Dims> {
-    let Some((1.., rows)) = cuts.split_last() else {
-        fail!(Shape, "c has shape {cuts:?}, but needs a last axis of at least one element");
+/// The axes before the last, which must not be empty.
+pub(super) fn rows_of<'a>(name: &str, shape: &'a [usize]) -> Result<&'a [usize]> {
+    let Some((1.., rows)) = shape.split_last() else {
+        fail!(Shape, "{name} has shape {shape:?}, but needs a last axis of at least one element");
     };
-    broadcast_shapes(&[("eta", eta), ("c", rows)])
+    Ok(rows)
 }
 
 pub(super) fn ordered<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
@@ -91,26 +101,37 @@ pub(super) fn logits_shape<T: Typed>(args: &[Option<T>]) -> Result<Dims> {
     Ok(shape)
 }
 
-/// The class with the highest score.
 pub(super) fn categorical<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
+    call.check_domains()?;
+    highest_score(call, required(call.args, 0))
+}
+
+pub(super) fn categorical_glm<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     let (backend, dtype, own) = (call.backend, call.precision(), logits_shape(call.args)?);
-    let shape = [&call.plan.shape[..], &[countable(own[1], dtype)?]].concat();
     call.check_domains()?;
     let product = Linear::new(backend, required(call.args, 0), required(call.args, 2), dtype)?.product()?;
     let zero = setup::filled(backend, 0.0, dtype, &[])?;
     let offset = call.args.get(3).cloned().flatten().unwrap_or(zero.view());
     let logits =
         LOGIT.run(backend, &[product.view(), required(call.args, 1).clone(), offset], dtype, &own)?;
+    highest_score(call, &logits.view())
+}
+
+/// The class whose logit plus a Gumbel variable is the largest.
+fn highest_score<M: Memory>(call: &Call<'_, M>, logits: &View<'_, M>) -> Result<Outputs<M>> {
+    let (backend, dtype, classes) =
+        (call.backend, call.precision(), logits.shape()[logits.shape().len() - 1]);
+    let shape = [&call.plan.shape[..], &[countable(classes, dtype)?]].concat();
     let along_row = |kind| Statistic::new(kind).axes(&[-1]).keepdims(true).index_type(DType::I32);
-    let largest = along_row(Kind::Max).run(backend, &logits.view())?.value;
+    let largest = along_row(Kind::Max).run(backend, logits)?.value;
     if call.options.checked {
-        let bad = IS_BAD.run(backend, &[largest.view()], dtype, &[1, 1])?;
+        let bad = IS_BAD.run(backend, &[largest.view()], dtype, &[])?;
         if backend.download(&bad.view())?.view().get(0) != 0.0 {
             fail!(Domain, "the largest logit of each row must be finite");
         }
     }
     let uniforms = call.uniforms(1, &shape)?.reshaped(&shape);
-    let scores = SCORE.run(backend, &[uniforms.view(), logits.view(), largest.view()], dtype, &shape)?;
+    let scores = SCORE.run(backend, &[uniforms.view(), logits.clone(), largest.view()], dtype, &shape)?;
     let class = along_row(Kind::ArgMax).run(backend, &scores.view())?.value;
     finish(call, [class.view(), largest.view()], class.shape())
 }

@@ -1,8 +1,10 @@
 //! A family's draws as an op on arrays: arguments, shapes, checks and gradients.
 
 mod classes;
+mod counts;
 mod dirichlet;
 mod elementwise;
+mod lkj;
 mod multi_normal;
 mod options;
 
@@ -33,6 +35,9 @@ enum Body {
     MultiNormal,
     Ordered,
     CategoricalGlm,
+    Categorical,
+    Counts(counts::Classes),
+    Lkj,
 }
 
 impl Sampler {
@@ -84,8 +89,8 @@ impl Sampler {
     pub fn is_discrete(&self) -> bool {
         match &self.body {
             Body::Elementwise(draws) => draws.is_discrete,
-            Body::Dirichlet(_) | Body::MultiNormal => false,
-            Body::Ordered | Body::CategoricalGlm => true,
+            Body::Dirichlet(_) | Body::MultiNormal | Body::Lkj => false,
+            Body::Ordered | Body::CategoricalGlm | Body::Categorical | Body::Counts(_) => true,
         }
     }
 
@@ -106,14 +111,24 @@ impl Sampler {
                 broadcast_shapes(&named.collect::<Vec<_>>())?
             }
             Body::MultiNormal => multi_normal::shape(shape_of(0), shape_of(1))?,
-            Body::Ordered => classes::ordered_shape(shape_of(0), shape_of(1))?,
+            Body::Ordered => {
+                broadcast_shapes(&[("eta", shape_of(0)), ("c", classes::rows_of("c", shape_of(1))?)])?
+            }
             Body::CategoricalGlm => Dims::from(&classes::logits_shape(args)?[..1]),
+            Body::Categorical => classes::rows_of("beta", shape_of(0))?.into(),
+            Body::Counts(_) => {
+                broadcast_shapes(&[("n", &[shape_of(0), &[1]].concat()), (self.args[1].name(), shape_of(1))])?
+            }
+            Body::Lkj => [shape_of(0), &[1, 1]].concat().into(),
         };
         let shape = broadcast_shapes(&[("the parameters", &own), ("the draws", &options.shape)])?;
         match self.body {
             Body::Dirichlet(_) if shape.is_empty() => fail!(Shape, "alpha needs an axis for its categories"),
             Body::MultiNormal if shape.last() != own.last() => {
                 fail!(Shape, "the draws have shape {shape:?}, but L has shape {:?}", shape_of(1))
+            }
+            Body::Lkj if !matches!(shape[..], [.., rows, columns] if rows == columns && rows > 1) => {
+                fail!(Shape, "the draws have shape {shape:?}, but need one of [.., K, K], with K at least 2")
             }
             _ => {}
         }
@@ -160,7 +175,10 @@ impl Sampler {
             Body::Dirichlet(ln_gammas) => dirichlet::run(&call, ln_gammas),
             Body::MultiNormal => multi_normal::run(&call),
             Body::Ordered => classes::ordered(&call),
-            Body::CategoricalGlm => classes::categorical(&call),
+            Body::CategoricalGlm => classes::categorical_glm(&call),
+            Body::Categorical => classes::categorical(&call),
+            Body::Counts(classes) => counts::run(&call, *classes),
+            Body::Lkj => lkj::run(&call),
         });
         outputs.map_err(|error| error.within(self.name))
     }
@@ -247,6 +265,12 @@ impl<M: Memory> Call<'_, M> {
             None => setup::filled(self.backend, 1.0, dtype, shape),
         }
     }
+}
+
+/// One of the streams that [`Call::uniforms`] gives.
+fn stream<M: Memory>(uniforms: &Array<M>, index: usize) -> View<'_, M> {
+    let axes = Dims::from_iter(1..uniforms.shape().len());
+    uniforms.view().with(|layout| layout.narrowed(0, index..index + 1).with_axes(&axes))
 }
 
 /// `shape` with its last axis at length 1.

@@ -7,7 +7,7 @@ use crate::op::call::required;
 use crate::op::{Op, Outputs, arrays, diagnose};
 use crate::real::select;
 use crate::sample::Random;
-use crate::{Dims, Layout, Memory, Result, Typed, broadcast_shapes, error::fail, setup};
+use crate::{Dims, Layout, Memory, Result, Typed, broadcast_shapes, error::fail};
 
 impl Sampler {
     /// Of the multivariate normal distribution. `mu` and the draws are `[.., K]`, and the lower triangular `L` is
@@ -43,9 +43,8 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
     let (mu, factor) = (required(call.args, 0), required(call.args, 1));
     let (&len, batch) = shape.split_last().expect("L gives an axis");
     let factors = &factor.shape()[..factor.shape().len() - 2];
-    let bands = setup::numbers(backend, dtype, (1..2 * len).map(|band| band as f64 - len as f64))?;
-    let bands = bands.view().with(|_| Layout::new(&[len; 2], &[-1, 1], len - 1));
-    let (entries, log_det) = ([factor.clone(), bands.clone()], Op::density::<LogDeterminant, _>());
+    let bands = arrays::Bands::new(backend, dtype, len)?;
+    let (entries, log_det) = ([factor.clone(), bands.view()], Op::density::<LogDeterminant, _>());
     call.check_domains()?;
     if call.options.checked {
         diagnose::check(log_det.formula(), backend, &entries.clone().map(Some))?;
@@ -74,6 +73,6 @@ pub(super) fn run<M: Memory>(call: &Call<'_, M>) -> Result<Outputs<M>> {
         let upstream = upstream.reshaped(&matrices);
         let transposed = upstream.view().with(Layout::transposed);
         let outer = arrays::product(backend, &transposed, &z.view())?;
-        LOWER.run(backend, &[outer.view(), bands.clone()], call.float, &factors_shape)
+        LOWER.run(backend, &[outer.view(), bands.view()], call.float, &factors_shape)
     })
 }
