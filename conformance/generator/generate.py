@@ -1,10 +1,12 @@
 """Writes the reference tables: `python conformance/generator/generate.py PATTERN`.
 
 Each module of `families` yields its tables from `tables()`, and each module of `corners` lists `CORNERS`.
+Those of `constraints.py` are named as in `simplex_constrain`, `simplex_log_jacobian` and `simplex_unconstrain`.
 """
 
 import argparse
 import importlib
+import itertools
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -12,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from archive import archive
+from constraints import constraint_tables
 from corner import pinned
 from hessian import hessian_tables
 from table import Table
@@ -43,12 +46,15 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=HERE.parent / "tables", help="the folder to write to")
     args = parser.parse_args()
     tables = {table.op: table for table in all_tables()}
+    placed: Iterator[tuple[str, Table]]
     if args.corners:
         placed = corner_tables(tables)
     elif args.hessian:
         placed = (("hessian", table) for table in hessian_tables(tables.values()))
     else:
-        placed = (("", table) for table in tables.values())
+        placed = itertools.chain(
+            (("", table) for table in tables.values()), (("constraints", table) for table in constraint_tables())
+        )
     points = args.points or (10 if args.hessian else 24)
     chosen = [(args.out / folder, table) for folder, table in placed if re.fullmatch(args.pattern, table.op)]
     if not chosen:

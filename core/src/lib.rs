@@ -10,6 +10,7 @@ mod array;
 mod backend;
 #[cfg(feature = "catalogue")]
 pub mod catalogue;
+pub mod constraint;
 #[doc(hidden)]
 pub mod contract;
 pub mod density;

@@ -21,6 +21,7 @@
 //! |---|---|
 //! | [`special`] | Elementwise functions of tensors or plain numbers |
 //! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs, quantiles, moments, divergences and draws |
+//! | [`constraint`] | Maps onto bounded numbers, ordered vectors, simplexes and Cholesky factors, with log Jacobians |
 //! | [`fit`] | Fits of GLMs, with standard errors and tests |
 //! | [`stats`] | Reductions, sorts and quantiles |
 //! | [`linalg`] | Cholesky factors, solves, inverses and log determinants of positive definite matrices |
@@ -47,6 +48,7 @@ mod bridge;
 mod call;
 #[cfg(feature = "conformance")]
 pub mod conformance;
+pub mod constraint;
 pub mod dist;
 pub mod fit;
 pub mod linalg;
@@ -77,6 +79,11 @@ pub mod slices {
     pub use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Outputs, Plan, Property};
     pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half};
     pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
+
+    /// Maps from free numbers onto constrained sets.
+    pub mod constraint {
+        pub use ogive_core::constraint::{Constraint, Transform};
+    }
 
     /// Batches of symmetric positive definite matrices.
     pub mod linalg {
@@ -133,6 +140,10 @@ mod sampling {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/properties.md")]
 mod properties {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/constraints.md")]
+mod constraints {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -2,6 +2,7 @@
 
 mod broadcast;
 mod cholesky;
+mod constraints;
 mod counts;
 mod differences;
 mod errors;
@@ -40,6 +41,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         map::checks,
         linear::checks,
         cholesky::checks,
+        constraints::checks,
         tables::checks,
         secondary::checks,
         broadcast::checks,

@@ -110,7 +110,7 @@ impl Table {
         points.chunks(if stacks { points.len() } else { 1 }).map(call).collect()
     }
 
-    fn measure(&self, region: &Region, output: usize, results: &[&[f64]], budget: Budget) -> Measure {
+    pub fn measure(&self, region: &Region, output: usize, results: &[&[f64]], budget: Budget) -> Measure {
         let strict = self.outputs[output] == "value" && region.kind == Kind::Strict;
         let limit = |budget: Budget| match output {
             _ if self.is_hessian() => budget.hessian,

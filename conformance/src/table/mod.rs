@@ -114,6 +114,12 @@ impl Table {
         Self::read(file.contents(), dtype)
     }
 
+    /// The built-in table of one transform of a constraint.
+    pub fn of_constraint(name: &str, dtype: DType) -> Result<Self, Stop> {
+        let file = TABLES.get_file(format!("constraints/{name}.npz"));
+        Self::read(file.ok_or_else(|| Stop::Failed(format!("{name} has no table")))?.contents(), dtype)
+    }
+
     fn is_hessian(&self) -> bool {
         self.outputs[0] != "value"
     }

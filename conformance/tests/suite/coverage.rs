@@ -29,9 +29,7 @@ fn every_table_belongs_to_an_op() {
     let corners = list(&tables.join("corners")).flat_map(|folder| list(&folder));
     let all = || ops().iter().chain(catalogue::secondary_ops());
     let reader = |path: &Path| all().find(|op| path.ends_with(format!("{}.npz", op.name())));
-    for path in
-        list(tables).filter(|path| !path.ends_with("corners") && !path.ends_with("hessian")).chain(corners)
-    {
+    for path in list(tables).filter(|path| path.is_file()).chain(corners) {
         assert!(reader(&path).is_some(), "no op reads {path:?}");
     }
     for path in list(&tables.join("hessian")) {

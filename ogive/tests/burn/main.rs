@@ -5,6 +5,7 @@ mod catalogue;
 mod common;
 #[cfg(feature = "conformance")]
 mod conformance;
+mod constraint;
 mod curvature;
 #[cfg(feature = "_gpu")]
 mod devices;
