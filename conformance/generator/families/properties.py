@@ -413,6 +413,46 @@ def discrete() -> Iterator[Family]:
     )
 
 
+def others() -> Iterator[Family]:
+    formulas: dict[str, Formula] = {
+        "mean": lambda s: s * mp.sqrt(2 / mp.pi),
+        "variance": lambda s: s**2 * (1 - 2 / mp.pi),
+        "mode": lambda s: mpf(0),
+        "entropy": lambda s: mp.log(mp.pi * mp.e * s**2 / 2) / 2,
+        "kl": lambda s, s2: normal_kl(0, s, 0, s2),
+    }
+    yield Family("half_normal", {"sigma": scale}, formulas)
+    formulas = {
+        "mode": lambda s: mpf(0),
+        "entropy": lambda s: mp.log(2 * mp.pi * s),
+        "kl": lambda s, s2: mp.log((s + s2) ** 2 / (4 * s * s2)),
+    }
+    yield Family("half_cauchy", {"sigma": scale}, formulas)
+    formulas = {
+        "mean": lambda a, b: a / mp.sincpi(1 / b),
+        "variance": lambda a, b: a**2 * (1 / mp.sincpi(2 / b) - 1 / mp.sincpi(1 / b) ** 2),
+        "mode": lambda a, b: a * ((b - 1) / (b + 1)) ** (1 / b),
+        "entropy": lambda a, b: mp.log(a / b) + 2,
+    }
+    edges = {"mean": [Edge((2, 1), inf)], "variance": [Edge((2, 2), inf)], "mode": [Edge((2, 1), 0)]}
+    yield Family("loglogistic", {"alpha": scale, "beta": above(2)}, formulas, edges=edges)
+    formulas = {
+        "mean": lambda m, k: m,
+        "variance": lambda m, k: 1 - mp.besseli(1, k) / mp.besseli(0, k),
+        "mode": lambda m, k: m,
+        "entropy": lambda m, k: mp.log(2 * mp.pi * mp.besseli(0, k)) - k * mp.besseli(1, k) / mp.besseli(0, k),
+    }
+    yield Family("von_mises", {"mu": location, "kappa": scale}, formulas)
+    formulas = {
+        "mean": lambda p: 1 / p - 1,
+        "variance": lambda p: (1 - p) / p**2,
+        "mode": lambda p: mpf(0),
+        "entropy": lambda p: -mp.log(p) - (1 / p - 1) * mp.log1p(-p),
+        "kl": lambda p, p2: mp.log(p / p2) + (1 / p - 1) * (mp.log1p(-p) - mp.log1p(-p2)),
+    }
+    yield Family("geometric", {"theta": chance}, formulas, edges={"entropy": [Edge(1, 0)]})
+
+
 def tables() -> Iterator[Table]:
-    for family in *continuous(), *discrete():
+    for family in *continuous(), *discrete(), *others():
         yield from family.tables()

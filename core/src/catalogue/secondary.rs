@@ -14,14 +14,14 @@ pub(super) fn ops() -> Vec<&'static Op> {
         each! { with_other_tails:
             StdNormal Normal Lognormal Cauchy StudentT Logistic DoubleExponential SkewDoubleExponential Gumbel
             Exponential Gamma ChiSquare InvGamma InvChiSquare ScaledInvChiSquare Weibull Frechet Rayleigh Pareto
-            ParetoType2 Beta BetaProportion Uniform
+            ParetoType2 Beta BetaProportion Uniform HalfNormal HalfCauchy Loglogistic
         },
         each! { with_quantiles:
             ExpModNormal Bernoulli BernoulliLogit BernoulliProbit BernoulliCloglog Binomial BinomialLogit Poisson
-            PoissonLog NegBinomial NegBinomial2 NegBinomial2Log ZeroInflatedNegBinomial2Log
+            PoissonLog NegBinomial NegBinomial2 NegBinomial2Log ZeroInflatedNegBinomial2Log Geometric
         },
         each! { with_cdfs: SkewNormal BetaBinomial },
-        each! { properties: GammaLog BetaProportionLogit },
+        each! { properties: GammaLog BetaProportionLogit VonMises },
     ]
     .concat()
 }

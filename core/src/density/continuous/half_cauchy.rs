@@ -20,12 +20,16 @@ impl Density<2> for HalfCauchy {
         Cauchy::log_density([y, y.lit(0.0), sigma]) + LN_2
     }
 
-    fn mean<R: Real>([y, _]: [Num<R>; 2]) -> Option<Num<R>> {
-        Some(y.lit(f64::INFINITY))
+    fn mode<R: Real>([y, _]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(y.lit(0.0))
     }
 
-    fn variance<R: Real>(args: [Num<R>; 2]) -> Option<Num<R>> {
-        Self::mean(args)
+    fn entropy<R: Real>([y, sigma]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(Cauchy::entropy([y, y.lit(0.0), sigma])? - LN_2)
+    }
+
+    fn kl_divergence<R: Real>([y, sigma]: [Num<R>; 2], [_, other]: [Num<R>; 2]) -> Option<Num<R>> {
+        Cauchy::kl_divergence([y, y.lit(0.0), sigma], [y, y.lit(0.0), other])
     }
 }
 

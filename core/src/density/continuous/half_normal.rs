@@ -35,6 +35,18 @@ impl Density<2> for HalfNormal {
     fn variance<R: Real>([_, sigma]: [Num<R>; 2]) -> Option<Num<R>> {
         Some((1.0 - FRAC_2_PI) * sigma * sigma)
     }
+
+    fn mode<R: Real>([y, _]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(y.lit(0.0))
+    }
+
+    fn entropy<R: Real>([y, sigma]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(Normal::entropy([y, y.lit(0.0), sigma])? - LN_2)
+    }
+
+    fn kl_divergence<R: Real>([y, sigma]: [Num<R>; 2], [_, other]: [Num<R>; 2]) -> Option<Num<R>> {
+        Normal::kl_divergence([y, y.lit(0.0), sigma], [y, y.lit(0.0), other])
+    }
 }
 
 impl Cdf<2> for HalfNormal {

@@ -3,7 +3,7 @@ use std::f64::consts::PI;
 
 use super::Logistic;
 use super::shared::{power_at_zero, scaled_exp};
-use crate::op::{Arg, Cdf, Density, Domain, InverseCdf};
+use crate::op::{Arg, Cdf, Density, Domain, InverseCdf, Level};
 use crate::real::{Num, Real, branch, select};
 use crate::sample::{Random, X};
 use crate::special::saddle::ln_ratio;
@@ -40,6 +40,14 @@ impl Density<3> for Loglogistic {
         let spread = alpha * over_sine(angle) * angle;
         Some(select(beta.gt(2.0), spread * spread * sine_excess(angle) / complement.sin(), f64::INFINITY))
     }
+
+    fn mode<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(select(beta.gt(1.0), alpha * (-(2.0 / (beta - 1.0)).ln_1p() / beta).exp(), 0.0))
+    }
+
+    fn entropy<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some(ln_ratio(alpha, beta) + 2.0)
+    }
 }
 
 impl Cdf<3> for Loglogistic {
@@ -51,6 +59,10 @@ impl Cdf<3> for Loglogistic {
 impl InverseCdf<3> for Loglogistic {
     fn inverse_cdf<R: Real>([p, alpha, beta]: [Num<R>; 3]) -> Num<R> {
         scaled_exp(alpha, logit(p) / beta)
+    }
+
+    fn at_level([_, alpha, beta]: [X; 3], level: Level) -> X {
+        scaled_exp(alpha, (level.tails.ln_lower - level.tails.ln_upper) / beta)
     }
 
     fn draw([_, alpha, beta]: [X; 3], random: &mut Random<'_>) -> X {

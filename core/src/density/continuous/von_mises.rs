@@ -39,6 +39,16 @@ impl Density<3> for VonMises {
     fn variance<R: Real>([_, _, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
         Some(bessel_ratio_deficit(kappa))
     }
+
+    fn mode<R: Real>(args: [Num<R>; 3]) -> Option<Num<R>> {
+        Self::mean(args)
+    }
+
+    fn entropy<R: Real>([_, _, kappa]: [Num<R>; 3]) -> Option<Num<R>> {
+        let deficit = bessel_ratio_deficit(kappa);
+        // The slope of the logarithm cancels that of the factor `kappa`.
+        Some(kappa.mul_add(deficit, (TAU * i0e(kappa)).ln()).with_gradient_of(|| kappa.detach() * deficit))
+    }
 }
 
 impl Sample<3> for VonMises {

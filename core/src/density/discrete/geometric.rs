@@ -1,6 +1,7 @@
 use std::ops::Bound::{Excluded, Included};
 
-use super::shared::Chance;
+use super::Bernoulli;
+use super::shared::{Chance, times};
 use crate::density::continuous::shared::hazard;
 use crate::op::{Arg, Cdf, Density, Domain, Quantile};
 use crate::real::{Num, Real, select};
@@ -32,6 +33,23 @@ impl Density<2> for Geometric {
 
     fn variance<R: Real>([_, theta]: [Num<R>; 2]) -> Option<Num<R>> {
         Some((1.0 - theta) / theta / theta)
+    }
+
+    fn mode<R: Real>([y, _]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(y.lit(0.0))
+    }
+
+    fn entropy<R: Real>([_, theta]: [Num<R>; 2]) -> Option<Num<R>> {
+        let rate = hazard::at_probability(theta);
+        Some(
+            (times(1.0 - theta, rate / theta) - theta.ln())
+                .with_partials([theta], || [-rate / theta / theta]),
+        )
+    }
+
+    /// That of one trial, times the mean number of trials.
+    fn kl_divergence<R: Real>(args @ [_, theta]: [Num<R>; 2], other: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(Bernoulli::kl_divergence(args, other)? / theta)
     }
 }
 
