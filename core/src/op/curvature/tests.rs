@@ -18,7 +18,8 @@ struct Subject {
 
 impl Subject {
     fn all(test: impl Fn(&Op) -> bool) -> impl Iterator<Item = Self> {
-        let ops = catalogue::ops().iter().filter(|op| op.has_second_derivatives() && op.kind() != Kind::Glm);
+        let is_pointwise = |op: &Op| !matches!(op.kind(), Kind::Glm | Kind::Rows);
+        let ops = catalogue::ops().iter().filter(move |op| op.has_second_derivatives() && is_pointwise(op));
         ops.filter(move |op| test(op)).map(|op| {
             let is_real = |&index: &usize| !(op.args[index].is_discrete() || op.args[index].is_optional());
             let real = (0..op.args.len()).filter(is_real).collect();
