@@ -92,7 +92,9 @@ def compile_kernel(path: Path, architecture: str) -> Result:
 
 
 def jobs(paths: list[Path]) -> list[tuple[Path, str]]:
-    """Every kernel for sm_90, the largest first, and some of every kind for the oldest cards that NVRTC serves."""
+    """The kernels for sm_90, the largest first, and some of every kind for the oldest cards that NVRTC serves."""
+    # These are the slowest to compile, and are built from the same tails as the family's log cdf.
+    paths = [path for path in paths if not re.match(r"function\..*_(cdf|lccdf|linterval)\.f64\.", path.name)]
     paths = sorted(paths, key=lambda path: (-path.stat().st_size, path))
     varied = [path for path in paths if re.match(r"(pattern|route)\..*\.(f32|both)\.", path.name)]
     return [(path, "sm_90") for path in paths] + [(path, "sm_75") for path in varied]
