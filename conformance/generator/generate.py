@@ -1,7 +1,8 @@
 """Writes the reference tables: `python conformance/generator/generate.py PATTERN`.
 
 Each module of `families` yields its tables from `tables()`, and each module of `corners` lists `CORNERS`.
-Those of `constraints.py` are named as in `simplex_constrain`, `simplex_log_jacobian` and `simplex_unconstrain`.
+Those of `constraints.py` are named as in `simplex_constrain`, `simplex_log_jacobian` and `simplex_unconstrain`,
+and those of `combinators.py` as their ops are, such as `truncated_normal_lpdf`.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from archive import archive
+from combinators import combinator_tables
 from constraints import constraint_tables
 from corner import pinned
 from hessian import hessian_tables
@@ -53,7 +55,9 @@ def main() -> None:
         placed = (("hessian", table) for table in hessian_tables(tables.values()))
     else:
         placed = itertools.chain(
-            (("", table) for table in tables.values()), (("constraints", table) for table in constraint_tables())
+            (("", table) for table in tables.values()),
+            (("constraints", table) for table in constraint_tables()),
+            (("combinators", table) for table in combinator_tables()),
         )
     points = args.points or (10 if args.hessian else 24)
     chosen = [(args.out / folder, table) for folder, table in placed if re.fullmatch(args.pattern, table.op)]

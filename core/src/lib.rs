@@ -42,6 +42,11 @@ pub use op::Op;
 pub use program::Program;
 pub use real::{Num, Real};
 
+/// Distributions that are made from others: truncated, transformed and mixed.
+pub mod combinator {
+    pub use crate::op::combinator::*;
+}
+
 /// A program's instructions and the passes over them, which Ogive's own backends share.
 #[doc(hidden)]
 pub mod ir {

@@ -20,7 +20,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | [`special`] | Elementwise functions of tensors or plain numbers |
-//! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs, quantiles, moments, divergences and draws |
+//! | [`dist`] | Distributions and GLMs: log likelihoods, cdfs, quantiles, moments, divergences and draws; truncated, transformed and mixed |
 //! | [`constraint`] | Maps onto bounded numbers, ordered vectors, simplexes and Cholesky factors, with log Jacobians |
 //! | [`fit`] | Fits of GLMs, with standard errors and tests |
 //! | [`stats`] | Reductions, sorts and quantiles |
@@ -63,6 +63,7 @@ pub use ogive_core::{Error, ErrorKind, Result, release_spare_memory};
 /// Implement [`Function`](formula::Function) and call it through [`Apply`](formula::Apply), or implement
 /// [`Density`](formula::Density) and make a distribution through [`Family`](formula::Family).
 pub mod formula {
+    pub use ogive_core::combinator::Bijection;
     pub use ogive_core::op::{Arg, Cdf, Density, Domain, Function, Glm, InverseCdf, Quantile, Rule};
     pub use ogive_core::real::{Float, Mask, Num, Operand, Real, Values, branch, repeat_while, select};
     pub use ogive_core::{density, special};
@@ -77,7 +78,9 @@ pub mod formula {
 /// [`View`](slices::View)s that borrow their values.
 pub mod slices {
     pub use ogive_core::op::{Arg, ArgRole, ArgSet, Kind, Options, Outputs, Plan, Property};
-    pub use ogive_core::{Array, DType, Dims, Element, Host, Layout, Op, Typed, View, density, half};
+    pub use ogive_core::{
+        Array, DType, Dims, Element, Host, Layout, Op, Typed, View, combinator, density, half,
+    };
     pub use ogive_cpu::{Cpu, InstructionSet, PreparedGlm};
 
     /// Maps from free numbers onto constrained sets.
@@ -144,6 +147,10 @@ mod properties {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/constraints.md")]
 mod constraints {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/combinators.md")]
+mod combinators {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

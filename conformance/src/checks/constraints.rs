@@ -67,7 +67,7 @@ fn tables<M: Memory>(
     record: &mut Record,
 ) -> Verdict {
     for (transform, suffix) in TRANSFORMS {
-        let table = Table::of_constraint(&format!("{}_{suffix}", constraint.name()), dtype)?;
+        let table = Table::in_folder("constraints", &format!("{}_{suffix}", constraint.name()), dtype)?;
         for (region, order) in table.regions.iter().zip(Order::ALL.into_iter().rev()) {
             let [input, upstream] = [0, 1].map(|arg| {
                 let shape = [&[region.points], &region.shapes[arg][..]].concat();

@@ -2,6 +2,7 @@
 
 mod broadcast;
 mod cholesky;
+mod combinators;
 mod constraints;
 mod counts;
 mod differences;
@@ -44,6 +45,7 @@ pub(crate) fn all<M: Memory>(settings: Settings) -> Vec<Check<M>> {
         constraints::checks,
         tables::checks,
         secondary::checks,
+        combinators::checks,
         broadcast::checks,
         differences::checks,
         hessian::checks,

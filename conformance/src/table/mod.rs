@@ -114,9 +114,9 @@ impl Table {
         Self::read(file.contents(), dtype)
     }
 
-    /// The built-in table of one transform of a constraint.
-    pub fn of_constraint(name: &str, dtype: DType) -> Result<Self, Stop> {
-        let file = TABLES.get_file(format!("constraints/{name}.npz"));
+    /// A built-in table of what the catalogue does not list: a transform of a constraint, or an op of a combinator.
+    pub fn in_folder(folder: &str, name: &str, dtype: DType) -> Result<Self, Stop> {
+        let file = TABLES.get_file(format!("{folder}/{name}.npz"));
         Self::read(file.ok_or_else(|| Stop::Failed(format!("{name} has no table")))?.contents(), dtype)
     }
 

@@ -1,10 +1,9 @@
 //! Numbers with one bound or two.
 
 use super::Transform;
-use super::factors::ln_sech;
 use super::tape::{INPUT, Node, Tape};
 use crate::real::select;
-use crate::special::expit;
+use crate::special::{expit, ln_sech};
 use crate::{DType, Memory, Result, error::fail};
 
 /// A bound as the kernels see it.

@@ -1,12 +1,11 @@
 //! Cholesky factors with `size` rows. On the tape, a matrix is one row.
 
-use std::f64::consts::LN_2;
-
 use super::Transform;
 use super::tape::{INPUT, Node, Tape};
 use crate::density::rows::slack;
 use crate::map_step::X;
 use crate::real::select;
+use crate::special::ln_sech;
 use crate::{DType, Memory, Result};
 
 /// The places of the entries, row by row, that lie at least `depth` below the diagonal.
@@ -89,13 +88,6 @@ pub(super) fn correlation<M: Memory>(
             })
         }
     }
-}
-
-/// `-ln(cosh(x))`, with `cosh(x) - 1 = (1 - e^-|x|)^2 / (2 e^-|x|)`.
-pub(super) fn ln_sech(x: X) -> X {
-    let (size, loss) = (x.abs(), (-x.abs()).exp_m1());
-    let near = -(0.5 * loss * loss / (-size).exp()).ln_1p();
-    select(size.lt(20.0), near, LN_2 - size).with_partials([x], || [-x.tanh()])
 }
 
 /// `asinh(entry / sqrt(rest))`, where `rest` is the sum of the squares after the entry. Unlike the `atanh` of the

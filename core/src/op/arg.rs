@@ -231,8 +231,8 @@ impl Arg {
     }
 
     /// Whether only whole numbers count, so that it has no gradient.
-    pub fn is_discrete(&self) -> bool {
-        self.domain.steps != Steps::None
+    pub const fn is_discrete(&self) -> bool {
+        !matches!(self.domain.steps, Steps::None)
     }
 
     /// Whether it may be left out.

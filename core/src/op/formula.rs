@@ -13,7 +13,7 @@ pub(super) type X = Num<Traced>;
 type Value = Box<dyn Fn(&[X], Option<ArgSet>) -> X + Send + Sync>;
 type Rules = Box<dyn Fn(&[X]) -> Vec<Rule<Traced>> + Send + Sync>;
 
-const LOOP_CAP: &str = "where a loop reaches its cap";
+pub(super) const LOOP_CAP: &str = "where a loop reaches its cap";
 
 pub(super) struct Formula {
     pub name: String,
@@ -138,6 +138,7 @@ impl Formula {
             |args, propto| log_density::<D, N>(first(args), propto.map(ArgSet::flags)),
             |args| D::rules(first(args)),
         )
+        .with_limits_of::<D, N>()
     }
 
     /// A formula whose arguments are checked, and which takes weights after them.
@@ -177,7 +178,13 @@ impl Formula {
 
     /// The same formula, known to be made from the density `D`.
     pub fn based_on<D: Density<N>, const N: usize>(self) -> Self {
-        Self { base_density: Some(Op::density::<D, N>), ..self }
+        Self { base_density: Some(Op::density::<D, N>), ..self.with_limits_of::<D, N>() }
+    }
+
+    /// The same formula, with what `D` says of its second derivatives and its NaNs.
+    fn with_limits_of<D: Density<N>, const N: usize>(self) -> Self {
+        let cause_of_nan = if self.cause_of_nan == LOOP_CAP { D::CAUSE_OF_NAN } else { self.cause_of_nan };
+        Self { has_curvature: self.has_curvature && D::HAS_CURVATURE, cause_of_nan, ..self }
     }
 
     /// A formula that only checks one argument, where its weights are not 0.

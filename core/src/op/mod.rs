@@ -4,6 +4,7 @@ mod arg;
 pub(crate) mod arrays;
 pub(crate) mod call;
 mod cdf;
+pub(crate) mod combinator;
 mod counts;
 mod curvature;
 mod diagnose;
@@ -68,6 +69,8 @@ pub enum Kind {
     Rows,
     /// A [`Property`] of a distribution, which has checks but no weights.
     Property,
+    /// What a finite mixture gives for each row of its components. See [`Mixing`](crate::combinator::Mixing).
+    Mixture,
 }
 
 impl Kind {
@@ -88,6 +91,7 @@ enum Body {
     Product(Formula, Box<Formula>),
     Glm(glm::Model),
     Rows(rows::Family),
+    Mixture(combinator::mixture::Mixture),
 }
 
 impl Op {
@@ -182,7 +186,7 @@ impl Op {
             Body::Pointwise(formula) | Body::Product(formula, _) | Body::Glm(glm::Model { formula, .. }) => {
                 formula.base_density.map(|density| density())
             }
-            Body::Rows(_) => None,
+            Body::Rows(_) | Body::Mixture(_) => None,
         }
     }
 
@@ -211,6 +215,7 @@ impl Op {
             Body::Pointwise(formula) | Body::Product(formula, _) => pointwise::plan(formula, &args, options),
             Body::Glm(model) => model.plan(&args, options),
             Body::Rows(family) => family.plan(&args, options),
+            Body::Mixture(mixture) => mixture.plan(&self.args, &args, options),
         });
         plan.map_err(|error| error.within(&self.name))
     }
@@ -238,6 +243,7 @@ impl Op {
                 }
                 Body::Glm(model) => model.run(backend, args, upstream, options),
                 Body::Rows(family) => family.run(backend, args, None, upstream, options),
+                Body::Mixture(mixture) => mixture.run(backend, args, upstream, options, &plan),
             });
         outputs.map_err(|error| error.within(&self.name))
     }

@@ -32,6 +32,12 @@ pub trait Density<const N: usize>: 'static {
     const NAME: &'static str;
     /// The outcome `y`, then the parameters.
     const ARGS: [Arg; N];
+    /// Whether its ops give second derivatives.
+    #[doc(hidden)]
+    const HAS_CURVATURE: bool = true;
+    /// Where it gives NaN though no rule is broken, as an error words it.
+    #[doc(hidden)]
+    const CAUSE_OF_NAN: &'static str = super::formula::LOOP_CAP;
 
     /// The formula, for arguments that pass all checks.
     fn log_density<R: Real>(args: [Num<R>; N]) -> Num<R>;

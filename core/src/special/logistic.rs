@@ -49,3 +49,10 @@ pub fn logit<R: Real>(p: Num<R>) -> Num<R> {
     let [value, _] = (p.mul_add(2.0, -1.0) / rest).ln_1p_parts(p / rest);
     value.with_partials([p], || [1.0 / (p.abs() * rest)])
 }
+
+/// `-ln(cosh(x))`, with `cosh(x) - 1 = (1 - e^-|x|)^2 / (2 e^-|x|)`.
+pub(crate) fn ln_sech<R: Real>(x: Num<R>) -> Num<R> {
+    let (size, loss) = (x.abs(), (-x.abs()).exp_m1());
+    let near = -(0.5 * loss * loss / (-size).exp()).ln_1p();
+    select(size.lt(20.0), near, LN_2 - size).with_partials([x], || [-x.tanh()])
+}

@@ -69,3 +69,4 @@ pub(crate) use gamma::{
 };
 pub(crate) use gammainc::GammaLaw;
 pub(crate) use incomplete::{ln_factorial, remainder_difference};
+pub(crate) use logistic::ln_sech;

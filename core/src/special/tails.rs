@@ -1,5 +1,6 @@
 //! The two tails of a distribution, each accurate on its own.
 
+use super::{expit, log1p_exp};
 use crate::real::{Mask, Num, Real, select};
 
 /// `P(Y <= y)`, `P(Y > y)` and their logarithms. What a caller does not use is never computed.
@@ -25,6 +26,12 @@ impl<R: Real> Tails<R> {
     /// From a lower tail and its logarithm. The upper one is accurate if this one is not much above 1/2.
     pub fn from_lower(lower: Num<R>, ln_lower: Num<R>) -> Self {
         Self::new([lower, 1.0 - lower], [ln_lower, (-lower).ln_1p()])
+    }
+
+    /// From `ln(lower / upper)`.
+    pub(crate) fn from_log_odds(odds: Num<R>) -> Self {
+        let share = |x: Num<R>| select(x.gt(0.0), 1.0 - expit(-x), expit(x));
+        Self::new([share(odds), share(-odds)], [-log1p_exp(-odds), -log1p_exp(odds)])
     }
 
     /// The tails exchanged.

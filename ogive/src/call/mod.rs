@@ -20,7 +20,7 @@ pub(crate) use lend::{User, lend};
 pub(crate) use merge::{Offsets, Weights, merge};
 use run::{Run, Slot};
 pub(crate) use sample::{Request, sample};
-pub(crate) use vector::{arranged_for_draws, evaluate_vectors};
+pub(crate) use vector::{arranged_for_draws, evaluate_vectors, reshape, shape_of};
 
 /// Computes `op` in the float type of its tensors. With `flatten`, a total has the shape `[1]`.
 pub(crate) fn evaluate(

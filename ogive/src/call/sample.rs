@@ -18,11 +18,27 @@ pub(crate) struct Request {
     pub key: Option<Key>,
 }
 
-/// The draws. If they are to be `tracked`, the backward pass makes them again from the same key, and so saves nothing.
+impl Request {
+    /// The digits of its key, on its device or else on that of the first tensor among `args`.
+    pub fn digits(&self, args: &[Input]) -> Result<DispatchTensor> {
+        let of_tensor = |arg: &Input| match arg {
+            Input::Tensor(tensor) => Some(Device::new(DispatchTensor::from(tensor.clone()).device())),
+            Input::Number(_) => None,
+        };
+        let Some(device) = self.device.clone().or_else(|| args.iter().find_map(of_tensor)) else {
+            let message =
+                "no parameter is a tensor, so give the device by `Draws::new`, or call `sample_scalar`";
+            return Err(Error::new(ErrorKind::Argument, message));
+        };
+        Ok(key_on(&device, self.key))
+    }
+}
+
+/// The draws of a key's digits, in a shape. If they are to be `tracked`, the backward pass makes them again from the same key, and so saves nothing.
 pub(crate) fn sample(
     sampler: &'static Sampler,
     args: Vec<Input>,
-    request: Request,
+    (key, shape): (DispatchTensor, &[usize]),
     options: Options,
     tracked: bool,
 ) -> Result<BridgeTensor> {
@@ -38,13 +54,6 @@ pub(crate) fn sample(
         });
     }
     let named = || tensors.iter().map(|(index, tensor)| (sampler.args()[*index].name(), tensor));
-    let Some(device) =
-        request.device.or_else(|| tensors.first().map(|(_, tensor)| Device::new(tensor.device())))
-    else {
-        let message = "no parameter is a tensor, so give the device by `Draws::new`, or call `sample_scalar`";
-        return Err(within(Error::new(ErrorKind::Argument, message)));
-    };
-    let key = key_on(&device, request.key);
     let site = Site::of(named().chain([("the device of the draws", &key)])).map_err(within)?;
     let settings = site.settings();
     let float = float_type(named()).map_err(within)?.unwrap_or(settings.float_dtype.into());
@@ -56,8 +65,7 @@ pub(crate) fn sample(
     let inputs = [key].into_iter().chain(tensors.into_iter().map(|(_, tensor)| tensor));
     let inputs =
         inputs.map(|tensor| numeric(untracked(tensor), &site).map_err(within)).collect::<Result<Vec<_>>>()?;
-    let typed =
-        |options: Options| options.shape(&request.shape).float_type(float_type).count_type(count_type);
+    let typed = |options: Options| options.shape(shape).float_type(float_type).count_type(count_type);
     let job = Run { sampler, numbers, precision: float_type.computed_in(), options: typed(options) };
     let value = site.launch(&job, inputs.clone())?.remove(0);
     if sampler.is_discrete() {

@@ -76,12 +76,12 @@ fn shared_by_rows(matrices: BridgeTensor) -> BridgeTensor {
     reshape(matrices, shape)
 }
 
-fn shape_of(tensor: &BridgeTensor) -> Vec<usize> {
+pub(crate) fn shape_of(tensor: &BridgeTensor) -> Vec<usize> {
     DispatchTensor::from(tensor.clone()).shape().to_vec()
 }
 
 /// A quantized tensor is left as it is, for the call to refuse.
-pub(super) fn reshape(tensor: BridgeTensor, shape: Vec<usize>) -> BridgeTensor {
+pub(crate) fn reshape(tensor: BridgeTensor, shape: Vec<usize>) -> BridgeTensor {
     if tensor.is_float() {
         BridgeTensor::float(Dispatch::float_reshape(tensor.into(), shape.into()))
     } else if tensor.is_int() {

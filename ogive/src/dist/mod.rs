@@ -60,12 +60,14 @@ macro_rules! fits {
 }
 
 mod cdf;
+mod combinator;
 mod continuous;
 mod curvature;
 mod discrete;
 mod distribution;
 pub(crate) mod family;
 mod fitted;
+mod mixture;
 mod model;
 mod property;
 mod rows;
@@ -77,6 +79,8 @@ pub use continuous::*;
 pub use discrete::*;
 pub use distribution::Distribution;
 pub use family::Regression;
+pub use mixture::Mixture;
+pub use ogive_core::combinator::{Transformed, Truncated};
 pub use ogive_core::sample::Key;
 pub use property::Properties;
 pub use rows::*;

@@ -2,11 +2,13 @@
 
 use burn::tensor::kind::Basic;
 use burn::tensor::{Device, Float, Int, Tensor};
-use ogive_core::sample::{Continuous, Discrete, Key, Options, Sample};
+use ogive_core::op::Density;
+use ogive_core::sample::{Continuous, Discrete, Key, Options, Sample, Sampler};
 use ogive_core::{Error, ErrorKind, Result, View};
 use ogive_cpu::Cpu;
 
 use super::Distribution;
+use super::model::Model;
 use crate::OrPanic;
 use crate::argument::Input;
 use crate::call::{self, Offsets, Request, merge};
@@ -121,6 +123,29 @@ impl<F, const D: usize> Distribution<F, D> {
         self.draw(draws.into(), Options::default().checked(), true)
     }
 
+    /// The draws of [`rsample`](Self::rsample) and the log density at each, whose gradients follow the draw.
+    ///
+    /// That of a [transformed](Self::transformed) distribution comes from the draw before the bijections. So it is right
+    /// even where they round, as `tanh` does to 1.
+    #[track_caller]
+    pub fn rsample_with_log_prob<const N: usize>(&self, draws: impl Into<Draws<D>>) -> (Tensor<D>, Tensor<D>)
+    where
+        F: Density<N> + Sample<N, Outcome = Continuous>,
+    {
+        self.draw_with_log_prob(draws.into(), Options::default()).or_panic()
+    }
+
+    /// [`rsample_with_log_prob`](Self::rsample_with_log_prob), or the error.
+    pub fn try_rsample_with_log_prob<const N: usize>(
+        &self,
+        draws: impl Into<Draws<D>>,
+    ) -> Result<(Tensor<D>, Tensor<D>)>
+    where
+        F: Density<N> + Sample<N, Outcome = Continuous>,
+    {
+        self.draw_with_log_prob(draws.into(), Options::default().checked())
+    }
+
     fn draw<const N: usize, K: Basic>(
         &self,
         draws: Draws<D>,
@@ -130,17 +155,45 @@ impl<F, const D: usize> Distribution<F, D> {
     where
         F: Sample<N>,
     {
-        let (sampler, model) = (F::sampler(), &self.model);
-        let offset = merge::<Offsets>(&model.offsets, model.parameters.iter().chain(&model.offsets));
-        let offset = offset.map_err(|error| error.within(sampler.name()))?;
-        let mut args: Vec<_> = model.parameters.iter().cloned().chain(offset).collect();
+        self.model.draw([F::sampler()], draws, options, tracked).map(|[draws]| draws)
+    }
+
+    fn draw_with_log_prob<const N: usize>(
+        &self,
+        draws: Draws<D>,
+        options: Options,
+    ) -> Result<(Tensor<D>, Tensor<D>)>
+    where
+        F: Density<N> + Sample<N, Outcome = Continuous>,
+    {
+        let samplers = [F::sampler(), Sampler::log_density_of_draws::<F, N>()];
+        self.model.draw(samplers, draws, options, true).map(Into::into)
+    }
+}
+
+impl Model {
+    /// What each of the `samplers` makes of one key.
+    pub(super) fn draw<const D: usize, K: Basic, const S: usize>(
+        &self,
+        samplers: [&'static Sampler; S],
+        Draws(request): Draws<D>,
+        options: Options,
+        tracked: bool,
+    ) -> Result<[Tensor<D, K>; S]> {
+        let within = |error: Error| error.within(samplers[0].name());
+        let offset = merge::<Offsets>(&self.offsets, self.parameters.iter().chain(&self.offsets));
+        let mut args: Vec<_> = self.parameters.iter().cloned().chain(offset.map_err(within)?).collect();
         for (index, arg) in args.iter_mut().enumerate() {
             if let Input::Tensor(tensor) = arg {
-                let arranged = call::arranged_for_draws(model.op, index + 1, tensor.clone());
-                *tensor = arranged.map_err(|error| error.within(sampler.name()))?;
+                *tensor = call::arranged_for_draws(self.op, index + 1, tensor.clone()).map_err(within)?;
             }
         }
-        call::sample(sampler, args, draws.0, options, tracked).map(Tensor::from_bridge)
+        let key = request.digits(&args).map_err(within)?;
+        let run = |sampler| {
+            call::sample(sampler, args.clone(), (key.clone(), &request.shape), options.clone(), tracked)
+        };
+        let draws = samplers.into_iter().map(run).collect::<Result<Vec<_>>>()?;
+        Ok(std::array::from_fn(|index| Tensor::from_bridge(draws[index].clone())))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Ogive through Burn, on Flex and on GPUs. This is one binary, as linking Burn is slow.
 
 mod catalogue;
+mod combinators;
 #[path = "../../examples/common/mod.rs"]
 mod common;
 #[cfg(feature = "conformance")]

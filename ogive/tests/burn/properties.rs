@@ -2,7 +2,11 @@
 
 use ogive::ErrorKind;
 use ogive::burn::prelude::*;
-use ogive::dist::{Binomial, Cauchy, Dirichlet, Gamma, MultiNormalCholesky, Normal, Poisson, StudentT};
+use ogive::burn::tensor::activation::{log_softmax, softmax};
+use ogive::dist::{
+    Binomial, Categorical, Cauchy, Dirichlet, DirichletMultinomial, Gamma, MultiNormalCholesky, Multinomial,
+    MultinomialLogit, Normal, Poisson, StudentT,
+};
 use ogive::formula::{Arg, Cdf, Density, Domain, Family, Num, Quantile, Real, special::Tails};
 use ogive::special::{digamma, lgamma};
 
@@ -128,4 +132,49 @@ fn a_multivariate_normal_has_the_textbook_properties() {
     place.assert_close(&values(divergence.clone()), &[0.5 * (8.5 + 1.0 - 2.0) - 3_f64.ln()]);
     let slopes = values(l.grad(&divergence.backward()).unwrap());
     place.assert_close(&[slopes[0], slopes[2], slopes[3]], &[3.0, -0.75, 0.75 - 1.0 / 3.0]);
+}
+
+#[test]
+fn a_categorical_has_the_textbook_entropy_and_divergence() {
+    let leaves = [uniform(1, &[4, 3], -2.0, 2.0), uniform(2, &[1, 3], -2.0, 2.0)];
+    let both = |x: &[Tensor<2>]| {
+        let [own, other] = [&x[0], &x[1]].map(Categorical::<1>::from_logits);
+        Tensor::stack(vec![own.entropy(), own.kl_divergence(&other)], 1)
+    };
+    let textbook = |x: &[Tensor<2>]| {
+        let [own, other] = [0, 1].map(|index| log_softmax(x[index].clone(), 1));
+        let terms = [-own.clone(), own.clone() - other].map(|term| (own.clone().exp() * term).sum_dim(1));
+        Tensor::cat(terms.into(), 1)
+    };
+    assert_gradients(&both, &textbook, &leaves);
+
+    let of = |logits: [f64; 3]| Categorical::<1>::from_logits(Place::reference().tensor::<2>([logits]));
+    let (masked, flat) = (of([1.0, f64::NEG_INFINITY, 1.0]), of([0.0; 3]));
+    let found =
+        [masked.entropy(), masked.kl_divergence(&flat), flat.kl_divergence(&masked)].map(values).concat();
+    assert_close(&found, &[2_f64.ln(), 1.5_f64.ln(), f64::INFINITY], 1e-15, "a masked class");
+    let near = values(flat.kl_divergence(&of([1e-6, 0.0, -1e-6])))[0];
+    assert_close(&[near * 3e12], &[1.0], 1e-8, "nearly equal laws");
+    assert!(of([f64::NAN, 0.0, 0.0]).try_entropy().unwrap_err().is_domain());
+}
+
+#[test]
+fn the_multinomials_have_the_textbook_moments() {
+    let all = |x: &[Tensor<2>]| {
+        let (plain, logit) = (Multinomial::new(7, softmax(x[0].clone(), 1)), MultinomialLogit::new(7, &x[0]));
+        let spread = DirichletMultinomial::new(7, &x[0]);
+        let parts = [plain.mean(), plain.variance(), logit.variance(), spread.mean(), spread.variance()];
+        Tensor::cat(parts.into(), 1)
+    };
+    let textbook = |x: &[Tensor<2>]| {
+        let (total, variance) =
+            (x[0].clone().sum_dim(1), |p: &Tensor<2>| p.clone() * (-p.clone() + 1.0) * 7.0);
+        let (p, q) = (softmax(x[0].clone(), 1), x[0].clone() / total.clone());
+        let spread = variance(&q) * (total.clone() + 7.0) / (total + 1.0);
+        Tensor::cat(vec![p.clone() * 7.0, variance(&p), variance(&p), q * 7.0, spread], 1)
+    };
+    assert_gradients(&all, &textbook, &[uniform(1, &[2, 3], 0.5, 3.0)]);
+
+    let no_simplex = Multinomial::new(7, Place::reference().tensor::<2>([[0.5, 0.25]]));
+    assert!(values(no_simplex.mean())[0].is_nan() && no_simplex.try_mean().unwrap_err().is_domain());
 }

@@ -12,7 +12,7 @@ use ogive_core::special::{i0e, ndtr};
 #[derive(Clone, Copy)]
 pub(super) struct Law {
     /// For a point inside the support.
-    inner_cdf: fn(&[f64]) -> f64,
+    pub inner_cdf: fn(&[f64]) -> f64,
     pub support: fn(&[f64]) -> [f64; 2],
 }
 
@@ -32,7 +32,7 @@ fn numbers<const N: usize>(args: &[f64]) -> [Num<f64>; N] {
     std::array::from_fn(|index| Num(args[index]))
 }
 
-fn cdf<D: Cdf<N>, const N: usize>(args: [f64; N]) -> f64 {
+pub(super) fn cdf<D: Cdf<N>, const N: usize>(args: [f64; N]) -> f64 {
     D::tails(args.map(Num)).lower.0
 }
 
@@ -88,6 +88,8 @@ pub(super) fn shapes(family: &str) -> &'static [&'static [usize]] {
         "categorical_logit_glm" => &[&[1, 1], &[3], &[1, 3]],
         "categorical_logit" => &[&[3]],
         "multinomial" | "multinomial_logit" | "dirichlet_multinomial" => &[&[], &[3]],
+        "normal_mixture" => &[&[3], &[3], &[3]],
+        "poisson_mixture" => &[&[3], &[3]],
         _ => &[],
     }
 }
@@ -98,6 +100,7 @@ pub(super) fn outcome_shape(family: &str) -> &'static [usize] {
         "dirichlet" | "multinomial" | "multinomial_logit" | "dirichlet_multinomial" => &[3],
         "multi_normal_cholesky" => &[2],
         "lkj_corr_cholesky" => &[3, 3],
+        "normal_mixture" | "poisson_mixture" => &[1],
         _ => &[],
     }
 }
@@ -208,6 +211,7 @@ pub(super) fn cases(family: &str) -> (Law, &'static [&'static [f64]]) {
         "lkj_corr_cholesky" => {
             (Law { inner_cdf: |a| a[0].powf(2.0 * a[1]), support: |_| [0.0, 1.0] }, &[&[2.0], &[0.3]])
         }
-        _ => panic!("add cases for the sampler of {family}"),
+        _ => super::combinators::cases(family)
+            .unwrap_or_else(|| panic!("add cases for the sampler of {family}")),
     }
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod cases;
+mod combinators;
 mod kernels;
 mod laws;
 mod vectors;
@@ -29,6 +30,11 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
                 laws::check(c, name, dtype)
             }));
         }
+        for sampler in combinators::samplers().into_iter().take(if settings.quick { 1 } else { usize::MAX }) {
+            checks.push(Check::new(&format!("{}_rng", sampler.name()), "law", dtype, move |c, _| {
+                laws::check(c, sampler.name(), dtype)
+            }));
+        }
         checks.push(Check::new("gamma_rng", "same bits", dtype, move |c, _| calls::same_bits(c, dtype)));
         if !is_sample {
             checks.push(Check::new("sample", "domain", dtype, move |c, _| calls::domain(c.backend, dtype)));
@@ -46,7 +52,10 @@ pub(super) fn checks<M: Memory>(settings: Settings) -> Vec<Check<M>> {
 }
 
 fn sampler(name: &str) -> &'static Sampler {
-    catalogue::find_sampler(name).unwrap_or_else(|| panic!("the catalogue has no sampler {name}"))
+    let combined = || combinators::samplers().into_iter().find(|sampler| sampler.name() == name);
+    catalogue::find_sampler(name)
+        .or_else(combined)
+        .unwrap_or_else(|| panic!("the catalogue has no sampler {name}"))
 }
 
 /// Options that every backend can meet.

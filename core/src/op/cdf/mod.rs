@@ -3,10 +3,12 @@
 mod interval;
 mod product;
 mod quantile;
-mod support;
+pub(super) mod support;
 
+pub(super) use interval::ln_interval;
 pub(super) use product::product;
 pub(crate) use quantile::Level;
+pub(super) use quantile::{BISECTIONS, halfway, level_arg};
 
 use super::formula::{Formula, Weights, X, first};
 use super::{Arg, ArgRole, Body, Cdf, Domain, Kind, Op, Rule};
@@ -20,7 +22,7 @@ impl Op {
         struct Key;
         Self::once::<(D, [(); N], Key)>(Kind::Cdf, || {
             let value = |args: &[X]| {
-                let tails = support::tails::<D, N>(first(args));
+                let tails = support::tails::<D, N, _>(first(args));
                 args.get(N).map_or(tails.lower, |&weight| power(tails, weight))
             };
             let formula = formula::<D, N>("cdf", &[point::<D, N>("y")], value).with_weights(Weights::Power);
@@ -58,7 +60,7 @@ impl Op {
 }
 
 /// An argument at which the cdf is taken.
-fn point<D: Cdf<N>, const N: usize>(name: &'static str) -> Arg {
+pub(super) fn point<D: Cdf<N>, const N: usize>(name: &'static str) -> Arg {
     let domain = if D::ARGS[0].is_discrete() { Domain::FLOORED } else { Domain::NOT_NAN };
     Arg::data(name, domain).with_role(ArgRole::Outcome)
 }
@@ -83,7 +85,7 @@ fn formula<D: Cdf<N>, const N: usize>(
 }
 
 fn log_tail<D: Cdf<N>, const N: usize>(suffix: &str, pick: fn(Tails<Traced>) -> X) -> Formula {
-    formula::<D, N>(suffix, &[point::<D, N>("y")], move |args| pick(support::tails::<D, N>(first(args))))
+    formula::<D, N>(suffix, &[point::<D, N>("y")], move |args| pick(support::tails::<D, N, _>(first(args))))
 }
 
 /// The lower tail to the power `weight`.

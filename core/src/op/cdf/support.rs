@@ -1,19 +1,17 @@
 //! A family's tails, continued to the ends of its support and beyond.
 
 use crate::op::Cdf;
-use crate::op::formula::X;
-use crate::program::Traced;
-use crate::real::{branch, select};
+use crate::real::{Num, Real, branch, select};
 use crate::special::Tails;
 
 /// The arguments with `y` as the outcome.
-pub(super) fn at<const N: usize>(y: X, mut args: [X; N]) -> [X; N] {
+pub(in crate::op) fn at<T, const N: usize>(y: T, mut args: [T; N]) -> [T; N] {
     args[0] = y;
     args
 }
 
 /// The tails at any `y` but NaN. On an end of the support, their gradient is the limit from inside.
-pub(super) fn tails<D: Cdf<N>, const N: usize>(args: [X; N]) -> Tails<Traced> {
+pub(in crate::op) fn tails<D: Cdf<N>, const N: usize, R: Real>(args: [Num<R>; N]) -> Tails<R> {
     let discrete = D::ARGS[0].is_discrete();
     let y = if discrete { args[0].floor() } else { args[0] };
     let [low, high] = D::support(args);
@@ -36,7 +34,7 @@ pub(super) fn tails<D: Cdf<N>, const N: usize>(args: [X; N]) -> Tails<Traced> {
             return tails;
         }
         // A tail of one outcome is its mass, whose second derivatives do not cancel.
-        let or_mass = |is_alone, end, ln: X| branch(is_alone, || D::log_density(at(end, args)), || ln);
+        let or_mass = |is_alone, end, ln: Num<R>| branch(is_alone, || D::log_density(at(end, args)), || ln);
         let ln_lower = or_mass(y.eq(low), low, tails.ln_lower);
         let ln_upper = or_mass(high.is_finite() & high.count_sub(y).eq(1.0), high, tails.ln_upper);
         Tails { ln_lower, ln_upper, ..tails }

@@ -30,7 +30,7 @@ impl Op {
         match &self.body {
             Body::Pointwise(formula) => formula.has_curvature,
             Body::Glm(_) | Body::Rows(_) => true,
-            Body::Product(..) => false,
+            Body::Product(..) | Body::Mixture(_) => false,
         }
     }
 

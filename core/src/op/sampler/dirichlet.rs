@@ -20,7 +20,7 @@ impl Sampler {
                 |_| Vec::new(),
                 |[_, alpha], random| {
                     let support = [f64::NEG_INFINITY, f64::INFINITY].map(|end| alpha.lit(end));
-                    Draw::Real { value: random.gamma(alpha).ln(), support }
+                    Draw::Real { ln_density: None, value: random.gamma(alpha).ln(), support }
                 },
             );
             Self { name: "dirichlet", args: vec![ALPHA], body: Body::Dirichlet(ln_gammas) }

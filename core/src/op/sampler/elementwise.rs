@@ -19,7 +19,12 @@ const MAX_UNIFORMS: usize = 16;
 /// What a family's formula gives.
 #[expect(clippy::large_enum_variant, reason = "only tracing makes one")]
 pub(super) enum Draw {
-    Real { value: X, support: [X; 2] },
+    Real {
+        value: X,
+        support: [X; 2],
+        /// The log density at the value, if the way that it was made gives a better one than the rounded value does.
+        ln_density: Option<X>,
+    },
     Count(Count),
 }
 
@@ -28,7 +33,7 @@ type Method = Box<dyn Fn(&[X], &mut Random<'_>) -> Draw + Send + Sync>;
 pub(super) struct Elementwise {
     /// The checks of the parameters. Its first argument is the outcome, which has no part in them.
     formula: Formula,
-    draw: Method,
+    pub draw: Method,
     uniforms: usize,
     pub is_discrete: bool,
     /// A program takes the uniform numbers in place of the formula's first input.
@@ -140,7 +145,7 @@ impl Elementwise {
         let (parts, stored) = (1 + usize::from(self.is_discrete), wishes.draws.unwrap_or(variant.dtype));
         let results: Vec<_> = match (self.draw)(&args, &mut Random(uniforms.iter())) {
             Draw::Count(Count(parts)) => parts.into(),
-            Draw::Real { value, support } => {
+            Draw::Real { value, support, .. } => {
                 // A draw that has overflowed stays at the largest number, whatever the parameters do.
                 let overflows = value.abs().eq(f64::INFINITY);
                 let slope = |index| select(overflows, 0.0, finite(Num(value.0.derivative(index))));

@@ -2,9 +2,11 @@
 
 mod classes;
 mod counts;
+mod derived;
 mod dirichlet;
 mod elementwise;
 mod lkj;
+mod mixture;
 mod multi_normal;
 mod options;
 
@@ -38,6 +40,7 @@ enum Body {
     Categorical,
     Counts(counts::Classes),
     Lkj,
+    Mixture(mixture::Mixed),
 }
 
 impl Sampler {
@@ -52,7 +55,11 @@ impl Sampler {
         support: fn([X; N]) -> [X; 2],
         draw: fn([X; N], &mut Random<'_>) -> X,
     ) -> &'static Self {
-        Self::of::<D, N>(move |args, random| Draw::Real { value: draw(args, random), support: support(args) })
+        Self::of::<D, N>(move |args, random| Draw::Real {
+            value: draw(args, random),
+            support: support(args),
+            ln_density: None,
+        })
     }
 
     pub(crate) fn discrete<D: Density<N>, const N: usize>(
@@ -64,10 +71,14 @@ impl Sampler {
     fn of<D: Density<N>, const N: usize>(
         draw: impl Fn([X; N], &mut Random<'_>) -> Draw + Send + Sync + 'static,
     ) -> &'static Self {
-        Self::once::<(D, [(); N])>(|| {
-            let body = Body::Elementwise(Elementwise::new(D::NAME, D::ARGS, D::rules, draw));
-            Self { name: D::NAME, args: D::ARGS[1..].into(), body }
-        })
+        Self::once::<(D, [(); N])>(|| Self::elementwise::<D, N>(draw))
+    }
+
+    fn elementwise<D: Density<N>, const N: usize>(
+        draw: impl Fn([X; N], &mut Random<'_>) -> Draw + Send + Sync + 'static,
+    ) -> Self {
+        let body = Body::Elementwise(Elementwise::new(D::NAME, D::ARGS, D::rules, draw));
+        Self { name: D::NAME, args: D::ARGS[1..].into(), body }
     }
 
     fn once<Family: 'static>(build: impl FnOnce() -> Self) -> &'static Self {
@@ -91,6 +102,7 @@ impl Sampler {
             Body::Elementwise(draws) => draws.is_discrete,
             Body::Dirichlet(_) | Body::MultiNormal | Body::Lkj => false,
             Body::Ordered | Body::CategoricalGlm | Body::Categorical | Body::Counts(_) => true,
+            Body::Mixture(mixed) => mixed.component.is_discrete(),
         }
     }
 
@@ -105,7 +117,7 @@ impl Sampler {
         validate(&self.args, args, &super::Options::default().wanted(options.wanted))?;
         options.check(self.is_discrete())?;
         let shape_of = |index| required(args, index).shape();
-        let own = match self.body {
+        let own = match &self.body {
             Body::Elementwise(_) | Body::Dirichlet(_) => {
                 let named = given(args).map(|(index, arg)| (self.args[index].name(), arg.shape()));
                 broadcast_shapes(&named.collect::<Vec<_>>())?
@@ -120,6 +132,7 @@ impl Sampler {
                 broadcast_shapes(&[("n", &[shape_of(0), &[1]].concat()), (self.args[1].name(), shape_of(1))])?
             }
             Body::Lkj => [shape_of(0), &[1, 1]].concat().into(),
+            Body::Mixture(mixed) => mixed.shape(&self.args, args, options)?,
         };
         let shape = broadcast_shapes(&[("the parameters", &own), ("the draws", &options.shape)])?;
         match self.body {
@@ -179,6 +192,7 @@ impl Sampler {
             Body::Categorical => classes::categorical(&call),
             Body::Counts(classes) => counts::run(&call, *classes),
             Body::Lkj => lkj::run(&call),
+            Body::Mixture(mixed) => mixed.run(&call),
         });
         outputs.map_err(|error| error.within(self.name))
     }

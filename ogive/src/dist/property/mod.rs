@@ -1,5 +1,6 @@
 //! What a distribution knows of itself: its mean, variance, mode and entropy, and its divergence from another.
 
+mod classes;
 mod vector;
 
 use burn::tensor::Tensor;
@@ -11,8 +12,8 @@ use super::model::{Model, Sum};
 use crate::OrPanic;
 use crate::argument::Input;
 
-/// A family that can be asked for its properties: every [`Density`], the Dirichlet and the multivariate normal. This
-/// trait is sealed.
+/// A family that can be asked for its properties: every [`Density`], the Dirichlet, the multivariate normal, the
+/// categorical and the multinomials. This trait is sealed.
 pub trait Properties<const N: usize>: sealed::Sealed<N> {}
 
 impl<F: sealed::Sealed<N>, const N: usize> Properties<N> for F {}

@@ -31,7 +31,11 @@ impl Sealed<0> for MultiNormalCholesky {
     }
 }
 
-fn dirichlet<const D: usize>(property: Property, parameters: &[Input], checked: bool) -> Result<Tensor<D>> {
+pub(super) fn dirichlet<const D: usize>(
+    property: Property,
+    parameters: &[Input],
+    checked: bool,
+) -> Result<Tensor<D>> {
     if !matches!(parameters[0], Input::Tensor(_)) {
         return Err(Error::new(ErrorKind::Argument, "alpha must be a tensor, to give the length of a row"));
     }
@@ -112,6 +116,6 @@ fn multi_normal<const D: usize>(
     Ok(value + zeros)
 }
 
-fn not_stated(property: Property) -> Error {
+pub(super) fn not_stated(property: Property) -> Error {
     Error::new(ErrorKind::Argument, format_args!("it does not state its {}", property.name()))
 }

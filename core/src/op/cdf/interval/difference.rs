@@ -31,7 +31,7 @@ impl End {
             // The state is four numbers for each end, then a counter.
             let round = |state: [X; 9]| {
                 let y = select(state[8].eq(0.0), ends[0], ends[1]).with_gradient_of(|| shift);
-                let tails = support::tails::<D, N>(support::at(y, args));
+                let tails = support::tails::<D, N, _>(support::at(y, args));
                 let new = [tails.lower, tails.upper, tails.ln_lower, tails.ln_upper, state[8] + 1.0];
                 from_fn(|i| if i < 4 { state[i + 4] } else { new[i - 4] })
             };

@@ -30,6 +30,7 @@
 //! A quadrature can miss a feature of a density that it knows nothing about. So it is used only where it agrees
 //! with the difference, to within the error bound of that.
 
+mod any_real;
 mod counts;
 mod difference;
 mod end_slopes;
@@ -37,6 +38,8 @@ mod hazard;
 mod panels;
 mod substitution;
 mod sum;
+
+pub(in crate::op) use any_real::ln_interval;
 
 use super::support::at;
 use crate::op::Cdf;

@@ -2,6 +2,8 @@
 
 mod search;
 
+pub(in crate::op) use search::{BISECTIONS, halfway};
+
 use super::{formula, support};
 use crate::op::formula::{Weights, X, first};
 use crate::op::{Arg, ArgRole, Cdf, Domain, InverseCdf, Kind, Op, Quantile};
@@ -42,9 +44,14 @@ impl Op {
 
 fn quantile_op<D: Quantile<N>, const N: usize>(suffix: &str, is_upper: bool, is_log: bool) -> Op {
     let value = move |args: &[X]| on_whole_range::<D, N>(first(args), Level::new(args[0], is_upper, is_log));
-    let given = if is_log { Arg::data("ln_p", Domain::NON_POSITIVE) } else { Arg::data("p", Domain::UNIT) };
-    let formula = formula::<D, N>(suffix, &[given.with_role(ArgRole::Probability)], value);
+    let formula = formula::<D, N>(suffix, &[level_arg(is_log)], value);
     Op::pointwise(Kind::InverseCdf, formula.with_weights(Weights::None).without_curvature())
+}
+
+/// The argument that gives a level.
+pub(in crate::op) fn level_arg(is_log: bool) -> Arg {
+    let given = if is_log { Arg::data("ln_p", Domain::NON_POSITIVE) } else { Arg::data("p", Domain::UNIT) };
+    given.with_role(ArgRole::Probability)
 }
 
 /// The quantile, which is an end of the support where a tail is empty.
@@ -81,7 +88,7 @@ pub struct Level {
 }
 
 impl Level {
-    fn new(given: X, is_upper: bool, is_log: bool) -> Self {
+    pub(in crate::op) fn new(given: X, is_upper: bool, is_log: bool) -> Self {
         let tails = if is_log {
             Tails::new([given.exp(), -given.exp_m1()], [given, log1m_exp(given)])
         } else {
@@ -90,20 +97,41 @@ impl Level {
         Self { tails: if is_upper { tails.swapped() } else { tails }, given, is_upper, is_log }
     }
 
+    /// The level with these tails, of which the smaller may have underflowed.
+    pub(in crate::op) fn of_tails(tails: Tails<Traced>) -> Self {
+        Self { tails, given: tails.ln_lower, is_upper: false, is_log: true }
+    }
+
     /// The tails with the smaller as the lower one, and whether that exchanged them.
-    fn smaller(self) -> (Tails<Traced>, Mask<Traced>) {
+    pub(in crate::op) fn smaller(self) -> (Tails<Traced>, Mask<Traced>) {
         let is_upper = self.tails.upper.lt(self.tails.lower);
         (self.tails.swapped_where(is_upper), is_upper)
     }
 
+    /// By what share the smaller tail may be off, if the level is a rounded cdf that came from logarithms.
+    pub(in crate::op) fn rounding(self) -> X {
+        let (smaller, epsilon) = (self.smaller().0, self.given.epsilon());
+        let is_larger = self.given.gt(0.5);
+        (8.0 * epsilon) * (1.0 - smaller.ln_lower) + select(is_larger, 0.25 * epsilon / smaller.lower, 0.0)
+    }
+
     /// The quantile of `D`, from its tails alone.
     pub(crate) fn search<D: Cdf<N>, const N: usize>(self, args: [X; N]) -> X {
+        self.search_near::<D, N>(args, [D::mean(args), D::variance(args)])
+    }
+
+    /// The same, from the start that this mean and variance give.
+    pub(in crate::op) fn search_near<D: Cdf<N>, const N: usize>(
+        self,
+        args: [X; N],
+        [mean, variance]: [Option<X>; 2],
+    ) -> X {
         let law = search::Law {
             args: &args,
             support: D::support(args),
-            mean: D::mean(args),
-            variance: D::variance(args),
-            tails: |args| support::tails::<D, N>(first(args)),
+            mean,
+            variance,
+            tails: |args| support::tails::<D, N, _>(first(args)),
         };
         if D::ARGS[0].is_discrete() { law.count_at(self) } else { law.real_at(self) }
     }

@@ -8,7 +8,7 @@ use crate::real::{Num, branch, repeat_while, select};
 use crate::special::{Tails, ndtri};
 
 /// The steps of [`halfway`] that bring any two numbers together: one for the sign, 11 for the exponent, and the digits.
-const BISECTIONS: u32 = 72;
+pub(in crate::op) const BISECTIONS: u32 = 72;
 /// After this many steps of Newton's method, every other step is a bisection.
 const NEWTON_STEPS: u32 = 16;
 /// After this many strides, a search for a count only bisects.
@@ -139,7 +139,7 @@ impl Law<'_> {
 }
 
 /// A number that has about as many of the type's numbers on each side, up to `a` and `b`. Sizes count as at least `least`.
-fn halfway(a: X, b: X, least: f64) -> X {
+pub(in crate::op) fn halfway(a: X, b: X, least: f64) -> X {
     let (a, b) = (finite(a), finite(b));
     let (near, far, mean) = (a.abs().min(b.abs()).max(least), a.abs().max(b.abs()), 0.5 * a + 0.5 * b);
     let geometric = (near.sqrt() * far.sqrt()).copysign(mean);
