@@ -5,7 +5,7 @@ use ogive_core::ir::Var;
 use super::Machine;
 use super::bytecode::{Loop, Part, Region};
 use super::registers::{Frame, Out, Place, SLACK};
-use super::simd_loops::Selection;
+use super::simd_loops::{Few, Selection};
 
 /// The cost of packing or unpacking one variable, in the units of [`Region::cost`].
 const PACKING: f32 = 4.0;
@@ -94,9 +94,9 @@ impl Machine {
                 self.region_into(arm, len, out);
                 continue;
             }
-            let (top, saved) = (self.top, self.saved.len());
+            let (top, saved, mut few) = (self.top, self.saved.len(), Few::new());
             if packed {
-                self.pack(arm.free.iter().copied(), selection, count);
+                self.pack(arm.free.iter().copied(), selection, count, &mut few);
             }
             self.region_on_stack(arm, if packed { count } else { len });
             self.moves.clear();
@@ -108,7 +108,7 @@ impl Machine {
                     self.loops.blend(&mut self.file, selection, from, to);
                 }
             }
-            self.loops.unpack(&mut self.file, selection, &self.moves);
+            self.loops.unpack(&mut self.file, selection, &few, &self.moves);
             self.restore(arm.free.iter().copied(), saved);
             self.top = top;
         }
@@ -132,13 +132,14 @@ impl Machine {
             }
             if 3 * self.groups(active) <= 2 * groups {
                 let (saved, carried) = (self.saved.len(), state().chain(repeat.free.iter().copied()));
-                self.pack(carried.clone(), selection, active);
+                let mut few = Few::new();
+                self.pack(carried.clone(), selection, active, &mut few);
                 self.repeat(repeat, active, rounds - round);
                 let kept = state().enumerate().filter(|&(index, _)| repeat.kept[index]);
                 self.moves.clear();
                 self.moves
                     .extend(kept.map(|(index, var)| [self.places[var as usize], self.saved[saved + index]]));
-                self.loops.unpack(&mut self.file, selection, &self.moves);
+                self.loops.unpack(&mut self.file, selection, &few, &self.moves);
                 self.restore(carried, saved);
                 break;
             }
@@ -159,7 +160,7 @@ impl Machine {
     }
 
     /// Makes each variable stand for a copy of its `count` selected elements, and saves its place.
-    fn pack(&mut self, vars: impl Iterator<Item = Var>, selection: Selection, count: usize) {
+    fn pack(&mut self, vars: impl Iterator<Item = Var>, selection: Selection, count: usize, few: &mut Few) {
         self.moves.clear();
         for var in vars {
             let from = self.place(var);
@@ -169,7 +170,8 @@ impl Machine {
                 self.moves.push([from, self.place(var)]);
             }
         }
-        self.loops.pack(&mut self.file, selection, &self.moves);
+        self.loops.list(&self.file, selection, count, few);
+        self.loops.pack(&mut self.file, selection, few, &self.moves);
     }
 
     /// Puts back the places that were saved since there were `saved` of them.

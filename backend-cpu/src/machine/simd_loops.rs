@@ -1,10 +1,11 @@
 //! The SIMD loops that interpret primitives and that move elements, compiled once for each instruction set.
 
-use std::{marker::PhantomData, sync::Arc};
+use std::{cell::Cell, marker::PhantomData, sync::Arc};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Simd, SimdBase, SimdMask};
 use ogive_core::{Real, ir::Primitive};
+use smallvec::SmallVec;
 
 use super::bytecode::Instruction;
 use super::registers::{Frame, Group, Place};
@@ -19,6 +20,9 @@ pub(super) struct Selection {
     pub groups: usize,
 }
 
+/// The positions of the selected elements, where they are so few that it is faster to move them one by one. Else empty.
+pub(super) type Few = SmallVec<[u16; 256]>;
+
 pub(super) trait SimdLoops: Send + Sync {
     fn run(&self, instructions: &[Instruction], file: &mut [Group], places: &mut [Place], frame: Frame);
     fn copy(&self, file: &mut [Group], from: Place, to: Place, groups: usize);
@@ -26,10 +30,12 @@ pub(super) trait SimdLoops: Send + Sync {
     fn count(&self, file: &[Group], mask: Place, len: usize) -> usize;
     /// Copies the selected elements.
     fn blend(&self, file: &mut [Group], selection: Selection, from: Place, to: Place);
+    /// Lists the first `count` selected elements in the empty `few`, if they are few.
+    fn list(&self, file: &[Group], selection: Selection, count: usize, few: &mut Few);
     /// Moves the selected elements together, for each source and target.
-    fn pack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]);
+    fn pack(&self, file: &mut [Group], selection: Selection, few: &[u16], moves: &[[Place; 2]]);
     /// Spreads consecutive elements over the selected ones.
-    fn unpack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]);
+    fn unpack(&self, file: &mut [Group], selection: Selection, few: &[u16], moves: &[[Place; 2]]);
 }
 
 pub(super) fn of<F: Scalar>(instruction_set: InstructionSet) -> Arc<dyn SimdLoops> {
@@ -98,6 +104,18 @@ impl<S: Simd, F: Scalar, const N: usize> Loops<S, F, N> {
             *mask ^= SimdMask::splat(self.0, !selection.sense);
         }
         masks
+    }
+
+    /// A bit for each element of a group, which is set where `mask` holds.
+    #[inline(always)]
+    fn bits(self, file: &[Group], mask: Place, group: usize) -> u64 {
+        let mut bits = 0;
+        for part in 0..Self::PARTS {
+            for (index, mask) in self.load(file, mask, group, part).to_mask().into_iter().enumerate() {
+                bits |= mask.to_bitmask() << ((part * N + index) * Self::WIDTH);
+            }
+        }
+        bits
     }
 
     /// For some vectors' masks, where each one's selected elements start when packed, and where the last ones end.
@@ -191,15 +209,8 @@ impl<S: Simd, F: Scalar, const N: usize> SimdLoops for Loops<S, F, N> {
         vectorized!(self, {
             let mut count = 0;
             for group in 0..len.div_ceil(Self::LANES) {
-                let mut bits = 0;
-                for part in 0..Self::PARTS {
-                    for (index, mask) in self.load(file, mask, group, part).to_mask().into_iter().enumerate()
-                    {
-                        bits |= mask.to_bitmask() << ((part * N + index) * Self::WIDTH);
-                    }
-                }
                 let inside = (len - group * Self::LANES).min(Self::LANES);
-                count += (bits & ((1 << inside) - 1)).count_ones() as usize;
+                count += (self.bits(file, mask, group) & ((1 << inside) - 1)).count_ones() as usize;
             }
             count
         })
@@ -213,7 +224,49 @@ impl<S: Simd, F: Scalar, const N: usize> SimdLoops for Loops<S, F, N> {
         );
     }
 
-    fn pack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]) {
+    fn list(
+        &self,
+        file: &[Group],
+        Selection { mask, sense, groups }: Selection,
+        count: usize,
+        few: &mut Few,
+    ) {
+        // That is, at most one for each vector.
+        if count > few.inline_size() || count * Self::WIDTH > groups * Self::LANES {
+            return;
+        }
+        few.resize(count, 0);
+        let (mut slots, per_word) = (few.iter_mut(), 64 / Self::LANES);
+        vectorized!(
+            self,
+            for word in 0..groups.div_ceil(per_word) {
+                let (mut bits, first) = (0, word * per_word);
+                for group in first..groups.min(first + per_word) {
+                    bits |= self.bits(file, mask, group) << ((group - first) * Self::LANES);
+                }
+                bits = if sense { bits } else { !bits };
+                while bits != 0
+                    && let Some(slot) = slots.next()
+                {
+                    *slot = (64 * word) as u16 + bits.trailing_zeros() as u16;
+                    bits &= bits - 1;
+                }
+            }
+        );
+    }
+
+    fn pack(&self, file: &mut [Group], selection: Selection, few: &[u16], moves: &[[Place; 2]]) {
+        if let [first, ..] = *few {
+            for &[from, to] in moves {
+                // The target was pushed last, so it lies above its source.
+                let (below, above) = cast_slice_mut::<_, F>(file).split_at_mut(to.start() * Self::LANES);
+                let source = &below[from.start() * Self::LANES..];
+                // Stale numbers in the idle lanes could send a kernel to its slow path.
+                above[few.len()..][..Self::LANES].fill(source[usize::from(first)]);
+                above.iter_mut().zip(few).for_each(|(to, &position)| *to = source[usize::from(position)]);
+            }
+            return;
+        }
         let mut next = 0;
         vectorized!(
             self,
@@ -237,7 +290,17 @@ impl<S: Simd, F: Scalar, const N: usize> SimdLoops for Loops<S, F, N> {
         );
     }
 
-    fn unpack(&self, file: &mut [Group], selection: Selection, moves: &[[Place; 2]]) {
+    fn unpack(&self, file: &mut [Group], selection: Selection, few: &[u16], moves: &[[Place; 2]]) {
+        if !few.is_empty() {
+            let file = Cell::from_mut(cast_slice_mut::<_, F>(file)).as_slice_of_cells();
+            for &[from, to] in moves {
+                let [packed, target] = [from, to].map(|place| &file[place.start() * Self::LANES..]);
+                few.iter()
+                    .zip(packed)
+                    .for_each(|(&position, from)| target[usize::from(position)].set(from.get()));
+            }
+            return;
+        }
         let (mut next, groups) = (0, if moves.is_empty() { 0 } else { selection.groups });
         vectorized!(
             self,
