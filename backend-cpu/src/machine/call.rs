@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::registers::Group;
 use super::{Machine, jit};
 use crate::lanes::Scalar;
+use crate::simd::fetch;
 
 /// Memory that the next block will need. A block's arrays are moved in a burst and then computed on, which leaves
 /// the hardware's own prefetcher idle just when it could work.
@@ -24,6 +25,15 @@ impl Upcoming {
 
     pub(super) fn clear(&mut self) {
         self.0.clear();
+    }
+
+    /// Starts to fetch the next `bytes` of each stretch.
+    #[inline]
+    pub fn fetch(&mut self, bytes: usize) {
+        for range in &mut self.0 {
+            range.start =
+                fetch(std::ptr::without_provenance::<u8>(range.start), bytes.min(range.len())).addr();
+        }
     }
 
     /// Where to fetch the next `groups` from.

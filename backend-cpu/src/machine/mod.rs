@@ -21,8 +21,7 @@ use bytemuck::Zeroable;
 use ogive_core::ir::Var;
 
 use bytecode::{Bytecode, Constant};
-pub(crate) use call::InPlace;
-use call::Upcoming;
+pub(crate) use call::{InPlace, Upcoming};
 pub(crate) use jit::describe;
 pub(crate) use registers::block_len;
 use registers::{GROUPS, Group, Place, SLACK};

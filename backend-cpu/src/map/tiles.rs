@@ -9,7 +9,7 @@ use ogive_core::{Array, Dims, Element, Layout, Typed, View, with_element};
 use crate::Cpu;
 use crate::access::{BoxedOutput, Boxes, Buffers, Region, Source, Walk};
 use crate::lanes::Scalar;
-use crate::machine::{Evaluator, block_len};
+use crate::machine::{Evaluator, Upcoming, block_len};
 use crate::sample::Generator;
 use crate::sum::Sum;
 
@@ -69,7 +69,11 @@ pub(super) fn run<F: Scalar>(
         for start in (0..len).step_by(block_len::<F>()) {
             let block = start..len.min(start + block_len::<F>());
             let streams = places.as_ref().map_or(0, |(generator, places)| {
-                generate(generator, places, block.clone(), evaluator);
+                let mut upcoming = Upcoming::default();
+                let reads = sources.iter().map(|source| source.upcoming(start, block.len()));
+                let writes = targets.iter().map(|(_, target)| target.upcoming(start, block.len()));
+                reads.chain(writes).for_each(|(address, bytes)| upcoming.add(address, bytes));
+                generate(generator, places, block.clone(), evaluator, &mut upcoming);
                 generator.streams
             });
             evaluator.run_block(block.clone(), (streams..).zip(&sources), &mut targets, buffers);
@@ -91,6 +95,7 @@ fn generate<F: Scalar>(
     places: &Layout,
     block: Range<usize>,
     evaluator: &mut Evaluator<F>,
+    upcoming: &mut Upcoming,
 ) {
     let walk = Walk::new(places);
     walk.runs(block, |offset, piece| {
@@ -100,7 +105,7 @@ fn generate<F: Scalar>(
             for (index, numbers) in
                 evaluator.machine.input::<F>(stream)[piece.clone()].chunks_mut(len).enumerate()
             {
-                generator.fill(stream, places.offset() + offset + index * step, numbers);
+                generator.fill(stream, places.offset() + offset + index * step, numbers, upcoming);
             }
         }
     });

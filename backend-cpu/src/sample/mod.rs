@@ -9,6 +9,7 @@ use ogive_core::{Array, DType, Element, Typed, View};
 
 use crate::access::{Buffers, Output};
 use crate::lanes::Scalar;
+use crate::machine::Upcoming;
 use crate::simd::with_simd;
 use crate::{Cpu, InstructionSet};
 pub(crate) use generator::Generator;
@@ -21,7 +22,9 @@ const BLOCK: usize = 512;
 pub(crate) fn random<F: Scalar>(cpu: &Cpu, key: &View<'_>, uniforms: &mut Array) {
     let (generator, len) =
         (Generator::new(key, uniforms.shape()[0], cpu.instruction_set), uniforms.shape()[1]);
-    fill(cpu, uniforms, len, |stream, start, block| generator.fill::<F>(stream, start, block));
+    fill(cpu, uniforms, len, |stream, start, block| {
+        generator.fill::<F>(stream, start, block, &mut Upcoming::default())
+    });
 }
 
 pub(crate) fn join_counts<F: Scalar>(cpu: &Cpu, parts: [&View<'_>; 2], counts: &mut Array) {
