@@ -1,13 +1,10 @@
 //! Gamma variables, and the beta variables that are made from them.
 
-use std::f64::consts::TAU;
-
+use super::gamma_slope::ln_slope;
+use super::normal;
 use super::random::{Random, X, first_accepted};
 use crate::density::continuous::shared::finite;
-use crate::program::derivative_of;
 use crate::real::select;
-use crate::special::saddle::Deviance;
-use crate::special::{GammaLaw, Stirling, ndtri};
 
 /// A gamma variable with rate 1, as `base e^exponent`. For a small shape, that product often underflows.
 #[derive(Clone, Copy)]
@@ -26,10 +23,10 @@ impl Random<'_> {
     pub(crate) fn gamma(&mut self, shape: X) -> GammaVariable {
         let own = shape.detach().max(shape.min_positive());
         let raised = select(own.lt(1.0), own + 1.0, own);
-        let d = raised - 1.0 / 3.0;
-        let c = (1.0 / 3.0) / d.sqrt();
-        let [base, margin] = first_accepted([self.uniform(), self.uniform()], [], |[u, v], []| {
-            let z = u.symmetric(ndtri);
+        let pair = [self.uniform(), self.uniform()];
+        let [base, margin] = first_accepted(pair, [raised - 1.0 / 3.0], |[u, v], [d]| {
+            let c = (1.0 / 3.0) / d.sqrt();
+            let z = u.symmetric(normal::quantile);
             let is_inside = (c * z).gt(-1.0);
             let w = select(is_inside, c * z, 0.0);
             let root = 1.0 + w;
@@ -105,13 +102,4 @@ impl GammaVariable {
 /// The nearest positive normal number, whose product with 0 or infinity is not NaN.
 fn in_range(x: X) -> X {
     x.max(x.min_positive()).min(x.max_finite())
-}
-
-/// The slope of `ln(x)` in a shape of at least 1, at a fixed cdf `P`: `-(dP / da) / (x density)`.
-///
-/// See Figurnov and others, "Implicit reparameterization gradients" (2018).
-fn ln_slope(shape: X, x: X) -> X {
-    let [_, slope] = derivative_of(shape, |shape| GammaLaw::new(shape).tails(x).lower);
-    let depth = Deviance::new(shape, x).value + Stirling::remainder_from_one(shape);
-    -slope * depth.exp() * (TAU / shape).sqrt()
 }

@@ -2,11 +2,14 @@
 //!
 //! A backend only makes uniform numbers. Each family's draw is a formula of those, which runs through the map pattern.
 
+mod coefficients;
 mod count;
 mod gamma;
+mod gamma_slope;
 #[doc(hidden)]
 pub mod generator;
 mod key;
+mod normal;
 mod random;
 mod von_mises;
 

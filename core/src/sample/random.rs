@@ -2,9 +2,9 @@
 
 use std::array::from_fn;
 
+use super::normal;
 use crate::program::Traced;
-use crate::real::{Mask, Num, repeat_while, select};
-use crate::special::ndtri;
+use crate::real::{Mask, Num, Real, branch, repeat_while, select};
 
 /// A number in the formula of a draw.
 pub type X = Num<Traced>;
@@ -24,8 +24,9 @@ impl Random<'_> {
         Uniform(*self.0.next().expect("a draw takes only a few uniform numbers"))
     }
 
+    /// With mean 0 and variance 1. It is never 0.
     pub(crate) fn normal(&mut self) -> X {
-        self.uniform().symmetric(ndtri)
+        self.uniform().symmetric(normal::quantile)
     }
 
     /// With mean 1.
@@ -72,16 +73,21 @@ pub(super) fn first_accepted<const C: usize, const N: usize>(
     carried: [X; C],
     attempt: impl Fn([Uniform; 2], [X; C]) -> (Mask<Traced>, [X; N]),
 ) -> [X; N] {
-    // The number of the attempt if it failed and else 0, its uniform numbers, what is carried, and its values.
-    let state = |pair: [Uniform; 2], number: X, carried: [X; C]| {
+    // The number of the last attempt if it failed and else 0, its uniform numbers, what is carried, and its values.
+    let retry = |last: Vec<X>| {
+        let (pair, carried) = (scrambled([last[1], last[2]], last[0]), from_fn(|index| last[3 + index]));
         let (accepted, values) = attempt(pair, carried);
-        [&[select(accepted, 0.0, number), pair[0].0, pair[1].0], &carried[..], &values].concat()
+        [&[select(accepted, 0.0, last[0] + 1.0), pair[0].0, pair[1].0], &carried[..], &values].concat()
     };
-    let retry =
-        |last: Vec<X>| state(scrambled([last[1], last[2]], last[0]), last[0] + 1.0, from_fn(|i| last[3 + i]));
-    let start = state(first, first[0].0.lit(1.0), carried);
-    let last = repeat_while(MAX_ATTEMPTS, start, |last| last[0].gt(0.0), retry);
-    from_fn(|index| last[3 + C + index])
+    let retries = || {
+        let one = first[0].0.lit(1.0);
+        let start = [&[one, first[0].0, first[1].0], &carried[..], &[one; N]].concat();
+        let last = repeat_while(MAX_ATTEMPTS, start, |last| last[0].gt(0.0), retry);
+        from_fn(|index| last[3 + C + index])
+    };
+    // Behind a branch, the loop's state is set up only for the draws that need it.
+    let (accepted, values) = attempt(first, carried);
+    branch(accepted, || values, retries)
 }
 
 /// The uniform numbers that follow those of the failed attempt with this `number`.
@@ -91,14 +97,45 @@ pub(super) fn first_accepted<const C: usize, const N: usize>(
 fn scrambled([a, b]: [X; 2], number: X) -> [Uniform; 2] {
     const GOLDEN: f64 = 0.618_033_988_749_894_9;
     const SHIFTS: [f64; 4] = [1.537, 1.619, 1.733, 1.871];
-    let (epsilon, wrap) = (a.epsilon(), |x: X| x - x.round());
-    let [a, b] = SHIFTS.into_iter().fold([a + wrap(number * GOLDEN), b], |[a, b], shift| {
-        let [square, error] = ((b + shift) * (0.125 / epsilon)).exact_product(b + shift);
-        [b, wrap(a + (wrap(square) + error))]
-    });
-    // Each fills in the other's last digits, which a tail near 0 has room for.
-    [[a, b], [b, a]].map(|[own, other]| {
-        let filled = other.mul_add(epsilon, own);
-        Uniform(filled.abs().max(epsilon * epsilon).min(0.5).copysign(filled))
-    })
+    let round = |[a, b]: [X; 2], shift| [b, wrap(a + middle_digits(b + shift))];
+    let [a, b] = SHIFTS.into_iter().fold([a + wrap(number * GOLDEN), b], round);
+    [filled(a, b), filled(b, a)].map(Uniform)
+}
+
+/// `own` with the further digits that a tail near 0 has room for.
+///
+/// They come from a hash of `other`. Were they `other` itself, the farthest proposals would meet only the easiest tests.
+fn filled<R: Real>(own: Num<R>, other: Num<R>) -> Num<R> {
+    let epsilon = own.epsilon();
+    let filled = wrap(middle_digits(other + 1.511)).mul_add(epsilon, own);
+    filled.abs().max(epsilon * epsilon).min(0.5).copysign(filled)
+}
+
+/// The digits of `x^2` from about `8 epsilon` down, moved behind the point, for `x` from 1 to 3.
+fn middle_digits<R: Real>(x: Num<R>) -> Num<R> {
+    let [square, error] = (x * (0.125 / x.epsilon())).exact_product(x);
+    wrap(square) + error
+}
+
+/// `x` modulo 1, from -1/2 to 1/2.
+fn wrap<R: Real>(x: Num<R>) -> Num<R> {
+    x - x.round()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_farthest_tails_of_a_retry_say_nothing_of_its_other_number() {
+        const COUNT: u32 = 100_000;
+        let mut cells = [[0.0_f64; 4]; 4];
+        for step in 0..COUNT {
+            let other = (step as f32 + 0.5) / COUNT as f32 - 0.5;
+            let tail = filled(Num(0.0), Num(other)).0 / f32::EPSILON;
+            let [row, column] = [tail, other].map(|x| ((8.0 * x.abs()) as usize).min(3));
+            cells[row][column] += 16.0 / f64::from(COUNT);
+        }
+        assert!(cells.as_flattened().iter().all(|share| (share - 1.0).abs() < 0.06), "{cells:?}");
+    }
 }

@@ -62,7 +62,7 @@ pub use zeta::{Polygamma, Zeta, polygamma, zeta};
 
 pub(crate) use bessel::bessel_ratio_deficit;
 pub(crate) use betainc::{BetaLaw, ln_rising_power, shares};
-pub(crate) use erf::{ndtri_near_half, normal_tails};
+pub(crate) use erf::{SQRT_TAU, ndtri_near_half, ndtri_of_tail, normal_tails};
 pub(crate) use gamma::{
     Stirling, digamma_difference, digamma_excess_difference, ln_rising, trigamma_difference,
     trigamma_excess_difference,

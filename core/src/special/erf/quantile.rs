@@ -18,16 +18,18 @@ const TAIL_END: f64 = 39.0;
 pub fn ndtri<R: Real>(p: Num<R>) -> Num<R> {
     let (q, smaller) = (p - 0.5, p.min(1.0 - p));
     // Each fit is only a correction to a leading term, which damps its rounding errors.
-    let tail = || {
-        let r = (-2.0 * smaller.ln()).sqrt();
-        (r - NDTRI_TAIL.at(r.min(TAIL_END) - TAIL_START)).copysign(q)
-    };
-    let z = branch(q.abs().le(CENTRE), || ndtri_near_half(q), tail);
+    let z = branch(q.abs().le(CENTRE), || ndtri_near_half(q), || ndtri_of_tail(smaller).copysign(q));
     // By Mills' ratio, as exp(z^2 / 2) would magnify the error of z.
     z.with_partials([p], || {
         let slope = 0.5 * SQRT_TAU / divisor(z.abs().min(TAIL_END)) / smaller.abs();
         [slope.with_curvature([p], || [z * slope * slope])]
     })
+}
+
+/// The value of `ndtri(1 - tail)`, for `tail <= 1/2 - CENTRE`.
+pub(crate) fn ndtri_of_tail<R: Real>(tail: Num<R>) -> Num<R> {
+    let r = (-2.0 * tail.ln()).sqrt();
+    r - NDTRI_TAIL.at(r.min(TAIL_END) - TAIL_START)
 }
 
 /// The value of `ndtri(1/2 + q)`, for `|q| <= CENTRE`.
