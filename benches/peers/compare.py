@@ -1,4 +1,4 @@
-"""Times `ogive eval` beside SciPy and NumPy, JAX, PyTorch and Stan Math on the CPU, and checks that they agree."""
+"""Times `ogive` beside SciPy and NumPy, JAX, PyTorch and Stan Math on the CPU, and checks that they agree."""
 
 import argparse
 import json
@@ -36,10 +36,11 @@ def time_peer(call: Callable[[], Any]) -> tuple[Any, float]:
 def time_ogive(binary: Path, work: Workload, arrays: Arrays, repeat: int) -> tuple[Any, float]:
     flags = ["--wrt", ",".join(parameters(arrays))] if work.is_likelihood else []
     flags += [] if work.axis is None else [f"--axes={work.axis}"]
+    command = ["sample", work.family, "--seed=1"] if work.family else ["eval", work.op]
     with tempfile.TemporaryDirectory() as folder:
         given, results = f"{folder}/given.npz", f"{folder}/results.npz"
         np.savez(given, **arrays)
-        output = subprocess.check_output([binary, "eval", work.op, given, "-o", results, f"--repeat={repeat}", *flags])
+        output = subprocess.check_output([binary, *command, given, "-o", results, f"--repeat={repeat}", *flags])
         return np.load(results)["value"], json.loads(output)["median_s"]
 
 
@@ -52,7 +53,9 @@ def measure(args: argparse.Namespace, work: Workload) -> Times:
     ours, seconds = time_ogive(args.ogive, work, arrays, max(9, int(SECONDS / fastest)))
     if work.op == "argsort":
         ours, theirs = arrays["x"][ours], arrays["x"][theirs]
-    np.testing.assert_allclose(ours, theirs, rtol=5e-3, atol=5e-3, err_msg=work.op)
+    if work.family:
+        ours, theirs = (np.array([x.mean(dtype=float), x.std(dtype=float)]) for x in (ours, theirs))
+    np.testing.assert_allclose(ours, theirs, rtol=2e-2 if work.family else 5e-3, atol=5e-3, err_msg=work.op)
     return {name: run[1] for name, run in runs.items()} | {"Ogive": seconds}
 
 

@@ -85,6 +85,11 @@ def with_scipy(work: Workload, arrays: Arrays) -> Call:
     """SciPy and NumPy have no gradients, so they sit out the likelihoods."""
     if work.is_likelihood:
         return None
+    if work.family:
+        rng = np.random.default_rng(1)
+        if work.family == "gamma":
+            return partial(rng.gamma, arrays["alpha"], 1 / arrays["beta"])
+        return partial(getattr(rng, work.family), *arrays.values())
     function = getattr(np, work.op, None) or getattr(scipy.special, work.op.replace("lgamma", "gammaln"))
     options = {} if work.axis is None else {"axis": work.axis}
     return lambda: function(*arrays.values(), **options)
@@ -104,7 +109,11 @@ def with_jax(work: Workload, arrays: Arrays) -> Call:
         terms, wanted = likelihoods(m)[work.op], [list(arrays).index(name) for name in parameters(arrays)]
         both, args = jax.jit(jax.value_and_grad(lambda *a: terms(*a).sum(), wanted)), jax.device_put(as_floats(arrays))
         return lambda: jax.block_until_ready(both(*args))[0]
-    if work.op in ("sort", "argsort", "quantile"):  # Tens of times slower than NumPy's.
+    if work.family == "normal":
+        draw = jax.jit(lambda key, mu, sigma: mu + sigma * jax.random.normal(key, mu.shape, mu.dtype))
+        args = jax.device_put([jax.random.key(1), *arrays.values()])
+        return lambda: draw(*args).block_until_ready()
+    if work.family or work.op in ("sort", "argsort", "quantile"):  # Many times slower than NumPy's.
         return None
     function = getattr(jnp, work.op, None) or getattr(special, work.op.replace("lgamma", "gammaln"))
     options = {} if work.axis is None else {"axis": work.axis}
@@ -132,6 +141,9 @@ def with_torch(work: Workload, arrays: Arrays) -> Call:
             return total.detach()
 
         return call
+    if work.family:
+        law = getattr(torch.distributions, work.family.title())(*tensors, validate_args=False)
+        return partial(law.sample)
     function = getattr(torch, work.op, None) or getattr(torch.special, work.op, None)
     args = [int(arrays["n"]), tensors[1]] if work.op == "polygamma" else tensors
     options = {} if work.axis is None else {"dim": work.axis}

@@ -22,6 +22,11 @@ class Workload:
         """Whether the job is the total with the gradients in the parameters."""
         return self.op.endswith(("_lpdf", "_lpmf"))
 
+    @property
+    def family(self) -> str | None:
+        """The family, if the job is a draw for each element of the parameters."""
+        return self.op.removesuffix("_rng") if self.op.endswith("_rng") else None
+
 
 def parameters(arrays: Arrays) -> list[str]:
     return [name for name in arrays if name not in ("y", "n", "x")]
@@ -125,6 +130,12 @@ def workloads(dtype: type) -> Iterator[Workload]:
     yield ordered(50_000, 1000, "50k, 1k cut points")
     yield multi_normal(200_000, 12, "200k x 12")
     yield multi_normal(5000, 200, "5k x 200")
+
+    yield Workload("normal_rng", "2M", lambda: {"mu": normal(N), "sigma": wide(0.2, 5)})
+    yield Workload("gamma_rng", "2M", lambda: {"alpha": wide(0.5, 40), "beta": wide(0.2, 5)})
+    yield Workload("beta_rng", "2M", lambda: {"alpha": wide(0.5, 40), "beta": wide(0.5, 40)})
+    yield Workload("poisson_rng", "2M", lambda: {"lambda": wide(0.2, 100)})
+    yield Workload("binomial_rng", "2M", lambda: {"n": rng.integers(1, 200, N, np.int32), "theta": flat(0.02, 0.98)})
 
     yield Workload("sum", "20M", lambda: {"x": normal(20_000_000)})
     yield Workload("sum", "20k x 1k, axis 0", lambda: {"x": normal(20_000, 1000)}, 0)
