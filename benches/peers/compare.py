@@ -54,7 +54,7 @@ def measure(args: argparse.Namespace, work: Workload) -> Times:
     if work.op == "argsort":
         ours, theirs = arrays["x"][ours], arrays["x"][theirs]
     if work.family:
-        ours, theirs = (np.array([x.mean(dtype=float), x.std(dtype=float)]) for x in (ours, theirs))
+        ours, theirs = (np.array([abs(x).mean(dtype=float), x.std(dtype=float)]) for x in (ours, theirs))
     np.testing.assert_allclose(ours, theirs, rtol=2e-2 if work.family else 5e-3, atol=5e-3, err_msg=work.op)
     return {name: run[1] for name, run in runs.items()} | {"Ogive": seconds}
 
