@@ -17,7 +17,7 @@ use crate::{Backend, DType, Host, Memory, Op, Result, Typed, View, error::fail, 
 /// the arrays is the type computed in.
 pub struct Data<'a, M: Memory = Host> {
     pub(super) backend: &'a dyn Backend<Memory = M>,
-    x: View<'a, M>,
+    pub(super) x: View<'a, M>,
     named: Vec<(String, View<'a, M>)>,
 }
 
@@ -49,6 +49,20 @@ impl<'a, M: Memory> Data<'a, M> {
     pub fn given(mut self, name: &str, values: View<'a, M>) -> Self {
         self.named.push((name.into(), values));
         self
+    }
+
+    /// Checks the shapes for a fit of `op`, and gives each array but `x` its shape as a matrix of rows by responses.
+    #[doc(hidden)]
+    pub fn matrix_shapes(&self, op: &'static Op) -> Result<Vec<(&'static str, [usize; 2])>> {
+        let arrays = self.arrange(op)?;
+        arrays.require_data()?;
+        let shape = |values: View<'_, M>| [0, 1].map(|axis| values.shape()[axis]);
+        Ok(op
+            .args()
+            .iter()
+            .zip(arrays.args)
+            .filter_map(|(arg, own)| Some((arg.name(), shape(own?))))
+            .collect())
     }
 
     /// The arrays as arguments of `op`.
@@ -152,8 +166,23 @@ impl<'a, M: Memory> Arrays<'a, M> {
         self.args[self.op.position_of(role)?].clone()
     }
 
-    /// Fails if `y` or other data that the op needs are absent.
+    /// Some of the rows, and some of the responses.
+    pub fn part(&self, rows: Range<usize>, responses: Range<usize>) -> Self {
+        let cut = |matrix: &View<'a, M>| match part(matrix, 0, rows.clone()) {
+            // The columns of a categorical offset are not responses.
+            matrix if self.responses == 1 => matrix,
+            matrix => part(&matrix, 1, responses.clone()),
+        };
+        let args: Vec<_> = self.args.iter().map(|values| values.as_ref().map(cut)).collect();
+        let x = part(&self.x, 0, rows.clone());
+        Self { x, original: args.clone(), args, responses: responses.len(), ..*self }
+    }
+
+    /// Fails if `y` or other data that the op needs are absent, or if `y` has more responses than the op takes.
     pub fn require_data(&self) -> Result<()> {
+        if !matches!(self.likelihood, Likelihood::Scalar(_)) && self.responses != 1 {
+            fail!(Shape, "y has {} columns, but this model takes one response", self.responses);
+        }
         for (arg, values) in self.op.args().iter().zip(&self.args) {
             if values.is_none() && matches!(arg.role(), ArgRole::Outcome | ArgRole::Data) {
                 fail!(Argument, "the argument {} is missing", arg.name());

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::chunks::Chunks;
 use super::newton::packed::Factor;
 use super::newton::{Quadratic, Search, Vector, cox_reid, penalty};
 use super::problem::Problem;
 use super::result::Description;
 use super::sums::{self, Pass, Request};
-use super::survey::Survey;
 use super::{Chunk, Fit, Model, Progress, Status};
 use crate::{Result, error::fail};
 
@@ -21,9 +21,6 @@ const WHOLE: [usize; 2] = [1 << 21, 1 << 16];
 
 /// Each of these saves about one of Newton's passes, which cost far more. A third would not.
 const SCORING_PASSES: usize = 2;
-
-/// Hands each chunk to its argument.
-pub(super) type Chunks<'a> = dyn FnMut(&mut dyn FnMut(&dyn Chunk) -> Result<()>) -> Result<()> + 'a;
 
 pub(super) fn in_memory(model: &Model, data: &dyn Chunk, only_one: bool) -> Result<Vec<Fit>> {
     let survey = data.survey(model.op)?;
@@ -43,38 +40,23 @@ pub(super) fn in_memory(model: &Model, data: &dyn Chunk, only_one: bool) -> Resu
     driver.collect(done.into_iter().map(|(_, fits)| fits), || data.explain(&driver.problem))
 }
 
-pub(super) fn in_chunks(model: &Model, chunks: &mut Chunks<'_>) -> Result<Vec<Fit>> {
-    let mut whole: Option<Survey> = None;
-    chunks(&mut |chunk| {
-        let survey = chunk.survey(model.op)?;
-        match &mut whole {
-            Some(whole) => whole.merge(&survey)?,
-            None => whole = Some(survey),
-        }
-        Ok(())
-    })?;
-    let Some(survey) = whole else { fail!(Shape, "there are no chunks to fit") };
-    let driver = Driver::new(Problem::new(model, &survey)?);
+pub(super) fn in_chunks(model: &Model, chunks: &mut dyn Chunks) -> Result<Vec<Fit>> {
+    let driver = Driver::new(Problem::new(model, &chunks.survey(model.op)?)?);
     let problem = &driver.problem;
     let mut source = |request: &Request<'_>| {
-        let (mut rows, mut total) = (0, vec![0.0; request.responses.len() * request.pass.len(problem)]);
-        chunks(&mut |chunk| {
-            let (count, terms) = chunk.sums(problem, request)?;
-            rows += count;
-            sums::add(&mut total, &terms);
-            Ok(())
-        })?;
+        let (rows, sums) = chunks.sums(problem, request)?;
         if rows != problem.rows {
             fail!(Shape, "the chunks had {} rows in the first pass, but {rows} in a later one", problem.rows);
         }
-        Ok(total)
+        assert_eq!(sums.len(), request.len(problem), "the chunks gave other sums than were asked for");
+        Ok(sums)
     };
     let fits = driver
         .groups(WHOLE)
         .into_iter()
         .map(|group| driver.fit(group, &mut source))
         .collect::<Result<Vec<_>>>()?;
-    driver.collect(fits.into_iter().map(Ok), || chunks(&mut |chunk| chunk.explain(problem)))
+    driver.collect(fits.into_iter().map(Ok), || chunks.explain(problem))
 }
 
 struct Driver {
@@ -89,9 +71,7 @@ struct Driver {
 type Source<'a> = dyn FnMut(&Request<'_>) -> Result<Vec<f64>> + 'a;
 
 impl Driver {
-    fn new(mut problem: Problem) -> Self {
-        // For least squares, the usual degrees of freedom are that adjustment.
-        problem.model.cox_reid &= !problem.is_least_squares();
+    fn new(problem: Problem) -> Self {
         let scores = problem.dispersions.len() == 1
             && sums::moment_programs(problem.model.op, problem.shape.dtype).iter().all(Option::is_some);
         let description = Arc::new(Description::new(&problem));
@@ -114,7 +94,7 @@ impl Driver {
         for group in groups {
             fits.extend(group?);
         }
-        if fits.iter().all(|fit| fit.status() == Status::InvalidData) {
+        if !self.problem.model.is_partial && fits.iter().all(|fit| fit.status() == Status::InvalidData) {
             explain()?;
             let dtype = self.problem.shape.dtype;
             fail!(
@@ -164,6 +144,7 @@ impl Driver {
 
     fn fit(&self, group: Range<usize>, source: &mut Source<'_>) -> Result<Vec<Fit>> {
         let (problem, factor) = (&self.problem, &mut Factor::default());
+        problem.model.require_running()?;
         let mut searches: Vec<_> = group.map(|response| Search::new(problem, response)).collect();
         let mut active: Vec<_> = searches.iter_mut().collect();
         let scoring = repeat_n(Pass::Scoring, if self.scores { SCORING_PASSES } else { 0 });

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::chunks::{Chunks, InTurn};
 use super::data::{Chunk, Rows};
 use super::{Fit, driver};
 use crate::op::Glm;
@@ -21,6 +23,8 @@ pub struct Model {
     pub(super) max_steps: usize,
     pub(super) names: Option<Vec<String>>,
     pub(super) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(super) stop: Option<Arc<AtomicBool>>,
+    pub(super) is_partial: bool,
 }
 
 /// How far a fit has come.
@@ -48,6 +52,8 @@ impl Model {
             max_steps: 100,
             names: None,
             progress: None,
+            stop: None,
+            is_partial: false,
         }
     }
 
@@ -100,6 +106,20 @@ impl Model {
         Self { progress: Some(Arc::new(report)), ..self }
     }
 
+    /// Makes a fit fail soon after `flag` is set.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn stop_on(self, flag: Arc<AtomicBool>) -> Self {
+        Self { stop: Some(flag), ..self }
+    }
+
+    /// Says that the data hold only some of the responses, so it is no error if all of these are invalid.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn partial(self) -> Self {
+        Self { is_partial: true, ..self }
+    }
+
     /// Fits one response. Look at its [`status`](Fit::status) before you use it.
     ///
     /// It fails on bad shapes or options, on a value outside its domain, and on more coefficients than rows.
@@ -122,7 +142,7 @@ impl Model {
         mut chunks: impl FnMut(&mut dyn FnMut(&dyn Rows) -> Result<()>) -> std::result::Result<(), E>,
     ) -> std::result::Result<Vec<Fit>, E> {
         let mut failure = None;
-        let fits = driver::in_chunks(self, &mut |visit| {
+        let mut in_turn = InTurn(|visit: &mut dyn FnMut(&dyn Chunk) -> Result<()>| {
             let (mut index, mut first_error) = (0, None);
             let result = chunks(&mut |rows| {
                 index += 1;
@@ -140,7 +160,20 @@ impl Model {
             }
             Ok(())
         });
-        fits.map_err(|error| failure.unwrap_or_else(|| error.within(self.op.name()).into()))
+        self.fit_merged(&mut in_turn).map_err(|error| failure.unwrap_or_else(|| error.into()))
+    }
+
+    /// [`fit_many`](Self::fit_many) on rows whose sums are made and merged elsewhere, as on a cluster.
+    #[doc(hidden)]
+    pub fn fit_merged(&self, chunks: &mut dyn Chunks) -> Result<Vec<Fit>> {
+        driver::in_chunks(self, chunks).map_err(|error| error.within(self.op.name()))
+    }
+
+    pub(super) fn require_running(&self) -> Result<()> {
+        if self.stop.as_ref().is_some_and(|flag| flag.load(Relaxed)) {
+            fail!(Argument, "the fit was stopped");
+        }
+        Ok(())
     }
 
     fn in_memory(&self, data: &impl Rows, only_one: bool) -> Result<Vec<Fit>> {

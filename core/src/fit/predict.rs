@@ -32,7 +32,7 @@ impl Fit {
         self.predict_at(&rows.arrange(self.op())?).map_err(|error| error.within(self.op().name()))
     }
 
-    fn predict_at<M: Memory>(&self, arrays: &Arrays<'_, M>) -> Result<Prediction<M>> {
+    pub(super) fn predict_at<M: Memory>(&self, arrays: &Arrays<'_, M>) -> Result<Prediction<M>> {
         let (&Arrays { backend, op, dtype, .. }, rows, given) =
             (arrays, arrays.rows(), self.description.given);
         let columns = self.description.columns.len();

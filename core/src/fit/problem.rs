@@ -102,7 +102,7 @@ impl Problem {
         Ok(Self { model, likelihood, shape, rows, design, classes: 0, coefficients, dispersions, bounds })
     }
 
-    pub(super) fn new(model: &Model, survey: &Survey) -> Result<Self> {
+    pub fn new(model: &Model, survey: &Survey) -> Result<Self> {
         let design = survey.standardisation(model.intercept);
         let mut problem = Self::with_design(model, survey.shape.clone(), survey.rows, design)?;
         let (rows, columns, width) = (survey.rows, survey.shape.columns, problem.design.width());
@@ -150,6 +150,8 @@ impl Problem {
             let count = problem.dispersions.len();
             fail!(Argument, "the Cox-Reid adjustment needs one fitted dispersion, but there are {count}");
         }
+        // For least squares, the usual degrees of freedom are that adjustment.
+        problem.model.cox_reid &= !problem.is_least_squares();
         Ok(problem)
     }
 

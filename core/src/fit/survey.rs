@@ -46,13 +46,14 @@ impl Shape {
     }
 }
 
+#[derive(Clone)]
 pub struct Survey {
     pub shape: Shape,
     pub rows: usize,
     /// One more than the highest outcome, if outcomes are classes.
     pub classes: f64,
     /// For each column, of the values that were looked at: their number, that times their centre, and the sum of their sizes.
-    totals: [Vec<f64>; 3],
+    pub totals: [Vec<f64>; 3],
 }
 
 static IS_COUNTED: MapStep = MapStep::new("is_counted", |x| select(x[0].gt(0.0), 1.0, 0.0));
@@ -71,15 +72,16 @@ static TOWARDS_MEDIAN: MapStep<[X; 2]> = MapStep::new("towards_median", |x| {
 static CLASS: MapStep = MapStep::new("class", |x| select(x[0].is_finite() & x[1].gt(0.0), x[0], 0.0));
 
 impl Survey {
+    /// Of rows that have not been looked at.
+    pub(super) fn blank(shape: Shape, rows: usize) -> Self {
+        Self { totals: [(); 3].map(|()| vec![0.0; shape.columns]), shape, rows, classes: 0.0 }
+    }
+
     pub(super) fn of<M: Memory>(arrays: &Arrays<'_, M>) -> Result<Self> {
         arrays.require_data()?;
         let (shape, rows, &Arrays { backend, dtype, .. }) = (Shape::of(arrays), arrays.rows(), arrays);
         let has_classes = !matches!(arrays.likelihood, Likelihood::Scalar(_));
-        if has_classes && shape.responses != 1 {
-            fail!(Shape, "y has {} columns, but this model takes one response", shape.responses);
-        }
-        let mut survey =
-            Self { totals: [(); 3].map(|()| vec![0.0; shape.columns]), shape, rows, classes: 0.0 };
+        let mut survey = Self::blank(shape, rows);
         let (one, weights) =
             (setup::filled(backend, 1.0, dtype, &[1, 1])?, arrays.with_role(ArgRole::Weights));
         for start in (0..rows).step_by(BLOCK) {

@@ -12,6 +12,7 @@ pub(in crate::fit) struct Description {
     pub names: Vec<String>,
     /// The names of the columns of `x`.
     pub columns: Vec<String>,
+    pub classes: usize,
     pub dispersions: usize,
     pub is_least_squares: bool,
     pub ridge: f64,
@@ -95,6 +96,7 @@ impl Description {
             given: problem.shape.given,
             names,
             columns: column_names,
+            classes,
             dispersions: problem.dispersions.len(),
             is_least_squares: problem.is_least_squares(),
             ridge: model.ridge,

@@ -26,6 +26,17 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// With its test.
+    #[doc(hidden)]
+    pub fn new(value: f64, standard_error: f64, degrees_of_freedom: f64) -> Self {
+        let statistic = value / standard_error;
+        let below = match -statistic.abs() {
+            y if y.is_finite() => StudentT::tails([y, degrees_of_freedom, 0.0, 1.0].map(Num)).lower.0,
+            y => y.exp(),
+        };
+        Self { value, standard_error, statistic, p_value: 2.0 * below, degrees_of_freedom }
+    }
+
     /// The Wald interval with this coverage, such as 0.95. It is NaN unless `level` is between 0 and 1.
     pub fn interval(&self, level: f64) -> [f64; 2] {
         if !(level > 0.0 && level < 1.0 && self.degrees_of_freedom > 0.0) {
@@ -54,9 +65,15 @@ pub struct Test {
 impl Fit {
     /// The parameter with one of the [`names`](Self::names).
     pub fn estimate(&self, name: &str) -> Result<Estimate> {
+        Ok(self.estimate_at(self.position(name)?))
+    }
+
+    /// Where that parameter is.
+    #[doc(hidden)]
+    pub fn position(&self, name: &str) -> Result<usize> {
         let mut found = (0..self.estimates.len()).filter(|&index| self.names()[index] == name);
         match (found.next(), found.next()) {
-            (Some(index), None) => Ok(self.estimate_at(index)),
+            (Some(index), None) => Ok(index),
             (None, _) => fail!(Argument, "there is no parameter {name}, only {}", self.names().join(", ")),
             _ => fail!(Argument, "several parameters are called {name}"),
         }
@@ -162,12 +179,7 @@ impl Fit {
         } else {
             f64::INFINITY
         };
-        let (standard_error, statistic) = (variance.sqrt(), value / variance.sqrt());
-        let below = match -statistic.abs() {
-            y if y.is_finite() => StudentT::tails([y, degrees_of_freedom, 0.0, 1.0].map(Num)).lower.0,
-            y => y.exp(),
-        };
-        Estimate { value, standard_error, statistic, p_value: 2.0 * below, degrees_of_freedom }
+        Estimate::new(value, variance.sqrt(), degrees_of_freedom)
     }
 
     fn test(&self, statistic: f64, count: f64) -> Test {

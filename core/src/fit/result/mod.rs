@@ -1,14 +1,18 @@
 //! The results of one response.
 
+mod batch;
 mod description;
 mod inference;
+mod record;
 mod status;
 mod summary;
 
 use std::sync::Arc;
 
+pub use batch::Batch;
 pub(super) use description::Description;
 pub use inference::{Estimate, Test};
+pub use record::Record;
 pub use status::Status;
 
 use super::newton::packed::{dot, unpacked};

@@ -31,6 +31,23 @@ pub enum Status {
 }
 
 impl Status {
+    /// One of each kind. Files and pickles hold a status as its place here, so new ones go at the end.
+    #[doc(hidden)]
+    pub const KINDS: &[Self] = &[
+        Self::Converged,
+        Self::Separated,
+        Self::DispersionAtLimit,
+        Self::AllZero,
+        Self::RankDeficient { column: 0 },
+        Self::OutOfSteps,
+        Self::InvalidData,
+    ];
+
+    /// Its place among the [`KINDS`](Self::KINDS).
+    pub(super) fn code(self) -> usize {
+        Self::KINDS.iter().position(|kind| kind.name() == self.name()).expect("every kind is listed")
+    }
+
     /// A few words that are the same for every status of its kind, such as `rank deficient`.
     pub fn name(self) -> &'static str {
         match self {

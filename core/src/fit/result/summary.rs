@@ -81,7 +81,7 @@ impl fmt::Display for Fit {
 }
 
 /// A name is the user's text, and must not move a terminal's cursor.
-fn printable(name: &str) -> String {
+pub(super) fn printable(name: &str) -> String {
     name.replace(char::is_control, " ")
 }
 

@@ -12,6 +12,10 @@ use super::problem::{Likelihood, Problem};
 use crate::{Array, Backend, Memory, Order, Result};
 pub(super) use programs::{density_args, moment_programs};
 
+/// About the most products between two looks at whether to stop, and what a row's formula costs in products.
+const BETWEEN_STOPS: usize = 1 << 30;
+const FORMULA: usize = 128;
+
 /// Which sums. Every term is multiplied by its row's weight, and a row of the standardised design is `z`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
@@ -33,6 +37,10 @@ pub enum Pass {
 }
 
 impl Pass {
+    /// A pass travels between processes as its place here.
+    pub const ALL: [Self; 6] =
+        [Self::Start, Self::Scoring, Self::Newton, Self::Scores, Self::WorkingWeights, Self::Totals];
+
     /// The number of sums for one response.
     pub(super) fn len(self, problem: &Problem) -> usize {
         let width = problem.design.width();
@@ -54,12 +62,37 @@ pub struct Request<'a> {
     pub parameters: &'a [f64],
 }
 
+impl Request<'_> {
+    /// The number of its sums.
+    pub(super) fn len(&self, problem: &Problem) -> usize {
+        self.responses.len() * self.pass.len(problem)
+    }
+}
+
+/// Where the fit can be stopped, a long pass is cut into blocks of rows.
 pub(super) fn of<M: Memory>(
     arrays: &Arrays<'_, M>,
     problem: &Problem,
     request: &Request<'_>,
 ) -> Result<Vec<f64>> {
-    let len = request.responses.len() * request.pass.len(problem);
+    if problem.model.stop.is_none() {
+        return at_once(arrays, problem, request);
+    }
+    let cost = request.len(problem) + FORMULA * request.responses.len().max(1) * problem.classes.max(1);
+    let (rows, len) = (arrays.rows(), (BETWEEN_STOPS / cost).max(1024));
+    let block = |start: usize| {
+        problem.model.require_running()?;
+        at_once(&arrays.part(start..rows.min(start + len), 0..arrays.responses), problem, request)
+    };
+    let mut sums = block(0)?;
+    for start in (len..rows).step_by(len) {
+        add(&mut sums, &block(start)?);
+    }
+    Ok(sums)
+}
+
+fn at_once<M: Memory>(arrays: &Arrays<'_, M>, problem: &Problem, request: &Request<'_>) -> Result<Vec<f64>> {
+    let len = request.len(problem);
     match problem.likelihood {
         _ if arrays.rows() == 0 || len == 0 => Ok(vec![0.0; len]),
         Likelihood::Scalar(_) => scalar::sums(arrays, problem, request),

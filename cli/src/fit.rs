@@ -1,11 +1,10 @@
 //! `ogive fit`: a GLM, from one .npz file to another.
 
-mod results;
-
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+use ogive_core::fit::parts::Batch;
 use ogive_core::fit::{Data, Fit, Model};
 use ogive_core::op::ArgRole;
 use ogive_core::{Backend, DType, Memory, Typed, View, catalogue};
@@ -98,8 +97,11 @@ pub fn run(args: &Args) -> Result<()> {
     bar.finish_and_clear();
     let fits = fits?;
 
-    npz::write(&args.output, &results::arrays(&fits, &others, is_matrix)?)?;
-    crate::print(if let [fit] = &fits[..] { fit.to_string() } else { results::counts(&fits).to_string() })?;
+    let batch = Batch { fits: &fits, is_matrix };
+    let arrays =
+        batch.names(&others).into_iter().map(|name| Ok((name.clone(), batch.array(&name, &others)?)));
+    npz::write(&args.output, &arrays.collect::<Result<Vec<_>>>()?)?;
+    crate::print(if let [fit] = &fits[..] { fit.to_string() } else { batch.counts(|at| at.to_string()) })?;
     timer.print()
 }
 
