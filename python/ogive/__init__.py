@@ -7,9 +7,10 @@ arrays. Everything runs on the CPU.
 import os
 
 from . import _native, dist, special, stats
+from ._fit import ConvergenceWarning, Fit, fit
 from ._native import get_num_threads, set_num_threads
 
-__all__ = ["dist", "get_num_threads", "set_num_threads", "special", "stats"]
+__all__ = ["ConvergenceWarning", "Fit", "dist", "fit", "get_num_threads", "set_num_threads", "special", "stats"]
 __version__: str = _native.VERSION
 
 if hasattr(os, "register_at_fork"):

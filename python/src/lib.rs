@@ -4,6 +4,7 @@ mod arrays;
 mod call;
 mod catalogue;
 mod error;
+mod fit;
 mod kernel;
 mod threads;
 
@@ -64,6 +65,11 @@ fn differentiable(call: &str, count: usize) -> PyResult<Vec<usize>> {
 mod _native {
     #[pymodule_export]
     use super::catalogue::{describe, op_names, statistic_names};
+    #[pymodule_export]
+    use super::fit::{
+        Bar, Fits, explain_chunk, fit_in_chunks, fit_in_memory, matrix_shapes, merge_surveys, status_names,
+        sum_chunk, survey_chunk, wald_interval,
+    };
     #[pymodule_export]
     use super::threads::{forget_threads, get_num_threads, set_num_threads};
     #[pymodule_export]
