@@ -86,6 +86,17 @@ def regression(name: str, of: str, summary: str) -> str:
     )
 
 
+def ends(stem: str, outcome: dict[str, Any], args: list[dict[str, Any]]) -> str:
+    """A line that names the parameters which bound the support, if any do. The quantiles at 0 and 1 show them."""
+    if f"{stem}_icdf" not in OPS:
+        return ""
+    values = [0.3 if arg["ends"][1] == 1 else index + 2.0 for index, arg in enumerate(args)]
+    quantiles = _native.evaluate({"op": {"name": f"{stem}_icdf"}}, ([0.0, 1.0], *values))
+    pairs = zip(quantiles, outcome["ends"], strict=True)
+    names = tuple(None if end == fixed else name_of(args[values.index(end)]) for end, fixed in pairs)
+    return f"    _ends = {names!r}\n" * any(names)
+
+
 def family(density: str, docs: dict[str, tuple[str, list[str]]]) -> str:
     stem, suffix = density.rsplit("_", 1)
     outcome, *args = [arg for arg in OPS[density]["args"] if not arg["optional"]]
@@ -99,15 +110,15 @@ def family(density: str, docs: dict[str, tuple[str, list[str]]]) -> str:
         parameters.insert(0, "dim: int")
         lines.insert(2, "dim : the size of a draw")
         fields.insert(0, "self.dim = operator.index(dim)")
-        extra = f"    def _event_shape(self) -> list[int]:\n        return [self.dim] * {outcome['row_axes']}\n"
+        extra = f"    def _draw_axes(self) -> list[int]:\n        return [self.dim] * {outcome['row_axes']}\n"
     initialiser = f"    def __init__({', '.join(['self', *parameters])}) -> None:\n" * bool(fields)
     initialiser += "".join(f"        {field}\n" for field in fields)
     glms = [name for name, op in OPS.items() if op["kind"] == "Glm" and op["base"] == density]
     glms += [name for name in [f"{stem}_glm_{suffix}"] if name in OPS and not glms]
     return (
         f"class {class_name(stem)}(Distribution):\n{docstring(paragraphs, lines, 1)}\n"
-        f"    _family, _density, _names = {stem!r}, {density!r}, {tuple(names)!r}\n\n{initialiser}{extra}"
-        + "".join(regression(name, class_name(stem), docs[name][0]) for name in glms)
+        f"    _family, _density, _names = {stem!r}, {density!r}, {tuple(names)!r}\n{ends(stem, outcome, args)}\n"
+        f"{initialiser}{extra}" + "".join(regression(name, class_name(stem), docs[name][0]) for name in glms)
     )
 
 

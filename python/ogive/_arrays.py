@@ -42,4 +42,7 @@ def integers(shape: Shape) -> list[int]:
     """A shape or some axes, where one number stands for a list of one."""
     if isinstance(shape, int):
         return [shape]
-    return [operator.index(each) for each in shape] if isinstance(shape, Sequence) else [operator.index(shape)]
+    # The test for a tuple is many times as fast as that for any sequence.
+    if isinstance(shape, (tuple, Sequence)):
+        return [operator.index(each) for each in shape]
+    return [operator.index(shape)]

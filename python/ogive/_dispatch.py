@@ -1,5 +1,6 @@
 """Sends a call to the library that its arrays belong to."""
 
+import sys
 from typing import Any, Protocol
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from . import _native, _numpy
 from ._arrays import Array, Kernel
 
-_PLAIN = (np.ndarray, float, int, np.float64, list)
+_PLAIN = (np.ndarray, float, int, np.float64, list, type(None))
 
 
 class Library(Protocol):
@@ -16,8 +17,8 @@ class Library(Protocol):
     def evaluate(self, kernel: Kernel, args: tuple[Any, ...]) -> Any:
         """The kernel's result, or a tuple if it has several."""
 
-    def as_array(self, value: object) -> Array:
-        """The value as an array of this library."""
+    def arrays(self, args: tuple[Any, ...]) -> list[Array]:
+        """The arguments of one call, as arrays that this library takes."""
 
     def promoted(self, a: Any, b: Any) -> tuple[Array, Array]:
         """Both values as arrays of one type."""
@@ -30,7 +31,31 @@ class Library(Protocol):
 
 
 def library_of(args: tuple[Any, ...]) -> Library:
+    """The library of some arrays and seeds. One that the program has not imported can have none."""
+    names = library_names(args)
+    if len(names) > 1:
+        raise TypeError("one call has arrays of both PyTorch and JAX: convert those of one to the other")
+    if "torch" in names:
+        from . import _torch
+
+        return _torch
+    if "jax" in names:
+        from . import _jax
+
+        return _jax
     return _numpy
+
+
+def library_names(args: tuple[Any, ...]) -> set[str]:
+    names = set()
+    for arg in args:
+        if type(arg) in _PLAIN:
+            continue
+        if (torch := sys.modules.get("torch")) and (isinstance(arg, torch.Tensor) or type(arg) is torch.Generator):
+            names.add("torch")
+        elif (jax := sys.modules.get("jax")) and isinstance(arg, jax.Array):
+            names.add("jax")
+    return names
 
 
 def evaluate(kernel: Kernel, *args: Any) -> Any:

@@ -10,7 +10,10 @@ from . import _native
 from ._arrays import Array, numeric
 
 evaluate = _native.evaluate
-as_array = numeric
+
+
+def arrays(args: tuple[Any, ...]) -> list[Array]:
+    return [numeric(arg) for arg in args]
 
 
 def promoted(a: Any, b: Any) -> tuple[Array, Array]:

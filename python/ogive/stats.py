@@ -16,14 +16,14 @@ _Options = ParamSpec("_Options")
 
 
 def _array(x: Operand) -> Array:
-    return library_of((x,)).as_array(x)
+    return library_of((x,)).arrays((x,))[0]
 
 
 def _pooled(
     name: str, x: Operand, axis: Axes, keepdims: bool, skip_nan: bool, weights: Operand | None = None, **options: Any
 ) -> Array:
     axes = [] if axis is None else integers(axis)
-    args = (x,) if weights is None else (x, _laid_along(_array(weights), _array(x).ndim, axes))
+    args = (x,) if weights is None else (x, _laid_along(x, weights, axes))
     # To NumPy an empty tuple means no axis, and to the kernel all.
     if axis is not None and not axes:
         args, axes, keepdims = tuple(_array(arg)[..., None] for arg in args), [-1], False
@@ -31,7 +31,9 @@ def _pooled(
     return evaluate({"statistic": options}, *args)
 
 
-def _laid_along(weights: Array, rank: int, axes: list[int]) -> Array:
+def _laid_along(x: Array, weights: Array, axes: list[int]) -> Array:
+    x, weights = library_of((x, weights)).arrays((x, weights))
+    rank = x.ndim
     if weights.ndim in (0, rank):
         return weights
     if weights.ndim != 1 or len(axes) != 1 or not -rank <= axes[0] < rank:

@@ -2,7 +2,8 @@
 
 use numpy::ndarray::ArrayViewD;
 use numpy::{PyArrayDescrMethods, PyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
-use ogive_core::half::f16;
+use ogive_core::half::slice::HalfFloatSliceExt;
+use ogive_core::half::{bf16, f16};
 use ogive_core::{Array, DType, Element, Layout, Result, Typed, View, with_element};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -50,11 +51,19 @@ impl<'py> Operand<'py> {
         if object.is_exact_instance_of::<PyInt>() {
             return object.extract().map(Self::Integer).or_else(|_| object.extract().map(Self::Float));
         }
-        if let Some(operand) = Self::in_place(&object) {
+        // Two raw bytes could be anything.
+        if let Some(operand) =
+            Self::in_place(&object).filter(|own| !matches!(own, Self::Borrowed(_, DType::BF16)))
+        {
             return Ok(operand);
         }
         let array = NUMERIC.import(object.py(), "ogive._arrays", "numeric")?.call1((object,))?;
         Self::in_place(&array).ok_or_else(|| refused(format_args!("an array has more than {MAX_RANK} axes")))
+    }
+
+    /// As [`new`](Self::new), but an element of two raw bytes is a bfloat16.
+    pub fn with_bfloat16(object: Bound<'py, PyAny>) -> PyResult<Self> {
+        Self::in_place(&object).map_or_else(|| Self::new(object), Ok)
     }
 
     fn in_place(object: &Bound<'py, PyAny>) -> Option<Self> {
@@ -101,9 +110,12 @@ impl<'py> Operand<'py> {
 struct Memory(Array);
 
 pub fn to_array(py: Python<'_>, array: Array) -> PyResult<Bound<'_, PyAny>> {
-    fn lend<T: Element + numpy::Element>(owner: Bound<'_, Memory>) -> PyResult<Bound<'_, PyAny>> {
+    fn lend<T: Element, U: numpy::Element>(
+        owner: Bound<'_, Memory>,
+        cast: fn(&[T]) -> &[U],
+    ) -> PyResult<Bound<'_, PyAny>> {
         let array = &owner.get().0;
-        let view = ArrayViewD::from_shape(array.shape(), array.values::<T>()).map_err(refused)?;
+        let view = ArrayViewD::from_shape(array.shape(), cast(array.values())).map_err(refused)?;
         // SAFETY: the owner never moves or reads its elements, and NumPy keeps it for as long as the array.
         Ok(unsafe { PyArrayDyn::borrow_from_array(&view, owner.clone().into_any()) }.into_any())
     }
@@ -114,7 +126,8 @@ pub fn to_array(py: Python<'_>, array: Array) -> PyResult<Bound<'_, PyAny>> {
     macro_rules! by_type {
         ($($Variant:ident $type:ty),*) => {
             match dtype {
-                $(DType::$Variant => lend::<$type>(owner),)*
+                $(DType::$Variant => lend::<$type, $type>(owner, |values| values),)*
+                DType::BF16 => lend::<bf16, u16>(owner, HalfFloatSliceExt::reinterpret_cast)?.call_method1("view", ("V2",)),
                 _ => Err(refused(format_args!("NumPy has no {dtype}"))),
             }
         };

@@ -7,6 +7,7 @@ mod error;
 mod fit;
 mod kernel;
 mod threads;
+mod xla;
 
 use ogive_core::{DType, Dims};
 use pyo3::prelude::*;
@@ -31,10 +32,11 @@ fn evaluate<'py>(kernel: &Bound<'py, PyAny>, args: &Bound<'py, PyTuple>) -> PyRe
     }
 }
 
-/// The outputs of a call that is given as JSON.
+/// The outputs of a call that is given as JSON. NumPy has no bfloat16, so its type `V2` stands for that, both ways.
 #[pyfunction]
 fn run<'py>(call: &str, inputs: &Bound<'py, PyTuple>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let (py, operands) = (inputs.py(), arrays::operands(inputs)?);
+    let py = inputs.py();
+    let operands = inputs.iter().map(arrays::Operand::with_bfloat16).collect::<PyResult<Vec<_>>>()?;
     let views = operands.iter().map(arrays::Operand::view).collect::<PyResult<Vec<_>>>()?;
     let outputs = py.detach(|| guarded(|| Call::parse(call)?.run(threads::cpu()?, &views)))?;
     outputs.into_iter().map(|output| arrays::to_array(py, output)).collect()
@@ -72,6 +74,8 @@ mod _native {
     };
     #[pymodule_export]
     use super::threads::{forget_threads, get_num_threads, set_num_threads};
+    #[pymodule_export]
+    use super::xla::xla_handler;
     #[pymodule_export]
     use super::{differentiable, evaluate, plan, require_derivative, run};
 

@@ -94,7 +94,9 @@ def test_large_counts_stay_exact_beside_f32():
     assert law.log_prob(99_999_997) == pytest.approx(dist.Binomial(10**8, 1 - 2**-24).log_prob(99_999_997), rel=1e-5)
 
 
-@pytest.mark.parametrize("x", ["1", None, 1j, ["a"], [1, None], np.array([1], "M8[s]"), pd.Series(["1"]), {1.0}])
+@pytest.mark.parametrize(
+    "x", ["1", None, 1j, ["a"], [1, None], np.array([1], "M8[s]"), np.zeros(1, "V2"), pd.Series(["1"]), {1.0}]
+)
 def test_other_types_are_refused(x):
     with pytest.raises(TypeError, match="must hold real numbers"):
         special.lgamma(x)

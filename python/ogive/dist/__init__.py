@@ -506,6 +506,7 @@ class Pareto(Distribution):
     """
 
     _family, _density, _names = "pareto", "pareto_lpdf", ("y_min", "alpha")
+    _ends = ("y_min", None)
 
     def __init__(self, y_min: Operand, alpha: Operand) -> None:
         self.y_min = y_min
@@ -525,6 +526,7 @@ class ParetoType2(Distribution):
     """
 
     _family, _density, _names = "pareto_type_2", "pareto_type_2_lpdf", ("mu", "lambda_", "alpha")
+    _ends = ("mu", None)
 
     def __init__(self, mu: Operand, lambda_: Operand, alpha: Operand) -> None:
         self.mu = mu
@@ -605,6 +607,7 @@ class Uniform(Distribution):
     """
 
     _family, _density, _names = "uniform", "uniform_lpdf", ("alpha", "beta")
+    _ends = ("alpha", "beta")
 
     def __init__(self, alpha: Operand, beta: Operand) -> None:
         self.alpha = alpha
@@ -720,6 +723,7 @@ class Binomial(Distribution):
     """
 
     _family, _density, _names = "binomial", "binomial_lpmf", ("n", "theta")
+    _ends = (None, "n")
 
     def __init__(self, n: Operand, theta: Operand) -> None:
         self.n = n
@@ -738,6 +742,7 @@ class BinomialLogit(Distribution):
     """
 
     _family, _density, _names = "binomial_logit", "binomial_logit_lpmf", ("n", "eta")
+    _ends = (None, "n")
 
     def __init__(self, n: Operand, eta: Operand) -> None:
         self.n = n
@@ -762,6 +767,7 @@ class BetaBinomial(Distribution):
     """
 
     _family, _density, _names = "beta_binomial", "beta_binomial_lpmf", ("n", "alpha", "beta")
+    _ends = (None, "n")
 
     def __init__(self, n: Operand, alpha: Operand, beta: Operand) -> None:
         self.n = n
@@ -1062,5 +1068,5 @@ class LkjCorrCholesky(Distribution):
         self.dim = operator.index(dim)
         self.eta = eta
 
-    def _event_shape(self) -> list[int]:
+    def _draw_axes(self) -> list[int]:
         return [self.dim] * 2

@@ -1,9 +1,10 @@
 """What every distribution can do. Each method is one op of the catalogue."""
 
+import sys
 from typing import Any, ClassVar, Self
 
 from .._arrays import Array, Axes, Operand, Shape, integers
-from .._dispatch import evaluate, library_of
+from .._dispatch import evaluate, library_names, library_of
 
 
 class _Likelihood:
@@ -12,8 +13,21 @@ class _Likelihood:
     _names: tuple[str, ...]
     """The attributes that hold that op's arguments, from after the outcome to before the weights."""
 
+    def __new__(cls, *args: Any, **named: Any) -> Self:
+        """With tensors it is also PyTorch's distribution. With JAX arrays, or in a model, it is also NumPyro's."""
+        libraries, chosen = library_names((*args, *named.values())), cls
+        if "torch" in libraries:
+            from . import _torch
+
+            chosen = _torch.CLASSES.get(cls, cls)
+        elif (numpyro := sys.modules.get("numpyro.primitives")) and (libraries or numpyro._PYRO_STACK):
+            from . import _numpyro
+
+            chosen = _numpyro.CLASSES.get(cls, cls)
+        return object.__new__(chosen)
+
     def _parameters(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name in self._names)
+        return tuple([getattr(self, name) for name in self._names])
 
     def log_prob(self, y: Operand) -> Array:
         """The log density or log mass at each `y`."""
@@ -36,7 +50,7 @@ class _Likelihood:
         return self._parameters()
 
     def __repr__(self) -> str:
-        parameters = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._names)
+        parameters = ", ".join(f"{name}={value!r}" for name, value in zip(self._names, self._parameters(), strict=True))
         return f"{type(self).__name__}({parameters})"
 
 
@@ -47,6 +61,11 @@ class Distribution(_Likelihood):
     """
 
     _family: ClassVar[str]
+    _ends: ClassVar[tuple[str | None, str | None]] = None, None
+    """The parameters that are the ends of the support, where its domain does not give them."""
+
+    def __init__(self) -> None:
+        """For a family with no parameters, which must not inherit that of another library's class."""
 
     def _evaluate(self, suffix: str, *points: Operand) -> Array:
         return evaluate({"op": {"name": f"{self._family}_{suffix}"}}, *points, *self._parameters())
@@ -113,11 +132,12 @@ class Distribution(_Likelihood):
     def rsample(self, shape: Shape = (), *, seed: Any = None) -> Array:
         """`sample`, with pathwise gradients in the parameters. Counts have none."""
         lengths = integers(shape)
-        if any(length < 0 for length in lengths):
+        if lengths and min(lengths) < 0:
             raise ValueError(f"the shape {tuple(lengths)} has a negative length")
-        kernel = {"draw": {"name": self._family, "shape": lengths, "event": self._event_shape()}}
-        library = library_of((*self._parameters(), seed))
-        return library.evaluate(kernel, (*self._parameters(), library.key(seed)))
+        kernel = {"draw": {"name": self._family, "shape": lengths, "event": self._draw_axes()}}
+        parameters = self._parameters()
+        library = library_of((*parameters, seed))
+        return library.evaluate(kernel, (*parameters, library.key(seed)))
 
     def sample(self, shape: Shape = (), *, seed: Any = None) -> Array:
         """Draws, with `shape` before the axes of the parameters. Counts are integers.
@@ -128,7 +148,7 @@ class Distribution(_Likelihood):
         draws = self.rsample(shape, seed=seed)
         return library_of((draws,)).detached(draws)
 
-    def _event_shape(self) -> list[int]:
+    def _draw_axes(self) -> list[int]:
         """The last axes of a draw, where no parameter gives them."""
         return []
 
@@ -154,12 +174,10 @@ class Regression(_Likelihood):
 
     def distribution(self) -> Distribution:
         """The family at each row's linear predictor, for its mean, its draws and the rest."""
-        library = library_of(self._parameters())
-        x, beta = library.promoted(self.x, self.beta)
+        library, values = library_of(self._parameters()), dict(zip(self._names, self._parameters(), strict=True))
+        x, beta = library.promoted(values["x"], values.pop("beta"))
         predictor = x @ beta
-        for name in self._names:
-            if name in ("alpha", "offset"):
-                term = getattr(self, name)
-                predictor = predictor + (term if isinstance(term, int | float) else library.as_array(term))
-        others = (name for name in self._names if name not in ("alpha", "beta", "offset"))
-        return self._of(*(predictor if name == "x" else getattr(self, name) for name in others))
+        for term in [values.pop(name) for name in ("alpha", "offset") if name in values]:
+            predictor, term = (predictor, term) if isinstance(term, int | float) else library.promoted(predictor, term)
+            predictor = predictor + term
+        return self._of(*(values | {"x": predictor}).values())

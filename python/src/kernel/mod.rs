@@ -61,10 +61,7 @@ pub trait Evaluate {
 
     /// Fails unless it has a derivative along so many directions, of its gradients or else of its value.
     fn require(&self, directions: usize, _of_gradients: bool) -> Result<()> {
-        if directions > 0 {
-            fail!(Unsupported, "{} has only first derivatives, in reverse mode", self.name());
-        }
-        Ok(())
+        require_reverse_mode(self.name(), directions)
     }
 
     /// The value if that is wanted, then the gradients.
@@ -97,6 +94,13 @@ impl Deref for Kernel {
             Self::Search(kernel) => kernel,
         }
     }
+}
+
+fn require_reverse_mode(name: &str, directions: usize) -> Result<()> {
+    if directions > 0 {
+        fail!(Unsupported, "{name} has only first derivatives, in reverse mode");
+    }
+    Ok(())
 }
 
 /// The same elements in a shape that differs only by axes of length 1.

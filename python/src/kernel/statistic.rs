@@ -4,7 +4,7 @@ use ogive_core::stats::{self, Kind};
 use ogive_core::{Array, Result, Typed, View};
 use serde::Deserialize;
 
-use super::{Context, Derivative, Evaluate, Kernel, Type, Types, from_the_end};
+use super::{Context, Derivative, Evaluate, Kernel, Type, Types, from_the_end, require_reverse_mode};
 use crate::error::fail;
 
 #[derive(Clone, Default, Deserialize)]
@@ -76,7 +76,16 @@ impl Evaluate for Statistic {
     }
 
     fn differentiable(&self, count: usize) -> Result<Vec<usize>> {
-        Ok((0..if self.kind()?.has_gradient() { count } else { 0 }).collect())
+        // Ranks are flat almost everywhere. Adjusted p-values are not, so asking for their gradient must fail.
+        let kind = self.kind()?;
+        Ok((0..if kind.has_gradient() || kind == Kind::FalseDiscoveryControl { count } else { 0 }).collect())
+    }
+
+    fn require(&self, directions: usize, of_gradients: bool) -> Result<()> {
+        if (directions > 0 || of_gradients) && !self.kind()?.has_gradient() {
+            fail!(Unsupported, "{} has no derivatives", self.name);
+        }
+        require_reverse_mode(&self.name, directions)
     }
 
     fn derivative(&self, context: &Context, args: &[View<'_>], of: &Derivative<'_>) -> Result<Vec<Array>> {

@@ -1,0 +1,66 @@
+"""Our distributions as NumPyro's."""
+
+import functools
+from typing import Any
+
+import jax
+import numpy as np
+from numpyro import distributions
+
+from .._arrays import Array
+from ._adapter import Adapter, subclasses
+
+
+class _NumPyro(Adapter):
+    _constraints = distributions.constraints
+    _broadcast = staticmethod(np.broadcast_shapes)
+
+    def rsample(self, *args: Any, **options: Any) -> Array:
+        """Takes NumPyro's `(key, sample_shape)` as well as our `(shape, seed=)`."""
+        if "key" in options or "sample_shape" in options or (args and _is_key(args[0])):
+            args, options = _ours(*args, **options)
+        return super().rsample(*args, **options)  # type: ignore[misc]
+
+    def sample(self, *args: Any, **options: Any) -> Array:
+        """As `rsample`. With NumPyro's arguments it keeps the gradients, as variational inference needs."""
+        draws = self.rsample(*args, **options)
+        return jax.lax.stop_gradient(draws) if "seed" in options else draws
+
+    @property
+    def reparametrized_params(self) -> list[str]:
+        return [*self._names] if self.has_rsample else []
+
+    # NumPyro has a method with the name of a parameter of ours. So the parameters are read from the fields.
+    @property
+    def shape(self) -> Any:
+        return functools.partial(distributions.Distribution.shape, self)
+
+    @shape.setter
+    def shape(self, value: Any) -> None:
+        vars(self)["shape"] = value
+
+    def _parameters(self) -> tuple[Any, ...]:
+        return tuple(vars(self)[name] for name in self._names)
+
+    def tree_flatten(self) -> tuple[Any, Any]:
+        constants = tuple((name, value) for name, value in vars(self).items() if name not in self._names)
+        return self._parameters(), (self._names, constants)
+
+    @classmethod
+    def tree_unflatten(cls, structure: Any, parameters: Any) -> Any:
+        self, (names, constants) = object.__new__(cls), structure
+        vars(self).update([*constants, *zip(names, parameters, strict=True)])
+        return self
+
+
+def _is_key(value: Any) -> bool:
+    return isinstance(value, jax.Array) and (value.dtype == np.uint32 or not jax.numpy.issubdtype(value.dtype, np.number))
+
+
+def _ours(key: Any, sample_shape: tuple[int, ...] = ()) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    if key is None:
+        raise ValueError("a draw needs a key: run the model under `numpyro.handlers.seed`")
+    return (sample_shape,), {"seed": key}
+
+
+CLASSES = subclasses(_NumPyro, distributions.Distribution)
