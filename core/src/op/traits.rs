@@ -114,6 +114,13 @@ pub trait Cdf<const N: usize>: Density<N> {
         (ends, args, ends[0].lit(-0.0))
     }
 
+    /// `P(Y = y + 1) / P(Y = y)` for two counts of the support, if the family has a short formula for it.
+    #[doc(hidden)]
+    fn mass_ratio<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
+    }
+
     /// How far above `y` the density has a term that dies away on a scale of its own, for a family with no
     /// [`kink`](Self::kink) and no end to its support.
     #[doc(hidden)]

@@ -25,6 +25,7 @@ impl Density<4> for BetaBinomial {
         Arg::parameter("alpha", Domain::POSITIVE),
         Arg::parameter("beta", Domain::POSITIVE),
     ];
+    const CAUSE_OF_NAN: &'static str = "where a cdf or a quantile has an n above 50,000";
 
     /// For any chance, the mass is its likelihood times its prior over its posterior. At the posterior mean the
     /// saddle-point forms of the three leave four deviances, all with the same gap.
@@ -99,6 +100,10 @@ impl Cdf<4> for BetaBinomial {
 
     fn support<R: Real>([_, n, _, _]: [Num<R>; 4]) -> [Num<R>; 2] {
         [n.lit(0.0), n]
+    }
+
+    fn mass_ratio<R: Real>([y, n, alpha, beta]: [Num<R>; 4]) -> Option<Num<R>> {
+        Some((n - y) / (y + 1.0) * ((y + alpha) / ((n - y - 1.0) + beta)))
     }
 }
 

@@ -58,6 +58,10 @@ impl Cdf<3> for Binomial {
     fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {
         [n.lit(0.0), n]
     }
+
+    fn mass_ratio<R: Real>([y, n, theta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some((n - y) / (y + 1.0) * (theta / (1.0 - theta)))
+    }
 }
 
 impl Quantile<3> for Binomial {}

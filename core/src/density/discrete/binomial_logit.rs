@@ -62,6 +62,10 @@ impl Cdf<3> for BinomialLogit {
     fn support<R: Real>([_, n, _]: [Num<R>; 3]) -> [Num<R>; 2] {
         [n.lit(0.0), n]
     }
+
+    fn mass_ratio<R: Real>([y, n, eta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some((n - y) / (y + 1.0) * eta.exp())
+    }
 }
 
 impl Glm<3> for BinomialLogit {

@@ -60,6 +60,10 @@ impl Cdf<2> for Geometric {
         let sure = || Tails::from_lower(select(y.eq(0.0), 1.0 - theta, 0.0), -trials * rate).swapped();
         Tails::branch(theta.lt(1.0), || hazard::tails(trials * rate, || ln_product(trials, rate)), sure)
     }
+
+    fn mass_ratio<R: Real>([_, theta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(1.0 - theta)
+    }
 }
 
 impl Quantile<2> for Geometric {}

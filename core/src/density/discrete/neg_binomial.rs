@@ -58,6 +58,10 @@ impl Cdf<3> for NegBinomial {
     fn tails<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Tails<R> {
         tails::by_odds(y, alpha, 1.0 / beta, -beta.ln())
     }
+
+    fn mass_ratio<R: Real>([y, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        Some((y + alpha) / (y + 1.0) / (1.0 + beta))
+    }
 }
 
 impl Quantile<3> for NegBinomial {}

@@ -60,6 +60,13 @@ impl Cdf<3> for NegBinomial2 {
             [tails.ln_lower - first_order, tails.ln_upper],
         )
     }
+
+    fn mass_ratio<R: Real>([y, mu, phi]: [Num<R>; 3]) -> Option<Num<R>> {
+        let (ratio, total) = (select(phi.is_finite(), (y + phi) / (mu + phi), 1.0), mu + phi);
+        // The quotient rule would cancel in both slopes.
+        let slopes = || [ratio / (1.0 + mu / phi), (mu / total) * ((mu - y) / total)];
+        Some((mu * ratio).with_partials([mu, phi], slopes) / (y + 1.0))
+    }
 }
 
 impl Quantile<3> for NegBinomial2 {}

@@ -64,6 +64,10 @@ impl Cdf<3> for NegBinomial2Log {
     fn tails<R: Real>([y, eta, phi]: [Num<R>; 3]) -> Tails<R> {
         overdispersed_tails::at(y, Mean::Log(eta), phi)
     }
+
+    fn mass_ratio<R: Real>([y, eta, phi]: [Num<R>; 3]) -> Option<Num<R>> {
+        NegBinomial2::mass_ratio([y, eta.exp(), phi])
+    }
 }
 
 impl Glm<3> for NegBinomial2Log {

@@ -54,6 +54,10 @@ impl Cdf<2> for Poisson {
     fn tails<R: Real>([y, lambda]: [Num<R>; 2]) -> Tails<R> {
         far_tail::of_gamma(GammaLaw::new(y + 1.0).tails(lambda).swapped(), y + 1.0, lambda)
     }
+
+    fn mass_ratio<R: Real>([y, lambda]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(lambda / (y + 1.0))
+    }
 }
 
 impl Quantile<2> for Poisson {}

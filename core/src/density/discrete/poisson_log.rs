@@ -62,6 +62,10 @@ impl Cdf<2> for PoissonLog {
         let tails = GammaLaw::new(y + 1.0).tails_by_log(clamped.exp(), clamped);
         Tails::branch(eta.ge(floor), || tails, || scaled_down(tails, (y + 1.0) * (eta - floor))).swapped()
     }
+
+    fn mass_ratio<R: Real>([y, eta]: [Num<R>; 2]) -> Option<Num<R>> {
+        Some(eta.exp() / (y + 1.0))
+    }
 }
 
 impl Glm<2> for PoissonLog {

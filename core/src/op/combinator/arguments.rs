@@ -52,18 +52,19 @@ pub(super) fn split<T: Copy, const N: usize, const M: usize>(args: &[T]) -> ([T;
     (from_fn(|index| args[index]), from_fn(|index| args[N + index]))
 }
 
-/// Two names with `_` between them.
-pub(super) struct Name {
+/// Some texts, one after another.
+pub(super) struct Text {
     bytes: [u8; 256],
     len: usize,
 }
 
-impl Name {
-    pub const fn new(prefix: &str, family: &str) -> Self {
-        let (mut bytes, len) = ([b'_'; 256], prefix.len() + 1 + family.len());
-        let (first, rest) = bytes.split_at_mut(len).0.split_at_mut(prefix.len());
-        first.copy_from_slice(prefix.as_bytes());
-        rest.split_at_mut(1).1.copy_from_slice(family.as_bytes());
+impl Text {
+    pub const fn new(mut parts: &[&str]) -> Self {
+        let (mut bytes, mut len) = ([0; 256], 0);
+        while let [part, rest @ ..] = parts {
+            bytes.split_at_mut(len).1.split_at_mut(part.len()).0.copy_from_slice(part.as_bytes());
+            (len, parts) = (len + part.len(), rest);
+        }
         Self { bytes, len }
     }
 

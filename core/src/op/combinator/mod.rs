@@ -6,6 +6,9 @@
 mod arguments;
 mod bijections;
 pub(super) mod mixture;
+mod neighbours;
+#[cfg(test)]
+mod tests;
 mod transformed;
 mod truncated;
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::Bijection;
-use super::arguments::{Arity, Name, Total, joined, split};
+use super::arguments::{Arity, Text, Total, joined, split};
 use crate::op::cdf::support::{self, at};
 use crate::op::formula::X;
 use crate::op::{Arg, Cdf, Density, Domain, Level, Quantile, Rule};
@@ -18,15 +18,18 @@ use crate::special::Tails;
 pub struct Transformed<D, B, const N: usize, const M: usize>(PhantomData<(D, B)>);
 
 impl<D: Cdf<N>, B: Bijection<M>, const N: usize, const M: usize> Transformed<D, B, N, M> {
-    const JOINED_NAME: &'static Name = &Name::new(B::NAME, D::NAME);
+    const JOINED_NAME: &'static Text = &Text::new(&[B::NAME, "_", D::NAME]);
+
+    /// The image of `x`, with no gradient where either is infinite.
+    fn image<R: Real>(x: Num<R>, own: [Num<R>; M]) -> Num<R> {
+        let y = B::forward(x, own);
+        select(x.is_finite() & y.is_finite() | y.is_nan(), y, y.detach())
+    }
 
     /// The ends of the support. Both are NaN if the bijection is not defined on all of the base family's.
     fn ends<R: Real>(args: &[Num<R>]) -> [Num<R>; 2] {
         let (base, own) = split::<_, N, M>(args);
-        let [a, b] = D::support(base).map(|x| {
-            let y = B::forward(x, own);
-            select(x.is_finite(), y, y.detach())
-        });
+        let [a, b] = D::support(base).map(|x| Self::image(x, own));
         let (falls, is_undefined) = (B::falls(a, own), a.is_nan() | b.is_nan());
         [select(falls, b, a), select(falls, a, b)].map(|end| select(is_undefined, f64::NAN, end))
     }
@@ -62,8 +65,9 @@ where
     fn log_density<R: Real>(args: [Num<R>; K]) -> Num<R> {
         let (base, own) = Self::preimage(&args);
         let (ln, ln_jacobian) = (D::log_density(base), B::log_jacobian(base[0], own));
-        // On an end of the support, both may be infinite.
-        let vanishes = ln.eq(f64::NEG_INFINITY) | ln_jacobian.eq(f64::INFINITY);
+        // On an end of the support, both may be infinite. A base family need not take an infinite outcome.
+        let vanishes =
+            ln.eq(f64::NEG_INFINITY) | ln_jacobian.eq(f64::INFINITY) | base[0].abs().eq(f64::INFINITY);
         select(vanishes, f64::NEG_INFINITY, ln - ln_jacobian) * Self::defined(&args)
     }
 
@@ -73,6 +77,13 @@ where
         let of_bijection = B::rules(own).into_iter().map(|rule| Rule { arg: N + rule.arg, ..rule });
         let inside = Rule::new(0, "in the image of the support", !(y.lt(low) | y.gt(high)));
         of_base.chain(of_bijection).chain([inside]).collect()
+    }
+
+    /// One bijection of both leaves it as it is. With parameters, the two could differ.
+    fn kl_divergence<R: Real>(args: [Num<R>; K], other: [Num<R>; K]) -> Option<Num<R>> {
+        let [base, other_base] = [args, other].map(|args| split::<_, N, M>(&args).0);
+        let divergence = D::kl_divergence(base, other_base).filter(|_| M == 0)?;
+        Some(divergence * Self::defined(&args) * Self::defined(&other))
     }
 }
 
@@ -106,7 +117,7 @@ where
     fn quantile(args: [X; K], level: Level) -> X {
         let (base, own) = split::<_, N, M>(&args);
         let level = Level::of_tails(level.tails.swapped_where(B::falls(base[0], own)));
-        B::forward(D::quantile(base, level), own) * Self::defined(&args)
+        Self::image(D::quantile(base, level), own) * Self::defined(&args)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::arguments::{Arity, Name, Total, joined, split};
+use super::arguments::{Arity, Text, Total, joined, split};
+use super::neighbours::relative_masses;
 use crate::op::cdf::ln_interval;
 use crate::op::cdf::support::{self, at};
 use crate::op::formula::X;
@@ -13,7 +14,7 @@ use crate::special::{Tails, log1p_exp, logaddexp};
 
 /// Above this log mass, a count holds so much of the interval that the difference of the two logs cancels.
 const DOMINATES: f64 = -0.25;
-/// A quantile is corrected where it magnifies the rounding of the base family's tail by more than this.
+/// A result is corrected where it magnifies the rounding of the base family's by more than this.
 const MAGNIFICATION: f64 = 4.0;
 
 /// The family `D`, which has `N` arguments, given that `low <= Y <= high`. These two follow its parameters.
@@ -23,7 +24,8 @@ const MAGNIFICATION: f64 = 4.0;
 pub struct Truncated<D, const N: usize>(PhantomData<D>);
 
 impl<D: Cdf<N>, const N: usize> Truncated<D, N> {
-    const JOINED_NAME: &'static Name = &Name::new("truncated", D::NAME);
+    const JOINED_NAME: &'static Text = &Text::new(&["truncated_", D::NAME]);
+    const CAUSES: &'static Text = &Text::new(&["where the bounds hold no probability, or ", D::CAUSE_OF_NAN]);
     const IS_DISCRETE: bool = D::ARGS[0].is_discrete();
 
     const fn bound(name: &'static str) -> Arg {
@@ -55,6 +57,18 @@ impl<D: Cdf<N>, const N: usize> Truncated<D, N> {
         };
         let [_, first, second] = repeat_while(2, [low.lit(0.0); 3], |[round, ..]| round.lt(2.0), next);
         [first, second]
+    }
+
+    /// The masses below a count and above it, over its own.
+    fn neighbours<R: Real>(args: &[Num<R>]) -> Option<[Num<R>; 2]> {
+        relative_masses::<D, N, R>(Self::parts(args).0, Self::ends(args))
+    }
+
+    /// The lowest and the highest outcome.
+    fn ends<R: Real>(args: &[Num<R>]) -> [Num<R>; 2] {
+        let (base, [low, high]) = Self::parts(args);
+        let [least, most] = D::support(base);
+        [low.max(least), high.min(most)]
     }
 
     /// The quantile of `D` at the level that this one comes to; its smaller tail there over its density; and the share
@@ -112,7 +126,7 @@ where
     const NAME: &'static str = Self::JOINED_NAME.as_str();
     const ARGS: [Arg; K] = joined(&D::ARGS, &[Self::bound("low"), Self::bound("high")]);
     const HAS_CURVATURE: bool = false;
-    const CAUSE_OF_NAN: &'static str = "where the bounds hold no probability";
+    const CAUSE_OF_NAN: &'static str = Self::CAUSES.as_str();
 
     fn log_density<R: Real>(args: [Num<R>; K]) -> Num<R> {
         let (base, [low, high]) = Self::parts(&args);
@@ -125,7 +139,12 @@ where
             let [below, above] = Self::ln_sides(&args, [y - 1.0, y]);
             -log1p_exp(logaddexp(below, above) - own)
         };
-        branch(!ln.gt(DOMINATES), || ln, against_others)
+        let by_logs = || branch(!ln.gt(DOMINATES), || ln, against_others);
+        let by_ratios = || {
+            let Some([below, above]) = Self::neighbours(&args) else { return by_logs() };
+            branch((below + above).is_finite(), || 0.0 - (below + above).ln_1p(), by_logs)
+        };
+        branch(!(ln.gt(DOMINATES) | own.lt(MAGNIFICATION * ln)), || ln, by_ratios)
     }
 
     fn rules<R: Real>(args: [Num<R>; K]) -> Vec<Rule<R>> {
@@ -153,13 +172,23 @@ where
 {
     fn tails<R: Real>(args: [Num<R>; K]) -> Tails<R> {
         let [below, above] = Self::ln_sides(&args, [args[0]; 2]);
-        Tails::from_log_odds(below - above)
+        let by_logs = || Tails::from_log_odds(below - above);
+        let by_ratios = || {
+            let Some([below, above]) = Self::neighbours(&args) else { return by_logs() };
+            let is_upper = above.lt(1.0 + below);
+            let smaller = select(is_upper, above, 1.0 + below) / (1.0 + (below + above));
+            let tails = || Tails::from_lower(smaller, smaller.ln()).swapped_where(is_upper);
+            Tails::branch(smaller.is_positive_normal(), tails, by_logs)
+        };
+        if !Self::IS_DISCRETE {
+            return by_logs();
+        }
+        // A logarithm's rounding grows with its size, and is a relative error of the odds.
+        Tails::branch(!below.min(above).lt(-MAGNIFICATION), by_logs, by_ratios)
     }
 
     fn support<R: Real>(args: [Num<R>; K]) -> [Num<R>; 2] {
-        let (base, [low, high]) = Self::parts(&args);
-        let [least, most] = D::support(base);
-        [low.max(least), high.min(most)]
+        Self::ends(&args)
     }
 
     fn kink<R: Real>(args: [Num<R>; K]) -> Option<Num<R>> {

@@ -26,7 +26,7 @@ impl Sampler {
             }
             Draw::Real { value, support: D::support(args), ln_density: None }
         };
-        Self::once::<(D, [(); N], Key)>(|| Self::elementwise::<D, N>(draw))
+        Self::once::<(D, [(); N], Key)>(|| Self::elementwise::<D, N>(Some(D::CAUSE_OF_NAN), draw))
     }
 
     /// Gives, in place of each draw that `D` makes from the same key, the log density at it. The gradients follow the draw.
@@ -43,7 +43,7 @@ impl Sampler {
             let support = [f64::NEG_INFINITY, f64::INFINITY].map(|end| value.lit(end));
             Draw::Real { value, support, ln_density: None }
         };
-        Self::once::<(D, [(); N], Key)>(|| Self::elementwise::<D, N>(draw))
+        Self::once::<(D, [(); N], Key)>(|| Self::elementwise::<D, N>(None, draw))
     }
 
     /// Of the family `T`, whose arguments start with those of `D`. `map` gives a draw's image and the log Jacobian.
@@ -53,11 +53,12 @@ impl Sampler {
     where
         D: Density<N> + Sample<N, Outcome = Continuous>,
     {
-        Self::of::<T, K>(move |args, random| {
+        let draw = move |args: [X; K], random: &mut Random<'_>| {
             let [x, ln_density] = with_density::<D, N>(first(&args), random);
             let [value, ln_jacobian] = map(x, args);
             Draw::Real { value, support: T::support(args), ln_density: Some(ln_density - ln_jacobian) }
-        })
+        };
+        Self::once::<(T, [(); K])>(|| Self::elementwise::<T, K>(Some(T::CAUSE_OF_NAN), draw))
     }
 }
 

@@ -36,11 +36,14 @@ pub(super) struct Elementwise {
     pub draw: Method,
     uniforms: usize,
     pub is_discrete: bool,
+    /// Where a draw is NaN though no rule is broken, for a method that has such places.
+    pub cause_of_nan: Option<&'static str>,
     /// A program takes the uniform numbers in place of the formula's first input.
     programs: Programs<(Variant, Wishes)>,
 }
 
 /// A program gives any draw, the wanted gradients, and if it is checked, 1 for a draw that failed and else 0.
+/// That 1 is NaN for a failure with a [known cause](Elementwise::cause_of_nan).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Wishes {
     /// The type that the draws are stored in, if they are wanted.
@@ -69,7 +72,7 @@ impl Elementwise {
             Vec::new()
         });
         let formula = formula.with_weights(Weights::None);
-        Self { formula, draw, uniforms, is_discrete, programs: Programs::default() }
+        Self { formula, draw, uniforms, is_discrete, cause_of_nan: None, programs: Programs::default() }
     }
 
     pub fn run<M: Memory>(&self, call: &Call<'_, M>) -> Result<Outputs<M>> {
@@ -109,9 +112,13 @@ impl Elementwise {
         }
 
         if let Some(failures) = arrays.pop_if(|_| options.checked)
-            && backend.download(&failures.view())?.view().get(0) != 0.0
+            && let failures = backend.download(&failures.view())?.view().get(0)
+            && failures != 0.0
         {
             diagnose::check(&self.formula, backend, &args)?;
+            if let Some(cause) = self.cause_of_nan.filter(|_| failures.is_nan()) {
+                fail!(Domain, "the formula of a draw gives NaN, as it does {cause}");
+            }
             if self.is_discrete {
                 fail!(TooLarge, "a count is too large for {}", plan.dtype);
             }
@@ -157,6 +164,7 @@ impl Elementwise {
         let mut results: Vec<_> = results.into_iter().map(|result| select(valid, result, f64::NAN)).collect();
 
         let mut succeeds = !results[0].is_nan();
+        let fault = select(succeeds, 1.0, if self.cause_of_nan.is_some() { f64::NAN } else { 1.0 });
         if let (true, [high, low]) = (self.is_discrete, &mut results[..]) {
             let limit = 2_f64.powi(8 * stored.size() as i32 - 1);
             succeeds = high.lt(limit) & ((*high - limit) + *low).lt(0.0);
@@ -164,7 +172,7 @@ impl Elementwise {
         }
         let (draw, slopes) = results.split_at(parts);
         let draw = draw.iter().copied().filter(|_| wishes.draws.is_some());
-        let failure = wishes.checked.then(|| select(succeeds, 0.0, 1.0));
+        let failure = wishes.checked.then(|| select(succeeds, 0.0, fault));
         draw.chain(slopes.iter().map(|&slope| scaled(upstream, slope))).chain(failure).collect()
     }
 }

@@ -71,14 +71,16 @@ impl Sampler {
     fn of<D: Density<N>, const N: usize>(
         draw: impl Fn([X; N], &mut Random<'_>) -> Draw + Send + Sync + 'static,
     ) -> &'static Self {
-        Self::once::<(D, [(); N])>(|| Self::elementwise::<D, N>(draw))
+        Self::once::<(D, [(); N])>(|| Self::elementwise::<D, N>(None, draw))
     }
 
     fn elementwise<D: Density<N>, const N: usize>(
+        cause_of_nan: Option<&'static str>,
         draw: impl Fn([X; N], &mut Random<'_>) -> Draw + Send + Sync + 'static,
     ) -> Self {
-        let body = Body::Elementwise(Elementwise::new(D::NAME, D::ARGS, D::rules, draw));
-        Self { name: D::NAME, args: D::ARGS[1..].into(), body }
+        let mut draws = Elementwise::new(D::NAME, D::ARGS, D::rules, draw);
+        draws.cause_of_nan = cause_of_nan;
+        Self { name: D::NAME, args: D::ARGS[1..].into(), body: Body::Elementwise(draws) }
     }
 
     fn once<Family: 'static>(build: impl FnOnce() -> Self) -> &'static Self {
