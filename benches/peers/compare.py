@@ -1,56 +1,29 @@
 """Times `ogive` beside SciPy and NumPy, JAX, PyTorch and Stan Math on the CPU, and checks that they agree."""
 
 import argparse
-import json
 import re
-import subprocess
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import geometric_mean, median
-from typing import Any
+from statistics import geometric_mean
 
 import matplotlib.pyplot as plt
 import numpy as np
 import peers
 from tabulate import tabulate
-from workloads import Arrays, Workload, parameters, workloads
+from timing import SECONDS, time_call, time_command
+from workloads import Workload, parameters, workloads
 
 DTYPES = {"f64": np.float64, "f32": np.float32}
-SECONDS = 0.3
 Times = dict[str, float]
-
-
-def time_peer(call: Callable[[], Any]) -> tuple[Any, float]:
-    """The value and the median time, after a warm-up."""
-    value = call()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < SECONDS:
-        start = time.perf_counter()
-        value = call()
-        times.append(time.perf_counter() - start)
-    return np.asarray(value), median(times)
-
-
-def time_ogive(binary: Path, work: Workload, arrays: Arrays, repeat: int) -> tuple[Any, float]:
-    flags = ["--wrt", ",".join(parameters(arrays))] if work.is_likelihood else []
-    flags += [] if work.axis is None else [f"--axes={work.axis}"]
-    command = ["sample", work.family, "--seed=1"] if work.family else ["eval", work.op]
-    with tempfile.TemporaryDirectory() as folder:
-        given, results = f"{folder}/given.npz", f"{folder}/results.npz"
-        np.savez(given, **arrays)
-        output = subprocess.check_output([binary, *command, given, "-o", results, f"--repeat={repeat}", *flags])
-        return np.load(results)["value"], json.loads(output)["median_s"]
 
 
 def measure(args: argparse.Namespace, work: Workload) -> Times:
     arrays = work.draw()
     makers: dict[str, peers.Peer] = {"SciPy": peers.with_scipy, "JAX": peers.with_jax, "PyTorch": peers.with_torch}
     makers |= {"Stan": peers.with_stan(args.stan)} if args.stan else {}
-    runs = {name: time_peer(call) for name, make in makers.items() if (call := make(work, arrays))}
+    runs = {name: time_call(call) for name, make in makers.items() if (call := make(work, arrays))}
     theirs, fastest = min(runs.values(), key=lambda run: run[1])
-    ours, seconds = time_ogive(args.ogive, work, arrays, max(9, int(SECONDS / fastest)))
+    wanted = parameters(arrays) if work.is_likelihood else []
+    ours, seconds = time_command(args.ogive, work, arrays, wanted, max(9, int(SECONDS / fastest)))
     if work.op == "argsort":
         ours, theirs = arrays["x"][ours], arrays["x"][theirs]
     if work.family:
