@@ -8,7 +8,7 @@ use ogive_core::stats::kernel::Reduction;
 use ogive_core::{Array, Backend, DType, ErrorKind, Layout, Result, View};
 use ogive_cpu::Cpu;
 
-use crate::array;
+use super::array;
 
 #[track_caller]
 fn assert_refused(shape: &[usize], kernel: impl FnOnce(&Cpu, &mut Array) -> Result<()>) {

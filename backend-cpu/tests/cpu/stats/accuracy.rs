@@ -2,7 +2,7 @@ use ogive_core::stats::{Kind, Statistic};
 use ogive_core::{DType, View};
 use ogive_cpu::Cpu;
 
-use crate::{array, numbers};
+use super::{array, numbers};
 
 #[test]
 fn logsumexp_keeps_a_term_far_below_the_largest() {

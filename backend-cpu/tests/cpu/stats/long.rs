@@ -2,7 +2,7 @@ use ogive_core::stats::{Kind, Method, Statistic};
 use ogive_core::{DType, View};
 use ogive_cpu::{Cpu, InstructionSet};
 
-use crate::{array, numbers};
+use super::{array, numbers};
 
 const LEN: usize = 70_003;
 

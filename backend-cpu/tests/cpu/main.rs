@@ -1,0 +1,9 @@
+//! The tests that can share a process. They are one binary, as each must compile core's generic code again, optimised.
+
+mod counts;
+mod fit;
+mod formulas;
+mod layouts;
+mod long_rows;
+mod options;
+mod stats;
