@@ -8,7 +8,9 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+import genes
 import numpy as np
+import numpyro_nuts
 from tabulate import tabulate
 from timing import time_call, time_command
 from workloads import Arrays, Workload, workloads
@@ -69,6 +71,8 @@ def main() -> None:
     parser.add_argument("--ogive", type=Path, default=Path("target/release/ogive"))
     large(parser.parse_args().ogive)
     small()
+    print(numpyro_nuts.report(numpyro_nuts.measure()), end="\n\n")
+    print(genes.report(genes.compare()))
 
 
 if __name__ == "__main__":

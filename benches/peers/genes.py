@@ -99,11 +99,15 @@ def compare(genes: int = 5000) -> list[Comparison]:
     return results
 
 
+def report(comparisons: list[Comparison]) -> str:
+    table = pd.DataFrame(comparisons)
+    return str(table.assign(lead=table.peer_seconds / table.ogive_seconds).to_string(index=False))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=5000)
-    table = pd.DataFrame(compare(parser.parse_args().genes))
-    print(table.assign(lead=table.peer_seconds / table.ogive_seconds).to_string(index=False))
+    print(report(compare(parser.parse_args().genes)))
 
 
 if __name__ == "__main__":
