@@ -17,16 +17,6 @@ COMPONENTS = 3
 FAR = 1e4
 """The suite puts an infinite bound in the place of one of this size."""
 
-CEILINGS = {
-    (f"truncated_poisson_{suffix}", region): ceilings
-    for suffix in ("lpmf", "lcdf")
-    for region, ceilings in [
-        ("no zeros, tiny rate", {"value": 32.0, "d_lambda": 64.0}),
-        ("far tail", {"value": 400.0, "d_lambda": 400.0}),
-    ]
-}
-"""Known misses: the log probabilities under the base family bring their roundings."""
-
 Sample = Callable[[Draw], dict[str, Any]]
 Row = list[Real]
 
@@ -40,10 +30,7 @@ def table(op: str, reference: Callable[..., Real], samples: Mapping[str, Sample]
         drawn = sample(d)
         return {name: drawn[name] for name in result.args}
 
-    regions = [
-        Region(name, functools.partial(taken, sample), ceilings=CEILINGS.get((op, name), {}))
-        for name, sample in samples.items()
-    ]
+    regions = [Region(name, functools.partial(taken, sample)) for name, sample in samples.items()]
     return Table(op, reference, regions, logarithms=logarithms)
 
 

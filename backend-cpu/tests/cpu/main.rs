@@ -1,6 +1,7 @@
 //! The tests that can share a process. They are one binary, as each must compile core's generic code again, optimised.
 
 mod counts;
+mod draws;
 mod fit;
 mod formulas;
 mod layouts;

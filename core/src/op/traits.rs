@@ -55,6 +55,20 @@ pub trait Density<const N: usize>: 'static {
         Vec::new()
     }
 
+    /// The log density of `ln Y` at the first argument, where `Y` itself underflows, if the family states it.
+    #[doc(hidden)]
+    fn log_density_of_tiny_log<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
+        let _ = args;
+        None
+    }
+
+    /// A draw of `ln Y` that is right where `Y` underflows, if the family has one.
+    #[doc(hidden)]
+    fn draw_log(args: [X; N], random: &mut Random<'_>) -> Option<X> {
+        let _ = (args, random);
+        None
+    }
+
     /// The mean of the outcome, whatever `y` is, if the family states it.
     fn mean<R: Real>(args: [Num<R>; N]) -> Option<Num<R>> {
         let _ = args;

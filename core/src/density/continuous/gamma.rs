@@ -39,6 +39,15 @@ impl Density<3> for Gamma {
         ])
     }
 
+    fn log_density_of_tiny_log<R: Real>([ln_y, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
+        let ln_x = ln_y + beta.ln();
+        Some(alpha * ln_x - ln_x.exp() - lgamma(alpha))
+    }
+
+    fn draw_log([_, alpha, beta]: [X; 3], random: &mut Random<'_>) -> Option<X> {
+        Some(random.gamma(alpha).ln() - beta.ln())
+    }
+
     fn mean<R: Real>([_, alpha, beta]: [Num<R>; 3]) -> Option<Num<R>> {
         Some(alpha / beta)
     }

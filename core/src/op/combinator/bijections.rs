@@ -14,6 +14,9 @@ pub trait Bijection<const M: usize>: 'static {
     const NAME: &'static str;
     /// The parameters, which follow the base family's.
     const PARAMETERS: [Arg; M];
+    /// Whether it is [`Log`], for which a family may have forms that do not underflow.
+    #[doc(hidden)]
+    const IS_LOG: bool = false;
 
     /// The image `y` of `x`. It is the limit at an end of the domain, infinite ones too, and NaN outside.
     fn forward<R: Real>(x: Num<R>, parameters: [Num<R>; M]) -> Num<R>;
@@ -94,6 +97,7 @@ pub struct Log;
 
 impl Bijection<0> for Log {
     const NAME: &'static str = "log";
+    const IS_LOG: bool = true;
     const PARAMETERS: [Arg; 0] = [];
 
     fn forward<R: Real>(x: Num<R>, _: [Num<R>; 0]) -> Num<R> {

@@ -68,7 +68,13 @@ where
         // On an end of the support, both may be infinite. A base family need not take an infinite outcome.
         let vanishes =
             ln.eq(f64::NEG_INFINITY) | ln_jacobian.eq(f64::INFINITY) | base[0].abs().eq(f64::INFINITY);
-        select(vanishes, f64::NEG_INFINITY, ln - ln_jacobian) * Self::defined(&args)
+        let mut value = select(vanishes, f64::NEG_INFINITY, ln - ln_jacobian);
+        if B::IS_LOG
+            && let Some(tiny) = D::log_density_of_tiny_log(split::<_, N, M>(&args).0)
+        {
+            value = select(args[0].lt(args[0].by_precision(-700.0, -80.0)), tiny, value);
+        }
+        value * Self::defined(&args)
     }
 
     fn rules<R: Real>(args: [Num<R>; K]) -> Vec<Rule<R>> {
@@ -129,7 +135,7 @@ where
     type Outcome = Continuous;
 
     fn sampler() -> &'static Sampler {
-        Sampler::image::<D, Self, N, K>(|x, args| {
+        Sampler::image::<D, Self, N, K>(B::IS_LOG, |x, args| {
             let (_, own) = split::<_, N, M>(&args);
             [B::forward(x, own), B::log_jacobian(x, own)].map(|result| result * Self::defined(&args))
         })

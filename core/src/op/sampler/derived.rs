@@ -48,12 +48,16 @@ impl Sampler {
 
     /// Of the family `T`, whose arguments start with those of `D`. `map` gives a draw's image and the log Jacobian.
     pub(in crate::op) fn image<D, T: Cdf<K>, const N: usize, const K: usize>(
+        is_log: bool,
         map: fn(X, [X; K]) -> [X; 2],
     ) -> &'static Self
     where
         D: Density<N> + Sample<N, Outcome = Continuous>,
     {
         let draw = move |args: [X; K], random: &mut Random<'_>| {
+            if is_log && let Some(value) = D::draw_log(first(&args), random) {
+                return Draw::Real { value, support: T::support(args), ln_density: None };
+            }
             let [x, ln_density] = with_density::<D, N>(first(&args), random);
             let [value, ln_jacobian] = map(x, args);
             Draw::Real { value, support: T::support(args), ln_density: Some(ln_density - ln_jacobian) }
