@@ -9,6 +9,7 @@ import pytest
 from families import FAMILIES, REGRESSIONS, parameters, regression
 from jax.flatten_util import ravel_pytree
 from numpy.testing import assert_allclose
+from numpyro.contrib.control_flow import scan
 from numpyro.infer import MCMC, NUTS, Predictive
 from numpyro.infer.util import log_density
 
@@ -64,7 +65,7 @@ def test_keeps_the_contract_of_a_distribution(family, is_regression):
     assert isinstance(law, nd.Distribution) and draws.shape == law.shape((3,))
     assert law.log_prob(draws).shape == np.shape(law.support(draws)) == (3, *law.batch_shape)
     assert np.all(law.support(draws)) and law.has_rsample != law.is_discrete
-    assert all(np.all(own(vars(law)[name])) for name, own in law.arg_constraints.items())
+    assert all(np.all(own(law.get_args()[name])) for name, own in law.arg_constraints.items())
     for copy in jax.tree.map(np.array, law), pickle.loads(pickle.dumps(law)):
         assert_allclose(copy.log_prob(draws), law.log_prob(draws))
 
@@ -81,3 +82,34 @@ def test_takes_the_arguments_of_both_libraries():
     assert jax.jit(lambda law: law.log_prob(nd.biject_to(law.support)(jnp.array([-9.0, 9]))))(law) == np.float32(
         -np.log(4)
     )
+
+
+def test_a_scan_has_the_density_of_numpyros_own():
+    # All axes have one length, so that any two would broadcast if they were mixed up.
+    x, ys = X[:9, 0].reshape(3, 3), jnp.arange(9.0).reshape(3, 3)
+
+    def model(laws, regression):
+        def step(last, y):
+            scale = 1 + last.sum()
+            numpyro.sample("ranks differ", laws.Normal(last, scale), obs=y)
+            numpyro.sample("event", laws.Normal(last, scale).to_event(1), obs=y)
+            numpyro.sample("regression", regression(last, scale), obs=y)
+            with numpyro.plate("outer", 3, dim=-2):
+                numpyro.sample("expanded", laws.Normal(scale, 2), obs=y[:, None])
+                numpyro.sample("expanded regression", regression(last, scale), obs=x + y)
+            return last + y, None
+
+        scan(step, jnp.zeros(3), ys)
+
+    def total(*args):
+        return jax.jit(lambda: log_density(model, args, {}, {})[0])()
+
+    expected = total(nd, lambda beta, sigma: nd.Normal(0.5 + x @ beta, sigma))
+    assert_allclose(total(dist, lambda beta, sigma: dist.Normal.glm(x, 0.5, beta, sigma)), expected, rtol=1e-5)
+
+
+def test_a_distribution_crosses_transformations():
+    mu, sigma = jnp.zeros((2, 2)), jnp.array([1.0, 2.0])
+    assert_allclose(*(jax.vmap(own.Normal)(mu, sigma).log_prob(1.0) for own in (dist, nd)), rtol=1e-6)
+    divergence = jax.jit(lambda p, q: nd.kl_divergence(p, q))(dist.Normal(sigma, [1.0, 2.0]), dist.Normal(mu[0], 1))
+    assert_allclose(divergence, nd.kl_divergence(nd.Normal(sigma, sigma), nd.Normal()), rtol=1e-6)

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _native, dist
 from .._arrays import Array, Operand
 from .._dispatch import library_of
-from ._distribution import Regression
+from ._distribution import Distribution, Regression
 
 _OPS = {name: _native.describe(name) for name in _native.op_names() if name.endswith(("_lpdf", "_lpmf"))}
 
@@ -27,6 +27,7 @@ class Adapter:
     _broadcast: Any
     _public: ClassVar[Any]
     """Our class."""
+    _batch_shape: Any
     _density: str
     _names: tuple[str, ...]
     _parameters: Callable[[], tuple[Any, ...]]
@@ -49,10 +50,12 @@ class Adapter:
 
     def _row_length(self) -> tuple[str, int]:
         """The last parameter of which a term takes a row, and that row's length."""
-        return [(name, shape_of(value)[-1]) for name, value, arg in self._described() if arg["row_axes"]][-1]
+        name, value = [(name, value) for name, value, arg in self._described() if arg["row_axes"]][-1]
+        if not shape_of(value):
+            raise ValueError(f"{name} is a number, but must have an axis")
+        return name, shape_of(value)[-1]
 
-    @property
-    def _batch_shape(self) -> Any:
+    def _batch(self) -> Any:
         return self._broadcast((), *self._shapes().values())
 
     @property
@@ -134,7 +137,10 @@ class RegressionAdapter(Adapter):
             # An offset has the shape of the predictor, which may have an axis for the classes.
             return shapes | {"offset": ()}
         x, beta = shapes["x"], shapes["beta"]
-        return shapes | ({"x": x[:-1], "beta": ()} if len(beta) == 1 else {"x": (*x[:-1], 1), "beta": (*beta[:-2], 1, beta[-1])})
+        return shapes | ({"x": x[:-1], "beta": ()} if len(beta) == 1 else {"x": (*x[:-1], 1), "beta": (*beta[:-2], 1, *beta[-1:])})
+
+    def expand(self, batch_shape: tuple[int, ...], *args: Any) -> Any:
+        return self if tuple(batch_shape) == self._batch_shape else self.distribution().expand(batch_shape)
 
     def log_prob(self, y: Operand) -> Array:
         # The fused op takes only one `y` for each row.
@@ -167,6 +173,13 @@ class RegressionAdapter(Adapter):
     @property
     def mode(self) -> Array:
         return self.distribution().mode
+
+
+def divergence(p: Distribution, q: Distribution) -> Array:
+    """Either library can estimate one that is not implemented."""
+    if p._family != q._family:
+        raise NotImplementedError(f"Ogive has no divergence of {type(p).__name__} from {type(q).__name__}")
+    return p.kl_divergence(q)
 
 
 def subclasses(adapter: type[Adapter], theirs: type) -> dict[type, type]:

@@ -1,19 +1,34 @@
 """Our distributions as NumPyro's."""
 
+import copy
 import functools
 from typing import Any
 
 import jax
 import numpy as np
 from numpyro import distributions
+from numpyro.distributions.batch_util import promote_batch_shape
 
+from .. import _jax
 from .._arrays import Array
-from ._adapter import Adapter, subclasses
+from ._adapter import Adapter, divergence, shape_of, subclasses
+from ._distribution import Distribution, Regression
 
 
 class _NumPyro(Adapter):
     _constraints = distributions.constraints
     _broadcast = staticmethod(np.broadcast_shapes)
+
+    def __init__(self, *args: Any, **named: Any) -> None:
+        """`vmap` and `scan` put an axis before each parameter. So all need one rank, and the old shape is kept."""
+        super().__init__(*args, **named)
+        self._batch_shape, shapes = self._batch(), self._shapes()
+        for name, value, array in zip(self._names, self._parameters(), _jax.arrays(self._parameters()), strict=True):
+            lacking = 0 if isinstance(self, Regression) else len(self._batch_shape) - len(shapes[name])
+            if lacking or not isinstance(value, int | float):
+                vars(self)[name] = array.reshape((1,) * lacking + array.shape)
+        if isinstance(self, Regression):
+            self._rank_of_beta = len(shape_of(self.beta))
 
     def rsample(self, *args: Any, **options: Any) -> Array:
         """Takes NumPyro's `(key, sample_shape)` as well as our `(shape, seed=)`."""
@@ -42,6 +57,9 @@ class _NumPyro(Adapter):
     def _parameters(self) -> tuple[Any, ...]:
         return tuple(vars(self)[name] for name in self._names)
 
+    def get_args(self) -> dict[str, Any]:
+        return dict(zip(self._names, self._parameters(), strict=True))
+
     def tree_flatten(self) -> tuple[Any, Any]:
         constants = tuple((name, value) for name, value in vars(self).items() if name not in self._names)
         return self._parameters(), (self._names, constants)
@@ -51,6 +69,15 @@ class _NumPyro(Adapter):
         self, (names, constants) = object.__new__(cls), structure
         vars(self).update([*constants, *zip(names, parameters, strict=True)])
         return self
+
+
+def _after_scan(law: Any) -> Any:
+    """The distribution of all steps. A GLM's axes have fixed meanings, so its family stands for it."""
+    if isinstance(law, Regression) and law.beta.ndim > vars(law)["_rank_of_beta"]:
+        law = jax.vmap(Regression.distribution)(law)
+    law = copy.copy(law)
+    law._batch_shape = law._batch()
+    return law
 
 
 def _is_key(value: Any) -> bool:
@@ -63,4 +90,6 @@ def _ours(key: Any, sample_shape: tuple[int, ...] = ()) -> tuple[tuple[Any, ...]
     return (sample_shape,), {"seed": key}
 
 
+promote_batch_shape.register(_NumPyro, _after_scan)
+distributions.kl_divergence.register(Distribution, Distribution)(divergence)
 CLASSES = subclasses(_NumPyro, distributions.Distribution)

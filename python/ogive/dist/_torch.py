@@ -6,13 +6,14 @@ import torch
 from torch import Tensor
 
 from .._arrays import Shape
-from ._adapter import Adapter, subclasses
-from ._distribution import Distribution, Regression
+from ._adapter import Adapter, divergence, subclasses
+from ._distribution import Distribution
 
 
 class _Torch(Adapter):
     _constraints = torch.distributions.constraints
     _broadcast = staticmethod(torch.broadcast_shapes)
+    _batch_shape = property(Adapter._batch)
 
     def rsample(self, shape: Shape = (), *, seed: Any = None, sample_shape: Shape | None = None) -> Any:
         return super().rsample(shape if sample_shape is None else sample_shape, seed=seed)  # type: ignore[misc]
@@ -22,11 +23,6 @@ class _Torch(Adapter):
             return self.rsample(shape, seed=seed, sample_shape=sample_shape).detach()
 
     def expand(self, batch_shape: tuple[int, ...], _instance: None = None) -> Any:
-        if tuple(batch_shape) == tuple(self._batch_shape):
-            return self
-        if isinstance(self, Regression):
-            family: Any = self.distribution()
-            return family.expand(batch_shape)
         expanded = object.__new__(type(self))
         for name, value in vars(self).items():
             setattr(expanded, name, value)
@@ -36,11 +32,5 @@ class _Torch(Adapter):
         return expanded
 
 
-@torch.distributions.register_kl(Distribution, Distribution)  # type: ignore[no-untyped-call, untyped-decorator]
-def _divergence(p: Distribution, q: Distribution) -> Any:
-    if p._family != q._family:
-        raise NotImplementedError(f"Ogive has no divergence of {type(p).__name__} from {type(q).__name__}")
-    return p.kl_divergence(q)
-
-
+torch.distributions.register_kl(Distribution, Distribution)(divergence)  # type: ignore[no-untyped-call]
 CLASSES = subclasses(_Torch, torch.distributions.Distribution)
