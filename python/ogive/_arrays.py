@@ -38,6 +38,15 @@ def numeric(value: object) -> NDArray[Any]:
     return array.astype(array.dtype.newbyteorder("="), order="C")
 
 
+def require_same_index(first: Any, second: Any, names: str) -> None:
+    """Pandas would match rows by their labels, and Ogive matches them by position."""
+    if not first.index.equals(second.index):
+        raise ValueError(
+            f"the indexes of {names} differ: "
+            "align them, as by `reindex`, or pass `to_numpy()` to match rows by position"
+        )
+
+
 def integers(shape: Shape) -> list[int]:
     """A shape or some axes, where one number stands for a list of one."""
     if isinstance(shape, int):

@@ -1,6 +1,7 @@
 """Each family, option and result, against statsmodels."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from fits import ROWS, assert_same, simulate
@@ -172,6 +173,8 @@ def test_contrasts_and_tests():
     close(fit.estimate("c").p_value, theirs.pvalues[3], 1e-5)
     own, test = fit.wald_test(["c", {"a": 1, "b": 1}]), theirs.wald_test([[0, 0, 0, 1], [0, 1, 1, 0]], scalar=True)
     close([own.statistic, own.p_value, own.degrees_of_freedom], [test.statistic, test.pvalue, 2], 1e-5)
+    for one in [0, 0, 0, 1], np.eye(4)[3], pd.Series({"c": 1}), pd.DataFrame({"c": [1]}):
+        assert fit.wald_test(one).p_value == fit.wald_test("c").p_value
     null, statistic = ogive.fit("poisson_log", data["y"], None), 2 * (theirs.llf - theirs.llnull)
     own = fit.likelihood_ratio(null)
     close([own.statistic, own.p_value], [statistic, stats.chi2.sf(statistic, 3)])
@@ -250,6 +253,7 @@ def test_a_fit_that_did_not_converge_warns():
         ({"beta": [1]}, ValueError, "beta cannot be given"),
         ({"cov_type": "HC0"}, TypeError, "'cov_type' is neither an option nor an argument of poisson_log"),
         ({"names": ["a", "b"]}, ValueError, "2 names"),
+        ({"x": np.eye(4, 2), "names": ["a", "a"]}, ValueError, "2 columns called 'a'"),
         ({"ridge": -1}, ValueError, "ridge penalty is -1"),
         ({"max_steps": 0}, ValueError, "max_steps is 0"),
         ({"cox_reid": True}, ValueError, "needs one fitted dispersion"),

@@ -158,9 +158,7 @@ def test_python_does_no_work_for_each_response():
     assert lines(1000) < lines(10) + 900
 
 
-@pytest.mark.parametrize(
-    "form", [f"{layout}_{kind}" for layout in ("csr", "csc", "coo") for kind in ("matrix", "array")]
-)
+@pytest.mark.parametrize("form", ["csr_array", "csc_matrix", "coo_matrix", "dok_array"])
 @pytest.mark.filterwarnings("ignore::ogive.ConvergenceWarning")
 def test_sparse_counts_and_designs(form, monkeypatch):
     data, form = simulate("poisson_log", 50, 11), getattr(sparse, form)
@@ -193,3 +191,12 @@ def test_sparse_counts_are_never_dense_at_once(monkeypatch):
     assert np.exp(fit.alpha) == pytest.approx(y.mean(0))
     finished = [report.finished for report in reports]
     assert finished == sorted(finished) and {10, 190, 200} <= {*finished}
+
+
+def test_responses_are_selected_by_what_pandas_gives():
+    y = pd.DataFrame({"p": [1, 2], "q": [3, 4], "r": [5, 6]})
+    fit = ogive.fit("poisson_log", y, None)
+    mask = (fit.to_frame().estimate.droplevel("parameter") > 1)[::-1]
+    for chosen in y.columns[1:], np.array(["q", "r"]), ("q", "r"), mask, fit.alpha > 1, slice(1, None):
+        assert fit[chosen].responses == ["q", "r"]
+    assert "q" in fit and "s" not in fit

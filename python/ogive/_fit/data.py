@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._arrays import require_same_index
 from .families import Glm
-from .tables import Label, Table, dense, require_same_index
+from .tables import Label, Table, dense
 
 
 class Data:
@@ -44,7 +45,7 @@ class Data:
             row_axis, response_axis = self.axes(table.name)
             if row_axis is not None and table.index is not None:
                 first = first or table
-                require_same_index(first, table)
+                require_same_index(first, table, f"{first.name} and {table.name}")
             own = table.columns if response_axis else table.index
             if response_axis is not None and own is not None and table.name != "y":
                 labels = labels or list(own)

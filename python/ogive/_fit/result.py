@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -112,9 +113,11 @@ class Fit:
         """A weighted sum of parameters, such as `{"b": 1, "a": -1}`. A list follows `names`, and may end early."""
         return Estimate(*self._fits.contrast(self._weights(weights)))
 
-    def wald_test(self, contrasts: Sequence[Contrast] | Contrast) -> Test:
+    def wald_test(self, contrasts: Sequence[Any] | Contrast) -> Test:
         """The test that all of some contrasts are 0. A name stands for its own parameter."""
-        rows: Any = [contrasts] if isinstance(contrasts, str | Mapping) else contrasts
+        rows: Any = contrasts
+        if isinstance(rows, str) or hasattr(rows, "items") or any(isinstance(row, Real) for row in rows):
+            rows = rows.to_dict("records") if hasattr(rows, "columns") else [rows]
         return Test(*self._fits.wald_test([self._weights(row) for row in rows]))
 
     def likelihood_ratio(self, reduced: "Fit") -> Test:
@@ -181,15 +184,21 @@ class Fit:
         """The fit of one response, by its name or its position; or of several, by a list, a slice or a mask."""
         if not self._fits.is_matrix:
             raise TypeError("y was a vector, so the fit has no responses to select from")
+        if self._labels and hasattr(responses, "reindex") and getattr(responses, "dtype", None) == "bool":
+            # A mask of pandas has its own order.
+            responses = responses.loc[self._labels]
         if isinstance(responses, str):
             responses = self._position(responses)
-        elif isinstance(responses, list):
+        elif isinstance(responses, list) or np.asarray(responses).dtype.kind in "OUT" and np.ndim(responses) == 1:
             responses = [self._position(own) if isinstance(own, str) else own for own in responses]
         chosen = self._positions[responses]
         positions = chosen.ravel().tolist()
         labels = self._labels and [self._labels[at] for at in positions]
         fixed = {name: values[positions] for name, values in self._fixed.items()}
         return Fit(self._fits.select(positions, chosen.ndim > 0), labels, fixed)
+
+    def __contains__(self, label: object) -> bool:
+        return label in self._by_label
 
     def __repr__(self) -> str:
         if self._fits.is_matrix:

@@ -11,6 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arrays import require_same_index
+
 Label: TypeAlias = str | int
 
 BLOCK = 1 << 22
@@ -43,6 +45,7 @@ class Table:
         self.marks_missing = isinstance(self.values, np.ndarray)
         if len(self.shape) == 2 and len(self.columns) != self.shape[1]:
             raise ValueError(f"there are {len(self.columns)} names, but {self.name} has {self.shape[1]} columns")
+        _positions(self.name, self.columns, list(map(str, self.columns)))
 
     def refuse_ones(self, column: int, advice: str) -> None:
         values = self.values.tocsc()[:, [column]] if is_sparse(self.values) else self.values[:, column]
@@ -76,7 +79,8 @@ def read(name: str, value: Any, wanted: Sequence[str] | None = None) -> Table:
         columns = None if value.name is None else _labels([value.name])
         values = _series(_place(name, columns[0]) if columns else name, value)
         return Table(name, values, value.index, columns, marks_missing=True)
-    if isinstance(value, Mapping):
+    # One of SciPy's sparse formats is a dictionary.
+    if isinstance(value, Mapping) and not is_sparse(value):
         labels = list(value) if wanted is None else [list(value)[at] for at in _positions(name, value, wanted)]
         return _side_by_side(name, _labels(labels), [read(_place(name, own), value[own]) for own in labels])
     if is_dask(value) or is_sparse(value):
@@ -99,14 +103,6 @@ def read_design(value: Any, wanted: Sequence[str] | None = None) -> Table:
     if table.columns is not None:
         _positions("x", table.columns, list(map(str, table.columns)) if wanted is None else wanted)
     return table
-
-
-def require_same_index(first: Table, second: Table) -> None:
-    if not first.index.equals(second.index):
-        raise ValueError(
-            f"the indexes of {first.name} and {second.name} differ: "
-            "align them, as by `reindex`, or pass `to_numpy()` to match rows by position"
-        )
 
 
 def _place(name: str, column: object) -> str:
@@ -160,7 +156,7 @@ def _side_by_side(name: str, labels: list[Label], columns: list[Table]) -> Table
         if not isinstance(column.values, np.ndarray) or column.shape != columns[0].shape[:1]:
             raise ValueError(f"{column.name} must be a vector in memory, as long as the others")
     for column in indexed[1:]:
-        require_same_index(indexed[0], column)
+        require_same_index(indexed[0], column, f"{indexed[0].name} and {column.name}")
     values = np.column_stack([column.values for column in columns])
     return Table(name, values, indexed[0].index if indexed else None, labels, marks_missing=True)
 
