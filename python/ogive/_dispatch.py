@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from . import _native, _numpy
-from ._arrays import Array, Kernel
+from ._arrays import Array, Kernel, require_same_index
 
 _PLAIN = (np.ndarray, float, int, np.float64, list, type(None))
 
@@ -61,5 +61,14 @@ def library_names(args: tuple[Any, ...]) -> set[str]:
 def evaluate(kernel: Kernel, *args: Any) -> Any:
     for arg in args:
         if type(arg) not in _PLAIN:
+            _require_aligned(args)
             return library_of(args).evaluate(kernel, args)
     return _native.evaluate(kernel, args)
+
+
+def _require_aligned(args: tuple[Any, ...]) -> None:
+    """Columns and frames of one length are taken to be of the same rows."""
+    first: dict[int, Any] = {}
+    for arg in args:
+        if type(arg).__module__.startswith("pandas") and hasattr(arg, "iloc"):
+            require_same_index(first.setdefault(len(arg), arg), arg, "two arguments")

@@ -115,10 +115,13 @@ def _or_none(derivatives: Sequence[Any]) -> list[Array | None]:
 
 def _jvp(inputs: Sequence[Array], tangents: Sequence[Any], *, call: Call) -> tuple[list[Array], list[Any]]:
     given = _or_none(tangents)
-    fused = call.with_gradients(tuple(index for index, tangent in enumerate(given) if tangent is not None))
+    moved = tuple(index for index, tangent in enumerate(given) if tangent is not None)
+    # A gradient in f16 could overflow before it is scaled, as that of a mean is.
+    is_fused = all(inputs[index].dtype != jnp.float16 for index in moved)
+    fused = call.with_gradients(moved) if is_fused else call
     outputs, terms = _bind(fused, inputs), [*call.jvp(inputs, given)]
     parts: list[tuple[int, Array]] = []
-    if fused.value and fused.wanted:
+    if is_fused and fused.value and fused.wanted:
         # A total's tangent follows from its gradients, so reverse mode needs no second pass.
         value, gradients = outputs[0], dict(zip(fused.wanted, outputs[1:], strict=True))
         outputs = [value, *(gradients[index] for index in call.wanted)]

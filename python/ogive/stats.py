@@ -10,7 +10,42 @@ from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, SupportsIndex
 
 from ._arrays import Array, Axes, Operand, integers
-from ._dispatch import evaluate, library_of
+from ._dispatch import evaluate, library_names, library_of
+
+__all__ = [
+    "argmax",
+    "argmin",
+    "argsort",
+    "cumsum",
+    "false_discovery_control",
+    "logcumsumexp",
+    "logsumexp",
+    "max",
+    "mean",
+    "median",
+    "min",
+    "nanargmax",
+    "nanargmin",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmedian",
+    "nanmin",
+    "nanpercentile",
+    "nanquantile",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "percentile",
+    "quantile",
+    "rankdata",
+    "searchsorted",
+    "sort",
+    "std",
+    "sum",
+    "topk",
+    "var",
+]
 
 _Options = ParamSpec("_Options")
 
@@ -47,6 +82,10 @@ def _along(name: str, x: Operand, axis: SupportsIndex | None, **options: Any) ->
 
 
 def _levels(q: Any) -> dict[str, Any]:
+    if "torch" in library_names((q,)):
+        from ._torch import require_constant
+
+        require_constant("q", q)
     levels = q.tolist() if hasattr(q, "tolist") else q
     if not isinstance(levels, Sequence):
         return {"q": float(levels)}

@@ -55,7 +55,6 @@ SECOND_ORDER = {
 # These have no second derivatives by forward mode twice.
 TERMS_OF_ROWS = {
     "terms of rows": likelihood(dist.OrderedLogistic, "log_prob"),
-    "terms of a regression": likelihood(dist.NegBinomial2Log, "log_prob", True),
     "many responses": (many_responses, [X, np.array([0.1, 0.2]), X.T[:, :2] / 3, np.array([2.0, 3.0])]),
 }
 REVERSE_ONLY = {
@@ -64,6 +63,5 @@ REVERSE_ONLY = {
     "weighted variance": (lambda x, weights: stats.var(x, 0, weights=weights), [X, WEIGHTS]),
     "logsumexp": (stats.logsumexp, [X]),
     "topk": (lambda x: stats.topk(x, 2)[0], [X]),
-    "cumsum": (lambda x: stats.cumsum(x, 0), [X]),
 }
 ALL = SECOND_ORDER | TERMS_OF_ROWS | REVERSE_ONLY

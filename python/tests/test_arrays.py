@@ -106,3 +106,15 @@ def test_other_types_are_refused(x):
 def test_ambiguous_arrays_are_refused(x, message):
     with pytest.raises(ValueError, match=message):
         stats.sum(x)
+
+
+def test_rows_in_another_order_are_refused():
+    column = pd.Series([1.0, 2, 3])
+    for call in special.xlogy, lambda a, b: dist.Normal(a, b).sample(), dist.Normal(column.to_numpy(), 1).log_interval:
+        assert call(column, column + 1).shape == (3,)
+        with pytest.raises(ValueError, match="indexes of two arguments differ"):
+            call(column, column[::-1] + 5)
+    model = dist.PoissonLog.glm(pd.DataFrame({"a": column}), 0, pd.Series({"a": 0.5}))
+    assert model.log_prob(column).shape == (3,)
+    with pytest.raises(ValueError, match="indexes"):
+        model.log_prob(column[::-1])

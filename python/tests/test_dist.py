@@ -108,6 +108,19 @@ def test_a_regression_is_its_family_at_the_predictor(family, offset):
     assert_allclose(model.log_likelihood(y, weights=weights), law.log_prob(y) @ weights)
 
 
+def test_a_predictor_is_made_in_floats():
+    assert dist.Normal.glm(np.int8([[100]]), 0, np.int8([2]), 1).distribution().mean == 200
+    assert dist.Normal.glm([[True, True]], 0, [True, True], 1).distribution().mean == 2
+    assert dist.Normal.glm(np.float32([[1]]), 0.5, np.float32([2]), 1).distribution().mean.dtype == np.float32
+
+
+def test_a_missing_attribute_says_where_it_is():
+    with pytest.raises(AttributeError, match="only with a tensor"):
+        _ = dist.Normal(0, 1).batch_shape
+    with pytest.raises(AttributeError, match=r"ask its `distribution\(\)`"):
+        dist.PoissonLog.glm([[1]], 0, [1]).sample()
+
+
 def test_the_negative_binomial_holds_near_the_poisson():
     assert dist.NegBinomial2(3.0, 1e18).log_prob(5) == pytest.approx(scipy.stats.poisson(3).logpmf(5), rel=1e-14)
 

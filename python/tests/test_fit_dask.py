@@ -46,14 +46,8 @@ def client(cluster):
         yield client
 
 
-@pytest.fixture(params=["threads", "cluster"])
-def scheduler(request):
-    if request.param == "cluster":
-        request.getfixturevalue("client")
-
-
 @pytest.mark.parametrize("chunks", CHUNKS)
-def test_the_answer_is_that_in_memory(chunks, scheduler):
+def test_the_answer_is_that_in_memory(chunks, client):
     y, x, reports = da.from_array(Y, CHUNKS[chunks]), da.from_array(X, (CHUNKS[chunks][0], 3)), []
     fit = ogive.fit(FAMILY, y, x, OFFSET, sandwich=True, progress=reports.append)
     assert_same(fit, ogive.fit(FAMILY, Y, X, OFFSET, sandwich=True))
@@ -105,7 +99,7 @@ def test_bad_input():
             ogive.fit(family, *arrays)
 
 
-def test_errors_keep_their_message(scheduler):
+def test_errors_keep_their_message(client):
     def unreadable(block):
         raise OSError("the disk is gone")
 

@@ -30,7 +30,8 @@ def test_derivatives(name):
     check_grads(function, point, order, modes)
 
 
-@pytest.mark.parametrize("name", ALL)
+# Batches are made natively, and PyTorch's tests have every case. These are the forms that JAX's rules tell apart.
+@pytest.mark.parametrize("name", ["log_prob", "total", "regression", "terms of rows", "draws", "topk"])
 def test_vmap_is_a_loop(name):
     function, point = ALL[name]
     everything = tuple(range(len(point)))
@@ -112,6 +113,10 @@ def test_a_python_float_takes_the_arrays_type(dtype, compiled):
     value = compiled(special.lbeta)(jnp.ones(2, dtype), 0.1)
     assert isinstance(value, jax.Array) and value.dtype == dtype
     assert_allclose(np.float64(value), np.log(10), 4 * float(jnp.finfo(dtype).eps))
+
+
+def test_the_gradient_of_a_mean_does_not_overflow_in_f16():
+    assert jax.grad(lambda mu: dist.Normal(mu, 1).log_likelihood(np.zeros(1000)) / 1000)(jnp.float16(200)) == -200
 
 
 def test_integers_without_x64():

@@ -18,6 +18,8 @@ def same(ours, theirs):
 
 def test_every_statistic_has_a_function():
     assert all(getattr(stats, name).__doc__ for name in _native.statistic_names())
+    own = {name for name, value in vars(stats).items() if getattr(value, "__module__", "") == stats.__name__}
+    assert {*stats.__all__} == {name for name in own if not name.startswith("_")}
 
 
 @pytest.mark.parametrize("name", POOLED)

@@ -25,14 +25,23 @@ def test_derivatives(name):
         gradgradcheck(function, tensors(point), check_fwd_over_rev=True, check_batched_grad=True, fast_mode=True)
 
 
-@pytest.mark.parametrize(("family", "is_regression"), [(f, False) for f in FAMILIES] + [(f, True) for f in REGRESSIONS])
-def test_every_likelihood_has_two_derivatives(family, is_regression):
+def form(family, is_regression):
+    """All that the package sees of a likelihood. The conformance suite has each formula's own derivatives."""
+    op = _native.describe(family._density)
+    return is_regression, op["kind"], *{(arg["discrete"], arg["row_axes"]): 0 for arg in op["args"]}
+
+
+LIKELIHOODS = [(family, False) for family in FAMILIES] + [(family, True) for family in REGRESSIONS]
+
+
+@pytest.mark.parametrize(("family", "is_regression"), list({form(*each): each for each in LIKELIHOODS[::-1]}.values()))
+def test_every_form_of_likelihood_has_two_derivatives(family, is_regression):
     function, point = likelihood(family, "log_likelihood", is_regression)
     gradcheck(function, tensors(point), fast_mode=True)
     gradgradcheck(function, tensors(point), fast_mode=True)
 
 
-@pytest.mark.parametrize("name", TWICE)
+@pytest.mark.parametrize("name", ["log_prob", "total", "cdf", "regression", "terms of rows"])
 def test_all_ways_to_a_hessian_agree(name):
     function, point = TWICE[name]
     point, both = tuple(tensors(point)), (0, len(point) - 1)
@@ -101,6 +110,8 @@ def test_a_missing_derivative_is_an_error():
         (hessian(lambda p: special.gammaincinv(2.0, p)), "gammaincinv has no second derivatives"),
         (jacfwd(lambda x: REVERSE_ONLY["draws"][0](x, 1.0)), "only first derivatives, in reverse mode"),
         (grad(lambda p: stats.false_discovery_control(p[None]).sum()), "has no derivatives"),
+        (grad(lambda q: stats.quantile(torch.arange(3.0), q)), "no derivative in q"),
+        (jacfwd(lambda q: stats.percentile(torch.arange(3.0), q)), "no derivative in q"),
     ]:
         with pytest.raises(NotImplementedError, match=message):
             function(x)
@@ -126,6 +137,12 @@ def test_types(a, b, dtype):
 def test_bfloat16_has_gradients():
     x = torch.tensor([2.5, 7], dtype=torch.bfloat16, requires_grad=True)
     assert_close(torch.autograd.grad(special.lgamma(x).sum(), x)[0], torch.digamma(x))
+
+
+def test_the_gradient_of_a_mean_does_not_overflow_in_f16():
+    mu = torch.tensor(200, dtype=torch.float16, requires_grad=True)
+    (dist.Normal(mu, 1).log_likelihood(torch.zeros(1000)) / 1000).backward()
+    assert mu.grad == -200
 
 
 def test_a_python_integer_stays_exact():

@@ -74,3 +74,12 @@ def test_stands_in_for_one_of_pytorch():
 
 def test_without_tensors_it_stays_ours_alone():
     assert type(dist.Gamma(np.ones(2), 1)) is dist.Gamma
+
+
+def test_lists_take_the_type_of_any_tensor_of_a_regression():
+    assert dist.Normal.glm([[0.1]], 0, [0.1], torch.tensor(1, dtype=torch.float64)).mean.item() == 0.1 * 0.1
+
+
+def test_a_number_for_a_vector_is_an_error():
+    with pytest.raises(ValueError, match="alpha is a number"):
+        _ = dist.Dirichlet(torch.tensor(1.0)).event_shape

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from .. import _numpy
 from .._arrays import Kernel, numeric
@@ -73,6 +74,13 @@ def promoted(a: Any, b: Any) -> tuple[Tensor, Tensor]:
 
 def detached(array: Tensor) -> Tensor:
     return array.detach()
+
+
+def require_constant(name: str, option: Tensor) -> None:
+    """An option is read as plain numbers, so its derivative would seem to be 0."""
+    (tensor,) = _tensors((option,))
+    if tensor.requires_grad or forward_ad.unpack_dual(tensor).tangent is not None:  # type: ignore[no-untyped-call]
+        raise NotImplementedError(f"there is no derivative in {name}: pass `{name}.detach()`")
 
 
 def key(seed: Any) -> Tensor | int:

@@ -29,7 +29,9 @@ def apply(call: Call, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
         function = _Differentiable
     else:
         return _forward(call, inputs)
-    fused = call.with_gradients(tracked) if tracked and not call.wanted else call
+    # A gradient in f16 could overflow before it is scaled, as that of a mean is.
+    is_fused = tracked and not call.wanted and all([inputs[index].dtype != torch.float16 for index in tracked])
+    fused = call.with_gradients(tracked) if is_fused else call
     outputs: Sequence[Tensor] = function.apply(fused, *inputs)
     return outputs if fused.wanted == call.wanted else outputs[:1]
 

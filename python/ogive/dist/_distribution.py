@@ -1,7 +1,7 @@
 """What every distribution can do. Each method is one op of the catalogue."""
 
 import sys
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from .._arrays import Array, Axes, Operand, Shape, integers
 from .._dispatch import evaluate, library_names, library_of
@@ -52,6 +52,17 @@ class _Likelihood:
     def __repr__(self) -> str:
         parameters = ", ".join(f"{name}={value!r}" for name, value in zip(self._names, self._parameters(), strict=True))
         return f"{type(self).__name__}({parameters})"
+
+    # A type checker that saw this would accept any name.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            advice = ""
+            if name in ("batch_shape", "event_shape", "support", "expand", "to_event", "has_rsample"):
+                advice = ": it is PyTorch's only with a tensor, and NumPyro's only with a JAX array or inside a model"
+            elif not name.startswith("_") and hasattr(Distribution, name):
+                advice = ": ask its `distribution()`"
+            raise AttributeError(f"this {type(self).__name__} has no {name!r}{advice}", name=name, obj=self)
 
 
 class Distribution(_Likelihood):
@@ -136,8 +147,7 @@ class Distribution(_Likelihood):
             raise ValueError(f"the shape {tuple(lengths)} has a negative length")
         kernel = {"draw": {"name": self._family, "shape": lengths, "event": self._draw_axes()}}
         parameters = self._parameters()
-        library = library_of((*parameters, seed))
-        return library.evaluate(kernel, (*parameters, library.key(seed)))
+        return evaluate(kernel, *parameters, library_of((*parameters, seed)).key(seed))
 
     def sample(self, shape: Shape = (), *, seed: Any = None) -> Array:
         """Draws, with `shape` before the axes of the parameters. Counts are integers.
@@ -160,8 +170,9 @@ class Regression(_Likelihood):
     `beta` is `(..., K, G)`, and the rest broadcast with `(..., N, G)`. The arguments of `glm` are its attributes.
     """
 
-    x: Any
-    beta: Any
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __init__(self, density: str, family: type[Distribution], offset: Operand | None, **arguments: Operand) -> None:
         self._density, self._of, self.offset = density, family, offset
@@ -175,8 +186,11 @@ class Regression(_Likelihood):
     def distribution(self) -> Distribution:
         """The family at each row's linear predictor, for its mean, its draws and the rest."""
         library, values = library_of(self._parameters()), dict(zip(self._names, self._parameters(), strict=True))
-        x, beta = library.promoted(values["x"], values.pop("beta"))
+        arrays = dict(zip(self._names, library.arrays(self._parameters()), strict=True))
+        # A product of integers could wrap around.
+        x, beta = library.promoted(arrays["x"], arrays["beta"] * 1.0)
         predictor = x @ beta
+        del values["beta"]
         for term in [values.pop(name) for name in ("alpha", "offset") if name in values]:
             predictor, term = (predictor, term) if isinstance(term, int | float) else library.promoted(predictor, term)
             predictor = predictor + term
