@@ -111,5 +111,9 @@ def test_a_scan_has_the_density_of_numpyros_own():
 def test_a_distribution_crosses_transformations():
     mu, sigma = jnp.zeros((2, 2)), jnp.array([1.0, 2.0])
     assert_allclose(*(jax.vmap(own.Normal)(mu, sigma).log_prob(1.0) for own in (dist, nd)), rtol=1e-6)
+    with jax.enable_x64():
+        assert dist.Normal(mu[0, :1], 0.1).log_prob(jnp.ones(1)).item() == pytest.approx(
+            dist.Normal(0, 0.1).log_prob(1), 1e-14
+        )
     divergence = jax.jit(lambda p, q: nd.kl_divergence(p, q))(dist.Normal(sigma, [1.0, 2.0]), dist.Normal(mu[0], 1))
     assert_allclose(divergence, nd.kl_divergence(nd.Normal(sigma, sigma), nd.Normal()), rtol=1e-6)

@@ -25,8 +25,9 @@ class _NumPyro(Adapter):
         self._batch_shape, shapes = self._batch(), self._shapes()
         for name, value, array in zip(self._names, self._parameters(), _jax.arrays(self._parameters()), strict=True):
             lacking = 0 if isinstance(self, Regression) else len(self._batch_shape) - len(shapes[name])
-            if lacking or not isinstance(value, int | float):
-                vars(self)[name] = array.reshape((1,) * lacking + array.shape)
+            # A number must stay weak, to take the type of the outcome too.
+            own = value if isinstance(value, int | float | jax.Array) else array
+            vars(self)[name] = jax.numpy.reshape(own, (1,) * lacking + array.shape) if lacking else own
         if isinstance(self, Regression):
             self._rank_of_beta = len(shape_of(self.beta))
 
