@@ -9,8 +9,7 @@ def test_the_examples_run(page):
     """A page's blocks are one program."""
     text, scope = (ROOT / page).read_text(encoding="utf-8"), {"__name__": "example"}
     blocks = list(re.finditer(r"(?ms)^```python\n(.*?)^```", text))
-    if not blocks:
-        pytest.skip("it has no Python")
+    assert blocks
     for block in blocks:
         # A traceback then gives the line of the page.
         exec(compile("\n" * text.count("\n", 0, block.start(1)) + block[1], ROOT / page, "exec"), scope)

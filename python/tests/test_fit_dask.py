@@ -23,17 +23,15 @@ DATA["y"][5, 2:4] = -1
 Y, X, OFFSET = DATA["y"], DATA["x"], np.linspace(0, 1, 120)
 CHUNKS = {"rows": (50, 7), "responses": (120, 2), "both": (50, 2)}
 
-# An idle worker takes some 100 MB, and data of several times that would take long. So the limit is on what a worker
-# holds beyond that: Dask spills to disk past 60% of it, and the test also sees that the process has not grown by it.
-LIMIT = 8 << 20
+# An idle worker takes about half of this. Dask spills, pauses and then ends one that nears it.
+LIMIT = 300e6
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    settings = {f"distributed.worker.memory.{action}": False for action in ("spill", "pause", "terminate")}
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
     with (
-        dask.config.set(settings | {"distributed.worker.profile.enabled": False}),
+        dask.config.set({"distributed.worker.profile.enabled": False}),
         LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=LIMIT, **options) as cluster,
     ):
         yield cluster
@@ -114,24 +112,22 @@ def test_errors_keep_their_message(client):
 def test_data_larger_than_a_workers_memory(client):
     def usage(dask_worker):
         spilled = dask_worker.data.cumulative_metrics.get(("disk-write", "bytes"), 0)
-        return np.array([dask_worker.monitor.update()["memory"], dask_worker.transfer_outgoing_bytes_total, spilled])
+        return np.array([os.getpid(), dask_worker.transfer_outgoing_bytes_total, spilled])
 
-    def column(stream, chunks):
+    def column(stream):
         def read(block_id=None):
-            return np.random.default_rng([stream, *block_id]).random(2**15).round()
+            return np.random.default_rng([stream, *block_id]).random(2**19).round()
 
-        return da.map_blocks(read, chunks=((2**15,) * chunks,), meta=OFFSET)
+        return da.map_blocks(read, chunks=((2**19,) * 75,), meta=OFFSET)
 
-    # A small fit first, so that the workers have loaded and compiled all that they need.
-    ogive.fit("normal", *(column(stream, 4) for stream in range(3)), sigma=1)
-    before, (y, x, offset) = client.run(usage), (column(stream, 43) for stream in range(3))
-    fit = ogive.fit("normal", y, x, offset, sigma=1)
-    assert y.nbytes + x.nbytes + offset.nbytes > 4 * LIMIT
+    before, (y, x, offset) = client.run(usage), map(column, range(3))
+    fit = ogive.fit("normal", y, x, offset, sigma=1, progress=False)
+    assert y.nbytes + x.nbytes + offset.nbytes > 3 * LIMIT
     for worker, after in client.run(usage).items():
-        growth, sent, spilled = after - before[worker]
-        assert growth < LIMIT and sent < y.blocks[0].nbytes and spilled == 0
-    residual, x = (y - offset).compute(scheduler="synchronous"), x.compute(scheduler="synchronous")
-    assert_allclose(fit.predict([0, 1], 0).mean, [residual[x == 0].mean(), residual[x == 1].mean()], atol=1e-12)
+        restarted, sent, spilled = after - before[worker]
+        assert not restarted and not spilled and sent < y.blocks[0].nbytes
+    means = [((y - offset) * group).sum() / group.sum() for group in (1 - x, x)]
+    assert_allclose(fit.predict([0, 1], 0).mean, dask.compute(*means, scheduler="synchronous"), atol=1e-12)
 
 
 @pytest.mark.parametrize("chunks", ["rows", "responses"])

@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from fits import assert_same, simulate
 from numpy.testing import assert_array_equal
@@ -30,6 +31,19 @@ def test_names_reach_the_summary_and_the_frame():
     row, own = fit.to_frame(0.5).loc["dose"], fit.estimate("dose")
     assert row.tolist() == [fit.beta[1], fit.se_beta[1], own.statistic, own.p_value, *own.interval(0.5), "converged"]
     assert poisson(x=X.dose).names == poisson(x={"dose": X.dose}).names == ["alpha", "dose"]
+
+
+def test_a_polars_frame_keeps_its_names():
+    x = pl.DataFrame({name: column.to_numpy() for name, column in X.items()})
+    fit = poisson(pl.Series(Y.visits.to_numpy()), x)
+    assert fit.names == ["alpha", *NAMES]
+    assert_array_equal(fit.predict(x.select(NAMES[::-1])).mean, fit.predict(X).mean)
+    for column, message in (
+        (pl.lit("low"), "'dose' of x holds text"),
+        (pl.col("dose").shift(), "'dose' of x has a missing"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            poisson(x=x.with_columns(dose=column))
 
 
 def test_so_do_the_names_of_responses():

@@ -80,6 +80,8 @@ def read(name: str, value: Any, wanted: Sequence[str] | None = None) -> Table:
         values = _series(_place(name, columns[0]) if columns else name, value)
         return Table(name, values, value.index, columns, marks_missing=True)
     # One of SciPy's sparse formats is a dictionary.
+    if _is_a(value, "polars", "DataFrame"):
+        value = value.to_dict()
     if isinstance(value, Mapping) and not is_sparse(value):
         labels = list(value) if wanted is None else [list(value)[at] for at in _positions(name, value, wanted)]
         return _side_by_side(name, _labels(labels), [read(_place(name, own), value[own]) for own in labels])
