@@ -37,7 +37,7 @@ def in_python(work: Workload, arrays: Arrays) -> Callable[[], Any]:
 
 
 def large(binary: Path) -> None:
-    rows = []
+    rows: list[list[Any]] = []
     for work in (work for work in workloads(np.float64) if work.op in LARGE):
         arrays, python, rust = work.draw(), np.inf, np.inf
         # The two take turns, and each keeps its best, so that a busy moment does not count against one.

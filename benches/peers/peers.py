@@ -13,7 +13,7 @@ import scipy.special
 import torch
 from workloads import Arrays, Workload, parameters
 
-jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call]
 Call = Callable[[], Any] | None
 Peer = Callable[[Workload, Arrays], Call]
 
@@ -108,7 +108,7 @@ def with_jax(work: Workload, arrays: Arrays) -> Call:
         )
         terms, wanted = likelihoods(m)[work.op], [list(arrays).index(name) for name in parameters(arrays)]
         both, args = jax.jit(jax.value_and_grad(lambda *a: terms(*a).sum(), wanted)), jax.device_put(as_floats(arrays))
-        return lambda: jax.block_until_ready(both(*args))[0]
+        return lambda: jax.block_until_ready(both(*args))[0]  # type: ignore[no-untyped-call]
     if work.family == "normal":
         draw = jax.jit(lambda key, mu, sigma: mu + sigma * jax.random.normal(key, mu.shape, mu.dtype))
         args = jax.device_put([jax.random.key(1), *arrays.values()])
@@ -145,8 +145,8 @@ def with_torch(work: Workload, arrays: Arrays) -> Call:
         law = getattr(torch.distributions, work.family.title())(*tensors, validate_args=False)
         return partial(law.sample)
     function = getattr(torch, work.op, None) or getattr(torch.special, work.op, None)
-    args = [int(arrays["n"]), tensors[1]] if work.op == "polygamma" else tensors
-    options = {} if work.axis is None else {"dim": work.axis}
+    args: Any = [int(arrays["n"]), tensors[1]] if work.op == "polygamma" else tensors
+    options: Any = {} if work.axis is None else {"dim": work.axis}
     if work.op == "sort":
         return lambda: torch.sort(*args, **options).values
     return (lambda: function(*args, **options)) if function else None
