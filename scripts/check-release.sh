@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What a release must pass beside .ci/run: the checks that are too slow for every change. Installs what it needs, on Debian.
 #
-#   scripts/check-release.sh [api] [outside] [properties] [sanitizer] [neon] [drivers]     default: all
+#   scripts/check-release.sh [api] [outside] [properties] [sanitizer] [neon] [drivers] [cuda] [fusion] [docs]     default: all
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -97,12 +97,25 @@ drivers() {
   .ci/driver swiftshader "$OGIVE" conform --backend wgpu --quick
 }
 
-[ $# -gt 0 ] || set -- api outside properties sanitizer neon drivers
+cuda() {
+  .ci/cuda
+}
+
+fusion() {
+  cargo build --locked --package ogive-cli
+  .ci/driver lavapipe cargo test --locked --workspace --features burn/fusion --test burn
+}
+
+docs() {
+  RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps
+}
+
+[ $# -gt 0 ] || set -- api outside properties sanitizer neon drivers cuda fusion docs
 for check in "$@"; do
   printf '\n== %s (at %d s)\n' "$check" "$SECONDS"
   case $check in
-    api | outside | properties | sanitizer | neon | drivers) "$check" ;;
-    *) echo "there is no check $check: choose api, outside, properties, sanitizer, neon or drivers" >&2; exit 2 ;;
+    api | outside | properties | sanitizer | neon | drivers | cuda | fusion | docs) "$check" ;;
+    *) echo "there is no check $check: choose api, outside, properties, sanitizer, neon, drivers, cuda, fusion or docs" >&2; exit 2 ;;
   esac
 done
 printf '\n== Passed (at %d s)\n' "$SECONDS"

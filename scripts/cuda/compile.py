@@ -93,11 +93,16 @@ def compile_kernel(path: Path, architecture: str) -> Result:
 
 def jobs(paths: list[Path]) -> list[tuple[Path, str]]:
     """The kernels for sm_90, the largest first, and some of every kind for the oldest cards that NVRTC serves."""
-    # These are the slowest to compile, and are built from the same tails as the family's log cdf.
-    paths = [path for path in paths if not re.match(r"function\..*_(cdf|lccdf|linterval)\.f64\.", path.name)]
     paths = sorted(paths, key=lambda path: (-path.stat().st_size, path))
     varied = [path for path in paths if re.match(r"(pattern|route)\..*\.(f32|both)\.", path.name)]
     return [(path, "sm_90") for path in paths] + [(path, "sm_75") for path in varied]
+
+
+def is_quick(name: str) -> bool:
+    """The kernels that are left out take most of the time, and are made of the same instructions as the rest."""
+    return name in REQUIRED or not re.match(
+        r"function\..*_(cdf|lccdf|linterval|icdf)\.|(function|density)\..*\.f64\.", name
+    )
 
 
 def summarise(results: list[Result]) -> None:
@@ -116,8 +121,9 @@ def summarise(results: list[Result]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the sources, and takes registers.csv")
+    parser.add_argument("--quick", action="store_true", help="leave out most cdfs, and most formulas in f64")
     args = parser.parse_args()
-    paths = list(args.folder.glob("*.cu"))
+    paths = [path for path in args.folder.glob("*.cu") if not args.quick or is_quick(path.stem)]
     if absent := REQUIRED.keys() - {path.stem for path in paths}:
         sys.exit(f"{args.folder} lacks the sources of {', '.join(sorted(absent))}")
     work = jobs(paths)
