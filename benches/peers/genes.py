@@ -70,7 +70,8 @@ def with_pydeseq2(data: Genes) -> Any:
     dds.fit_genewise_dispersions()
     dds.var["dispersions"] = dds.var["genewise_dispersions"]
     dds.fit_LFC()
-    return np.vstack([dds.varm["LFC"].T, dds.var["dispersions"]])
+    # For about 1% of genes its search stalls near its least dispersion, 1e-8, short of the maximum.
+    return np.vstack([dds.varm["LFC"].T, dds.var["dispersions"].where(dds.var["dispersions"] > 1e-6)])
 
 
 def timed(call: Callable[..., Any], *args: Any) -> tuple[Any, float]:
