@@ -94,6 +94,7 @@ drivers() {
   export OGIVE=${CARGO_TARGET_DIR:-target}/release/ogive
   .ci/driver lavapipe "$OGIVE" conform --backend wgpu
   .ci/driver opengl "$OGIVE" conform --backend wgpu
+  .ci/driver opengl cargo test --locked --workspace --test burn --example rand_hie --example burn_module
   .ci/driver swiftshader "$OGIVE" conform --backend wgpu --quick
 }
 
