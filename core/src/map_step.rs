@@ -13,6 +13,8 @@ pub(crate) static ADD: MapStep = MapStep::new("add", |x| x[0] + x[1]);
 pub(crate) static MULTIPLY: MapStep = MapStep::new("multiply", |x| x[0] * x[1]);
 /// Summed, the number of elements that are not 0.
 pub(crate) static IS_NONZERO: MapStep = MapStep::new("is_nonzero", |x| select(x[0].eq(0.0), 0.0, 1.0));
+/// Summed, the number of NaNs.
+pub(crate) static IS_NAN: MapStep = MapStep::new("is_nan", |x| select(x[0].is_nan(), 1.0, 0.0));
 
 /// A formula that gives one number, or an array of them. It always takes as many inputs.
 pub(crate) struct MapStep<V = X> {

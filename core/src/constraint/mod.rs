@@ -7,9 +7,8 @@ mod factors;
 mod tape;
 mod vectors;
 
-use crate::map_step::MapStep;
+use crate::map_step::IS_NAN;
 use crate::op::arrays::convert;
-use crate::real::select;
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View, error::fail, setup};
 use tape::{Node, Tape};
 
@@ -59,8 +58,6 @@ struct Plan {
     /// The K of a vector or a matrix.
     size: usize,
 }
-
-static IS_NAN: MapStep = MapStep::new("is_nan", |x| select(x[0].is_nan(), 1.0, 0.0));
 
 impl Constraint {
     /// Computes a `transform` of a float array, in its type, without waiting for the device.

@@ -2,7 +2,7 @@
 
 use super::pointwise::Pass;
 use super::{Op, Options, Plan};
-use crate::map_step::{ADD, COPY, map};
+use crate::map_step::{ADD, COPY, IS_NAN, map};
 pub(super) use crate::setup::numbers;
 use crate::{Array, Backend, DType, Dims, Layout, Memory, Result, Typed, View};
 use crate::{broadcast_shapes, error::fail, setup};
@@ -45,6 +45,12 @@ pub(super) fn add<M: Memory>(
         [Some(a), Some(b)] => ADD.run(backend, &[a.view(), b.view()], a.dtype(), a.shape()).map(Some),
         [a, b] => Ok(a.or(b)),
     }
+}
+
+/// This waits for the device.
+pub(super) fn has_nan<M: Memory>(backend: &dyn Backend<Memory = M>, x: &Array<M>) -> Result<bool> {
+    let count = IS_NAN.run(backend, &[x.view()], x.dtype().computed_in(), &[])?;
+    Ok(backend.download(&count.view())?.view().get(0) > 0.0)
 }
 
 /// The value of a pointwise op in the float type `dtype`, summed down to a `shape` that broadcasts with the inputs'.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Arg, ArgSet};
-use crate::{Array, DType, Dims, Host, Result, Typed, error::fail};
+use crate::{Array, DType, Dims, Host, Result, Typed, error::fail, resolve_axes};
 
 /// What to compute. The default is the pointwise value, unchecked, with no gradient.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -73,6 +73,18 @@ pub struct Plan {
     pub terms: Dims,
 }
 
+impl Plan {
+    /// For terms of this type and shape, under any sum that `options` asks for.
+    pub(super) fn of_terms(mut dtype: DType, terms: Dims, options: &Options) -> Result<Self> {
+        let mut shape = terms.clone();
+        if let Some(axes) = &options.sum {
+            resolve_axes(axes, terms.len())?.iter().for_each(|&axis| shape[axis] = 1);
+            dtype = dtype.computed_in();
+        }
+        Ok(Self { dtype, shape, terms })
+    }
+}
+
 /// The results of a call.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -107,6 +119,11 @@ impl<M> Outputs<M> {
 /// The arguments that were given, with their positions.
 pub(super) fn given<T>(args: &[Option<T>]) -> impl Iterator<Item = (usize, &T)> + Clone {
     args.iter().enumerate().filter_map(|(index, arg)| Some((index, arg.as_ref()?)))
+}
+
+/// The type and shape of each argument, which is all that a plan needs.
+pub(super) fn types_of<T: Typed>(args: &[Option<T>]) -> Vec<Option<(DType, Dims)>> {
+    args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect()
 }
 
 /// The argument at `index`, which [`validate`] has found to be there.

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::counts::Digits;
 use super::formula::{Formula, Results, Variant};
-use super::{Arg, ArgSet, Function, Op, Options, arrays, pointwise};
+use super::{Arg, ArgSet, Options, arrays, pointwise};
 use crate::map_step::IS_NONZERO;
-use crate::real::{Num, Real, select};
 use crate::{Array, Backend, DType, Dims, Memory, Result, Typed, View, error::fail, with_element};
 
 /// Fails on the first rule, in the order of the arguments, that some element breaks, and names the first such.
@@ -54,14 +53,6 @@ pub(super) fn check_value<M: Memory>(
     options: &Options,
     value: Option<&Array<M>>,
 ) -> Result<()> {
-    struct IsNan;
-    impl Function<1> for IsNan {
-        const NAME: &'static str = "is_nan";
-        const ARGS: [Arg; 1] = [Arg::real("x")];
-        fn value<R: Real>([x]: [Num<R>; 1]) -> Num<R> {
-            select(x.is_nan(), 1.0, 0.0)
-        }
-    }
     let plan = pointwise::plan(formula, args, options)?;
     let variant = Variant { propto: options.propto, ..pointwise::variant(&plan, args, Results::Undefined) };
     if let Some(place) = first_marked(formula, variant, backend, args, &plan.terms)? {
@@ -70,8 +61,7 @@ pub(super) fn check_value<M: Memory>(
     }
     // The two infinities may have gone into different sums.
     let Some(value) = value else { return Ok(()) };
-    let nans = arrays::apply(backend, Op::function::<IsNan, _>(), [value.view()], variant.dtype, &[])?;
-    if backend.download(&nans.view())?.view().get(0) > 0.0 {
+    if arrays::has_nan(backend, value)? {
         fail!(Domain, "a total is NaN, as it has both inf and -inf among its terms");
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::arg::{position_of, with_outcome};
-use super::call::{common_type, required};
+use super::call::{common_type, required, types_of};
 use super::counts::Digits;
 use super::formula::{Formula, Results, Variant, X, log_density, suffix};
 use super::linear::{self, BETA_ARG, Linear, X_ARG};
@@ -88,8 +88,7 @@ impl Model {
     pub fn inner_types<T: Typed>(&self, args: &[Option<T>]) -> Result<Vec<Option<(DType, Dims)>>> {
         let (x, beta) = (required(args, self.x).shape(), required(args, self.beta).shape());
         let product = linear::product_shape(x, beta)?;
-        let types: Vec<_> =
-            args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
+        let types = types_of(args);
         let inner = self.inner_args(&types, Some((common_type(args).computed_in(), product)));
         let matrix = |arg: &Option<(DType, Dims)>| arg.as_ref().is_some_and(|arg| arg.1.len() > 1);
         if let Some(index) = inner.iter().position(matrix).filter(|_| beta.len() == 1) {

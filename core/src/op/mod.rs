@@ -208,8 +208,7 @@ impl Op {
 
     /// Checks types and shapes, and says what [`run`](Self::run) would give.
     pub fn plan<T: Typed>(&self, args: &[Option<T>], options: &Options) -> Result<Plan> {
-        let args: Vec<_> =
-            args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
+        let args = call::types_of(args);
         let valid = self.check_hessian(options).and_then(|()| call::validate(&self.args, &args, options));
         let plan = valid.and_then(|()| match &self.body {
             Body::Pointwise(formula) | Body::Product(formula, _) => pointwise::plan(formula, &args, options),

@@ -5,17 +5,11 @@ use super::counts::Digits;
 use super::curvature::{Curvature, pairs};
 use super::formula::{Formula, Results, SplitArgs, Variant};
 use super::{ArgSet, Options, Outputs, Plan};
-use crate::{Array, Backend, Dims, Memory, Result, Typed, View, broadcast_shapes, resolve_axes, setup};
+use crate::{Array, Backend, Dims, Memory, Result, Typed, View, broadcast_shapes, setup};
 
 pub(super) fn plan<T: Typed>(formula: &Formula, args: &[Option<T>], options: &Options) -> Result<Plan> {
     let shapes: Vec<_> = given(args).map(|(index, arg)| (formula.args[index].name(), arg.shape())).collect();
-    let terms = broadcast_shapes(&shapes)?;
-    let (mut shape, mut dtype) = (terms.clone(), common_type(args));
-    if let Some(axes) = &options.sum {
-        resolve_axes(axes, terms.len())?.iter().for_each(|&axis| shape[axis] = 1);
-        dtype = dtype.computed_in();
-    }
-    Ok(Plan { dtype, shape, terms })
+    Plan::of_terms(common_type(args), broadcast_shapes(&shapes)?, options)
 }
 
 /// One launch of a formula: which program, and what its outputs are.

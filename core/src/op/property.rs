@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use super::formula::{Formula, Weights, X, first};
+use super::traits::of_parameters;
 use super::{Arg, Density, Kind, MAX_ARGS, Op, Rule};
 use crate::program::Traced;
 use crate::real::select;
@@ -99,7 +100,7 @@ fn formula(
     let total = args.len();
     let all_rules = move |args: &[X]| {
         let of_one = |start: usize| {
-            let own = rules(&with_outcome(&args[start..][..count])).into_iter().filter(|rule| rule.arg > 0);
+            let own = of_parameters(rules(&with_outcome(&args[start..][..count]))).into_iter();
             own.map(move |rule| Rule { arg: start + rule.arg - 1, ..rule })
         };
         (0..total).step_by(count).flat_map(of_one).collect()

@@ -222,3 +222,9 @@ impl<R: Real> Rule<R> {
         Self { arg, text, holds }
     }
 }
+
+/// A family's rules, less those on its outcome.
+pub(super) fn of_parameters<R: Real>(mut rules: Vec<Rule<R>>) -> Vec<Rule<R>> {
+    rules.retain(|rule| rule.arg > 0);
+    rules
+}

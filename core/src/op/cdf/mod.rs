@@ -11,6 +11,7 @@ pub(crate) use quantile::Level;
 pub(super) use quantile::{BISECTIONS, halfway, level_arg};
 
 use super::formula::{Formula, Weights, X, first};
+use super::traits::of_parameters;
 use super::{Arg, ArgRole, Body, Cdf, Domain, Kind, Op, Rule};
 use crate::program::Traced;
 use crate::real::{branch, select};
@@ -76,7 +77,7 @@ fn formula<D: Cdf<N>, const N: usize>(
     let shift = points.len() - 1;
     let rules = move |args: &[X]| {
         let ordered = (shift == 1).then(|| Rule::new(1, "at least lower", args[0].count_le(args[1])));
-        let own = D::rules(first(&args[shift..])).into_iter().filter(|rule| rule.arg > 0);
+        let own = of_parameters(D::rules(first(&args[shift..]))).into_iter();
         ordered.into_iter().chain(own.map(|rule| Rule { arg: rule.arg + shift, ..rule })).collect()
     };
     let args = [points, &D::ARGS[1..]].concat();

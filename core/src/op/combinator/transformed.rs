@@ -6,6 +6,7 @@ use super::Bijection;
 use super::arguments::{Arity, Text, Total, joined, split};
 use crate::op::cdf::support::{self, at};
 use crate::op::formula::X;
+use crate::op::traits::of_parameters;
 use crate::op::{Arg, Cdf, Density, Domain, Level, Quantile, Rule};
 use crate::real::{Num, Real, select};
 use crate::sample::{Continuous, Sample, Sampler};
@@ -79,7 +80,7 @@ where
 
     fn rules<R: Real>(args: [Num<R>; K]) -> Vec<Rule<R>> {
         let ((base, own), [low, high], y) = (split::<_, N, M>(&args), Self::ends(&args), args[0]);
-        let of_base = D::rules(base).into_iter().filter(|rule| rule.arg > 0);
+        let of_base = of_parameters(D::rules(base)).into_iter();
         let of_bijection = B::rules(own).into_iter().map(|rule| Rule { arg: N + rule.arg, ..rule });
         let inside = Rule::new(0, "in the image of the support", !(y.lt(low) | y.gt(high)));
         of_base.chain(of_bijection).chain([inside]).collect()

@@ -21,9 +21,7 @@ use super::call::{common_type, given, required};
 use super::linear::{self, BETA_ARG, X_ARG};
 use super::{Arg, ArgRole, ArgSet, Body, Kind, Op, Options, Outputs, Plan};
 use crate::density::rows as formulas;
-use crate::{
-    Array, Backend, DType, Memory, Result, Typed, View, broadcast_shapes, error::fail, resolve_axes,
-};
+use crate::{Array, Backend, DType, Memory, Result, Typed, View, broadcast_shapes, error::fail};
 use call::Call;
 use row::Cuts;
 
@@ -243,12 +241,7 @@ impl Family {
             let (spec, axes) = self.args()[index];
             (spec.name(), &arg.shape()[..arg.shape().len().saturating_sub(axes)])
         });
-        let terms = broadcast_shapes(&leading.collect::<Vec<_>>())?;
-        let mut shape = terms.clone();
-        if let Some(axes) = &options.sum {
-            resolve_axes(axes, terms.len())?.iter().for_each(|&axis| shape[axis] = 1);
-        }
-        Ok(Plan { dtype, shape, terms })
+        Plan::of_terms(dtype, broadcast_shapes(&leading.collect::<Vec<_>>())?, options)
     }
 
     /// Whether each term has one second derivative for each pair of these arguments.

@@ -3,6 +3,7 @@
 //! [`Backend::long_rows`]: crate::Backend::long_rows
 
 use super::call::{Call, Input, lifted};
+use crate::op::call::types_of;
 use crate::op::glm::with_slope;
 use crate::op::pointwise::Pass;
 use crate::op::{Op, Outputs, arrays};
@@ -75,8 +76,7 @@ pub(super) fn run<'a, M: Memory>(
 ) -> Result<Option<Outputs<M>>> {
     let (args, mut options) = call.term_arguments(inputs);
     options.wanted = options.wanted.iter().filter(|&index| index != 0).collect();
-    let mut types: Vec<_> =
-        args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), Dims::from(arg.shape())))).collect();
+    let mut types = types_of(&args);
     types[0] = Some((call.dtype, [&call.plan.terms[..], &[1]].concat().into()));
     let pass = Pass::new(term.formula(), &types, call.upstream.is_some(), &options)?;
 

@@ -7,6 +7,7 @@ use crate::op::call::required;
 use crate::op::counts::Digits;
 use crate::op::formula::{Formula, Inputs, Results, Variant, Weights, first, scaled};
 use crate::op::programs::Programs;
+use crate::op::traits::of_parameters;
 use crate::op::{Arg, ArgSet, Domain, Outputs, Plan, Rule, diagnose, pointwise};
 use crate::program::Traced;
 use crate::real::select;
@@ -61,7 +62,7 @@ impl Elementwise {
     ) -> Self {
         // Counts get their exact digits only if another count comes before them.
         args[0] = Arg::data("y", Domain::FLOORED);
-        let rules = move |args: &[X]| rules(first(args)).into_iter().filter(|rule| rule.arg > 0).collect();
+        let rules = move |args: &[X]| of_parameters(rules(first(args)));
         let formula = Formula::checked(format!("{name}_rng"), &args, |args, _| args[0], rules);
         let draw: Method = Box::new(move |args, random| draw(first(args), random));
         let (mut uniforms, mut is_discrete) = (0, false);

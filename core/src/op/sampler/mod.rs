@@ -15,7 +15,7 @@ use std::fmt;
 
 pub use options::Options;
 
-use super::call::{common_type, given, required, validate};
+use super::call::{common_type, given, required, types_of, validate};
 use super::formula::Formula;
 use super::{Arg, Density, Outputs, Plan, diagnose};
 use crate::sample::{Count, Key, Random, X};
@@ -110,9 +110,7 @@ impl Sampler {
 
     /// Checks types and shapes, and says what [`run`](Self::run) would give.
     pub fn plan<T: Typed>(&self, args: &[Option<T>], options: &Options) -> Result<Plan> {
-        let args: Vec<_> =
-            args.iter().map(|arg| arg.as_ref().map(|arg| (arg.dtype(), arg.shape().into()))).collect();
-        self.plan_of(&args, options).map_err(|error| error.within(self.name))
+        self.plan_of(&types_of(args), options).map_err(|error| error.within(self.name))
     }
 
     fn plan_of(&self, args: &[Option<(DType, Dims)>], options: &Options) -> Result<Plan> {

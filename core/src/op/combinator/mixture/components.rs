@@ -5,6 +5,7 @@ use crate::map_step::{MapStep, X};
 use crate::op::arrays::{self, Cast};
 use crate::op::call::{given, required};
 use crate::op::formula::{Formula, first};
+use crate::op::traits::of_parameters;
 use crate::op::{Arg, ArgSet, Density, Op, Options, diagnose, map};
 use crate::real::select;
 use crate::stats::{Kind, Statistic};
@@ -25,7 +26,7 @@ pub(in crate::op) struct Family {
 impl Family {
     pub fn of<D: Density<N>, const N: usize>(mixing: Mixing, point: Option<Arg>) -> Self {
         let args = [&[point.unwrap_or(Arg::real("y"))], &D::ARGS[1..]].concat();
-        let rules = |args: &[X]| D::rules(first(args)).into_iter().filter(|rule| rule.arg > 0).collect();
+        let rules = |args: &[X]| of_parameters(D::rules(first(args)));
         Self {
             mixing,
             point,
@@ -71,7 +72,6 @@ static NORMALISED: MapStep<[X; 4]> = MapStep::new("mixture_weights", |x| {
 /// From a factor, a slope, its row's drift and the log scale.
 static PROJECTED: MapStep =
     MapStep::new("mixture_weight_gradient", |x| select(x[0].eq(0.0), 0.0, x[0] * (x[1] - x[2] * x[3].exp())));
-static IS_NAN: MapStep = MapStep::new("is_nan", |x| select(x[0].is_nan(), 1.0, 0.0));
 
 pub(in crate::op) struct Components<'a, M: Memory> {
     pub backend: &'a dyn Backend<Memory = M>,
@@ -199,17 +199,11 @@ impl<'a, M: Memory> Components<'a, M> {
         Ok(outputs.value.expect("not skipped"))
     }
 
-    /// This waits for the device.
-    pub fn has_nan(&self, x: &Array<M>) -> Result<bool> {
-        let count = IS_NAN.run(self.backend, &[x.view()], self.dtype, &[])?;
-        Ok(self.backend.download(&count.view())?.view().get(0) > 0.0)
-    }
-
     /// Fails on the first rule that is broken.
     pub fn check(&self, point: Option<View<'_, M>>) -> Result<()> {
         let spec = self.family.mixing.arg();
         spec.check(self.backend, &self.args[0].view(), None, &[])?;
-        if self.has_nan(&self.shares)? {
+        if arrays::has_nan(self.backend, &self.shares)? {
             fail!(Domain, "each row of {} must give some component a weight above 0", spec.name());
         }
         diagnose::check(&self.family.checks, self.backend, &self.masked(point))

@@ -12,7 +12,7 @@ pub(in crate::op) use quantile::implicit_gradients;
 pub(in crate::op) use ratio::tails;
 
 use crate::map_step::{MapStep, X};
-use crate::op::arrays::convert;
+use crate::op::arrays::{convert, has_nan};
 use crate::op::call::{common_type, required};
 use crate::op::cdf::{level_arg, point};
 use crate::op::formula::{Formula, Weights, first, suffix};
@@ -20,7 +20,7 @@ use crate::op::{Arg, ArgRole, Body, Cdf, Density, Domain, Kind, Op, Options, Out
 use crate::real::{branch, select};
 use crate::special::Tails;
 use crate::{Array, Backend, DType, Dims, Interner, Memory, Num, Result, Typed, View};
-use crate::{error::fail, resolve_axes, setup};
+use crate::{error::fail, setup};
 use quantile::Search;
 use ratio::Ratio;
 
@@ -168,13 +168,7 @@ impl Mixture {
         if let (Some(point), shape @ [.., 0 | 2..]) = (self.family.point, required(args, 0).shape()) {
             fail!(Shape, "{} has shape {shape:?}, but its last axis must have length 1", point.name());
         }
-        let (rows, mut dtype) = (terms(specs, args)?.1, common_type(args));
-        let mut shape = rows.clone();
-        if let Some(axes) = &options.sum {
-            resolve_axes(axes, rows.len())?.iter().for_each(|&axis| shape[axis] = 1);
-            dtype = dtype.computed_in();
-        }
-        Ok(Plan { dtype, shape, terms: rows })
+        Plan::of_terms(common_type(args), terms(specs, args)?.1, options)
     }
 
     pub fn run<M: Memory>(
@@ -220,7 +214,7 @@ impl Mixture {
             }
             Query::Moment(mean, variance) => moments::run(&parts, mean, *variance, &upstream, wanted)?,
         };
-        if options.checked && parts.has_nan(&value)? {
+        if options.checked && has_nan(backend, &value)? {
             parts.check(point)?;
             fail!(Domain, "a component's formula gives NaN");
         }

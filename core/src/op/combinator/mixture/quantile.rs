@@ -8,6 +8,7 @@ use crate::density::continuous::shared::finite;
 use crate::map_step::{MapStep, X};
 use crate::op::cdf::{BISECTIONS, halfway, level_arg, point, support};
 use crate::op::formula::{Formula, Weights, first, scaled};
+use crate::op::traits::of_parameters;
 use crate::op::{Arg, ArgSet, Cdf, Kind, Level, Op, Options};
 use crate::real::{branch, select};
 use crate::{Array, DType, Memory, Num, Result, Typed, View, setup};
@@ -55,7 +56,7 @@ impl Search {
         let value = move |args: &[X], _| {
             excess::<D, N>(first(args), Level::new(args[N], is_upper, is_log), [args[N + 1], args[N + 2]])
         };
-        let rules = |args: &[X]| D::rules(first(args)).into_iter().filter(|rule| rule.arg > 0).collect();
+        let rules = |args: &[X]| of_parameters(D::rules(first(args)));
         let gradient = move |args: &[X], _| {
             let tails = Level::new(Num(args[0].0.tracked(0)), is_upper, is_log).tails;
             scaled(-args[1], Num((tails.ln_lower - tails.ln_upper).0.derivative(0)))
