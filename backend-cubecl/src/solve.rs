@@ -4,14 +4,14 @@ use ogive_core::{Array, DType, Layout, Result, Typed, View};
 
 use crate::code::{Int, Strided, UNITS, cube, for_range, unit, unravel, when, words};
 use crate::kernel::{Arguments, Kernel};
-use crate::sum::{Accumulator, Group, across_groups, reach};
+use crate::sum::{Accumulator, Group, across_groups, tree};
 use crate::{Buffer, Gpu, batch};
 
 /// The terms of the longest dot product that a unit should add by itself.
 const TERMS_PER_UNIT: usize = 8;
 
 /// The most rounds that a row spends in the tree over its group, and around it.
-const TREE_ROUNDS: usize = 12;
+const TREE_ROUNDS: usize = 13;
 
 pub(crate) fn run(
     gpu: &Gpu,
@@ -36,7 +36,8 @@ pub(crate) fn run(
     }
     for first in (0..k).step_by(rows_per_launch) {
         let mut arguments = Arguments::default();
-        arguments.words([systems, lanes, reach(lanes), first, k.min(first + rows_per_launch)]);
+        arguments.words([systems, lanes, first, k.min(first + rows_per_launch)]);
+        arguments.words(tree(&[[lanes, 1]]));
         arguments.words(batches.iter().copied());
         arguments.input(lower, &layouts[0]);
         arguments.input(b, &layouts[1]);
@@ -67,7 +68,7 @@ impl Kernel for Solve {
     }
 
     fn record(&self) {
-        let (dtype, [systems, lanes, reach, first, end]) = (self.dtype, words());
+        let (dtype, [systems, lanes, first, end], tree) = (self.dtype, words(), words());
         let group = Group { place: unit() % lanes, stride: Int::index(1), count: lanes };
         let system = cube() * (Int::index(UNITS) / lanes) + unit() / lanes;
         let (active, batch) = (system.lt(systems), unravel(system, self.batch_rank));
@@ -78,7 +79,7 @@ impl Kernel for Solve {
             for_range(group.place, active.select(row, 0), lanes, |column| {
                 known.add(lower.load(&at(&[row, column]), dtype) * solution.load(&at(&[column]), dtype));
             });
-            let known = across_groups(&[(known.get(), group)], reach)[0];
+            let known = across_groups(&[(known.get(), group)], tree)[0];
             // The unit that will read an element writes it, so no other needs to see the write.
             when(active & (row % lanes).eq(group.place), || {
                 let rest = -known.plus(-b.load(&at(&[row]), dtype)).total();

@@ -95,7 +95,7 @@ impl Kernel for Map {
                 stepwise.push((index, sum(across.only_if(runs_across))));
             }
         }
-        let [stepwise_reach, accumulated_reach] = words();
+        let (stepwise_tree, accumulated_tree) = (words(), words());
         let write = |output: &Summed, sum: Sum, leads: Flag, along: Int| {
             when(leads, || {
                 let position = output.array.position(&at(output.across.select(across_chunk, column), along));
@@ -138,7 +138,7 @@ impl Kernel for Map {
             });
             let terms = stepwise.iter().zip(terms.get());
             let sums: Vec<_> = terms.map(|((_, output), term)| (Sum::of(term), output.group)).collect();
-            for ((_, output), sum) in stepwise.iter().zip(across_groups(&sums, stepwise_reach)) {
+            for ((_, output), sum) in stepwise.iter().zip(across_groups(&sums, stepwise_tree)) {
                 write(output, sum, active & output.group.place.eq(0), row);
             }
         };
@@ -149,7 +149,7 @@ impl Kernel for Map {
             reduce_scatter(sums.iter().map(|&(sum, _)| sum).collect(), 0..UNIT_BITS, UNIT_BITS, Sum::merged)
         } else {
             let leads = sums.iter().map(|(_, group)| in_range & group.place.eq(0));
-            leads.zip(across_groups(&sums, accumulated_reach)).collect()
+            leads.zip(across_groups(&sums, accumulated_tree)).collect()
         };
         for ((_, output, _), (leads, sum)) in accumulated.iter().zip(totals) {
             write(output, sum, leads, along_chunk);

@@ -10,7 +10,7 @@ use ogive_core::{Array, Layout, Memory, Result, Typed, View};
 use crate::code::VECTOR_BYTES;
 use crate::expression::Expression;
 use crate::kernel::Arguments;
-use crate::sum::{Partials, reach};
+use crate::sum::{Partials, tree};
 use crate::{Buffer, Gpu};
 use inputs::Source;
 use kernel::{Map, Sink};
@@ -103,7 +103,7 @@ fn run_some(
         if is_bound { arguments.layout(layout) } else { arguments.input(input, layout) }
     }
 
-    let (mut sinks, mut partials, mut widest) = (Vec::new(), Partials::default(), [1, 1]);
+    let (mut sinks, mut partials, mut groups) = (Vec::new(), Partials::default(), [Vec::new(), Vec::new()]);
     for (&output, layout) in outputs.iter().zip(output_layouts) {
         let summed = |axis: usize| plan::is_summed(layout, axis);
         let parts: usize = (0..rank).filter(|&axis| summed(axis)).map(|axis| grid[axis]).product();
@@ -115,7 +115,9 @@ fn run_some(
         }
         let (along, direct) = (summed(rank - 1), parts == 1 && output.len() >= DIRECT_LEN);
         sinks.push(Sink::Summed { along, direct });
-        widest[usize::from(along)] = widest[usize::from(along)].max(plan.group(summed(rank - 2), along));
+        let side = if along { plan.along } else { plan.across };
+        let stride = if along && summed(rank - 2) { 1 } else { side.spacing };
+        groups[usize::from(along)].push([plan.group(summed(rank - 2), along), stride]);
         if direct {
             arguments.output(output);
             arguments.layout(layout);
@@ -124,7 +126,7 @@ fn run_some(
         }
         arguments.words([summed(rank - 2).into()]);
     }
-    arguments.words(widest.map(reach));
+    arguments.words(groups.iter().flat_map(|groups| tree(groups)));
 
     let source = |((input, layout), &packed): ((&View<'_, Buffer>, &Layout), &bool)| Source {
         packed,

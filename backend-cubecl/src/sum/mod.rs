@@ -1,17 +1,14 @@
 //! Sums in a fixed order that carry their rounding errors along: within a unit, across a cube, between cubes.
 
+mod groups;
 mod partials;
 
 use ogive_core::DType;
 use ogive_core::real::select;
 
-use crate::code::{
-    Data, Flag, Float, Int, Recorded, Slice, UNITS, Value, Variable, barrier, repeat_while, unit, when,
-};
+use crate::code::{Data, Float, Int, Recorded, Slice, Value, Variable};
+pub(crate) use groups::{Group, across_groups, tree};
 pub(crate) use partials::Partials;
-
-/// The shared memory that every device has.
-const SHARED_BYTES: usize = 16 << 10;
 
 /// A plain sum, and what it has lost to rounding.
 #[derive(Clone, Copy)]
@@ -88,73 +85,4 @@ impl Accumulator {
     pub fn add(self, term: Float) {
         self.set(self.get().plus(term));
     }
-}
-
-/// The units that share a sum with this one: `count` of them, `stride` apart, of which this is number `place`.
-#[derive(Clone, Copy)]
-pub(crate) struct Group {
-    pub place: Int,
-    pub stride: Int,
-    pub count: Int,
-}
-
-impl Group {
-    /// The whole cube.
-    pub fn all() -> Self {
-        Self { place: unit(), stride: Int::index(1), count: Int::index(UNITS) }
-    }
-
-    pub fn select(condition: Flag, then: Self, otherwise: Self) -> Self {
-        Self {
-            place: condition.select(then.place, otherwise.place),
-            stride: condition.select(then.stride, otherwise.stride),
-            count: condition.select(then.count, otherwise.count),
-        }
-    }
-
-    /// This group where the condition holds; elsewhere a unit is on its own.
-    pub fn only_if(self, condition: Flag) -> Self {
-        Self { place: condition.select(self.place, 0), count: condition.select(self.count, 1), ..self }
-    }
-}
-
-/// The `reach` that [`across_groups`] needs for groups of up to `count` units.
-pub(crate) fn reach(count: usize) -> usize {
-    count.next_power_of_two() / 2
-}
-
-/// Gives each unit the sums over its groups, by a binary tree. The whole cube must call it.
-///
-/// It overwrites shared memory, which no unit may still be reading.
-pub(crate) fn across_groups(sums: &[(Sum, Group)], reach: Int) -> Vec<Sum> {
-    let Some((first, _)) = sums.first() else { return Vec::new() };
-    let dtype = first.high.0.dtype();
-    let mut totals = Vec::new();
-    for batch in sums.chunks(SHARED_BYTES / (2 * UNITS * dtype.size())) {
-        let pairs = Slice::scratch(dtype, 2 * UNITS * batch.len());
-        let slots: Vec<_> = (0..batch.len()).map(|index| unit() + index * UNITS).collect();
-        batch.iter().zip(&slots).for_each(|((sum, _), &slot)| sum.store(pairs, slot));
-        barrier();
-        let gap = Variable::new(reach);
-        repeat_while(
-            || !gap.get().eq(0),
-            || {
-                let half = gap.get();
-                for ((_, group), &slot) in batch.iter().zip(&slots) {
-                    when(group.place.lt(half) & (group.place + half).lt(group.count), || {
-                        let other = Sum::load(pairs, slot + half * group.stride, dtype);
-                        Sum::load(pairs, slot, dtype).merged(other).store(pairs, slot);
-                    });
-                }
-                barrier();
-                gap.set(half >> 1);
-            },
-        );
-        let of_leader = |((_, group), &slot): (&(Sum, Group), &Int)| {
-            Sum::load(pairs, slot - group.place * group.stride, dtype)
-        };
-        totals.extend(batch.iter().zip(&slots).map(of_leader));
-        barrier();
-    }
-    totals
 }

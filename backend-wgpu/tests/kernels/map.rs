@@ -62,6 +62,16 @@ fn stored_total_row_and_column_outputs_come_from_one_call() {
 }
 
 #[test]
+fn rows_of_even_lengths_end_their_sums_in_subgroups() {
+    for (rows, columns) in [(1, 2), (70, 4), (41, 6), (9, 32), (23, 24), (50, 96), (3, 512), (4200, 12)] {
+        for dtype in floats(&gpu!()) {
+            check(dtype, [&[rows, columns], &[rows, 1], &[rows, columns]], &[1], Order::Rows);
+        }
+        check(DType::F32, [&[rows, columns], &[rows, 1], &[columns]], &[0, 1], Order::Rows);
+    }
+}
+
+#[test]
 fn long_walks_hoist_what_depends_on_broadcast_inputs() {
     check(DType::F32, [&[1_700_001], &[], &[]], &[0], Order::Rows);
     for dtype in floats(&gpu!()) {
