@@ -94,6 +94,11 @@ pub(crate) fn barrier() {
     push(Statement::Barrier);
 }
 
+/// A [`barrier`] that also orders the cube's accesses to buffers, as CUDA's plain one does and WGSL's does not.
+pub(crate) fn buffer_barrier() {
+    push(if record::features().ptx { Statement::Barrier } else { Statement::BufferBarrier });
+}
+
 /// Records a loop and, if wanted, moves ahead of it whatever depends only on [fixed](super::Recorded::fixed) numbers.
 pub(crate) fn hoisting(wanted: bool, body: impl FnOnce()) {
     record::with(|recording| recording.hoist_to = wanted.then_some(recording.blocks.len() - 1));

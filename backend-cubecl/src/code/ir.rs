@@ -135,6 +135,7 @@ pub(super) enum Statement {
     If { condition: Value, arms: [Statements; 2] },
     While { test: Statements, condition: Value, body: Statements },
     Barrier,
+    BufferBarrier,
     SubgroupBarrier,
 }
 
@@ -169,7 +170,10 @@ pub(super) fn prune(block: &mut Statements, used: &mut [bool]) {
                 prune(second, used);
                 prune(first, used);
             }
-            Statement::Declare { .. } | Statement::Barrier | Statement::SubgroupBarrier => {}
+            Statement::Declare { .. }
+            | Statement::Barrier
+            | Statement::BufferBarrier
+            | Statement::SubgroupBarrier => {}
         }
         true
     });

@@ -10,7 +10,9 @@ use cubecl::ir::pliron::{
 };
 use cubecl::ir::types::{ArrayType, AtomicType, PointerType, VectorType};
 use cubecl::ir::{AddressSpace, ConstantValue, ElemType, OpInserter, Scope, UIntKind};
-use cubecl::prelude::{CUBE_POS, KernelBuilder, ReadValue, UNIT_POS, UNIT_POS_PLANE, sync_cube, sync_plane};
+use cubecl::prelude::{
+    CUBE_POS, KernelBuilder, ReadValue, UNIT_POS, UNIT_POS_PLANE, sync_cube, sync_plane, sync_storage,
+};
 use ogive_core::DType;
 
 use super::VECTOR_BYTES;
@@ -177,6 +179,7 @@ impl Lowering<'_> {
                     scope.register(&op);
                 }
                 Statement::Barrier => sync_cube::expand(scope),
+                Statement::BufferBarrier => sync_storage::expand(scope),
                 Statement::SubgroupBarrier => sync_plane::expand(scope),
             }
         }

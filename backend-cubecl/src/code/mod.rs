@@ -17,7 +17,9 @@ mod record;
 mod team;
 mod usual;
 
-pub(crate) use control::{Variable, barrier, either, for_range, hoisting, repeat_while, when};
+pub(crate) use control::{
+    Variable, barrier, buffer_barrier, either, for_range, hoisting, repeat_while, when,
+};
 pub(crate) use data::Data;
 pub(crate) use digits::digits;
 pub(crate) use float::{Float, Recorded};

@@ -8,8 +8,8 @@ use ogive_core::DType;
 
 use super::ranks::Ranks;
 use crate::code::{
-    Flag, Int, Slice, Team, UNIT_BITS, UNITS, Variable, barrier, either, for_range, repeat_while, unit, when,
-    words,
+    Flag, Int, Slice, Team, UNIT_BITS, UNITS, Variable, buffer_barrier, either, for_range, repeat_while,
+    unit, when, words,
 };
 use crate::stats::order::{Order, digit};
 use crate::stats::records::Records;
@@ -225,7 +225,8 @@ impl Search {
         let rank = either(is_first, of_pick, || table.get(slot * STATE_WORDS + 3));
         let total = counts.iter().fold(Int::index(0), |total, &count| total + count);
         let [before, _] = team.scan(total, Int::index(0), |a, b| a + b);
-        barrier();
+        // The table may be in a buffer, and all must have read it before any writes.
+        buffer_barrier();
 
         (0..BUCKETS).for_each(|at| {
             table.words.store(table.first + Table::bucket(unit() * BUCKETS) + at, Int::index(0))

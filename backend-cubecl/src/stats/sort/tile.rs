@@ -9,7 +9,7 @@ use ogive_core::DType;
 use crate::Gpu;
 use crate::code::{
     Int, Operand, Slice, Team, UNITS, Variable, agreeing, barrier, for_range, subgroup, subgroup_barrier,
-    unit,
+    unit, when,
 };
 
 /// The counters that each unit clears and scans.
@@ -94,12 +94,17 @@ fn rank(counters: Slice, digits: &[Int], bits: usize) -> Vec<Int> {
     subgroup_barrier();
     let count = |&digit: &Int| {
         let peers = peers(digit, bits);
-        let before = counters.get(own + digit).bits();
+        let (before, earlier) = (counters.get(own + digit).bits(), peers & ((Int::index(1) << lane) - 1));
         subgroup_barrier();
-        // All peers store the same number.
-        counters.store(own + digit, before + peers.count_ones());
+        // Two stores to one place would be a race, even of the same number.
+        let store = || counters.store(own + digit, before + peers.count_ones());
+        if lanes > 1 {
+            when(earlier.eq(0), store)
+        } else {
+            store()
+        }
         subgroup_barrier();
-        before + (peers & ((Int::index(1) << lane) - 1)).count_ones()
+        before + earlier.count_ones()
     };
     let within: Vec<_> = digits.iter().map(count).collect();
     barrier();
