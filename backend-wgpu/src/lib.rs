@@ -39,7 +39,14 @@ pub fn open(index: Option<usize>) -> Result<Gpu> {
     gpu.quirks().map(|_| gpu)
 }
 
+/// Whether one of [`devices`] runs on the CPU.
+#[doc(hidden)]
+pub fn is_software(index: usize) -> bool {
+    ADAPTERS.get(index).is_some_and(|adapter| adapter.kind == DeviceType::Cpu)
+}
+
 struct Adapter {
+    kind: DeviceType,
     device: WgpuDevice,
     description: String,
     opened: OnceLock<Result<Gpu>>,
@@ -69,6 +76,7 @@ static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(|| {
     let of_kind = |kind: DeviceType, name: fn(usize) -> WgpuDeviceKind| {
         found.iter().filter(move |info| info.device_type == kind).enumerate().map(move |(place, info)| {
             Adapter {
+                kind,
                 device: WgpuDevice::new(name(place)),
                 description: format!(
                     "{} on {}, driver {} {}",

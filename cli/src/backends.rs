@@ -19,48 +19,6 @@ pub enum Opened {
     Gpu(Gpu),
 }
 
-/// The devices that a command goes through.
-#[derive(clap::Args)]
-pub struct Selection {
-    /// The backends to use, each of which must be present [default: all that are]
-    #[arg(long, value_delimiter = ',')]
-    backend: Vec<Name>,
-    /// One device of the backend, as `ogive devices` numbers them [default: all]
-    #[arg(long, visible_alias = "adapter", requires = "backend", value_name = "N")]
-    device: Option<usize>,
-}
-
-pub struct Device {
-    pub name: Name,
-    pub number: usize,
-    pub opened: Opened,
-}
-
-impl Selection {
-    /// Whether no backend was named.
-    pub fn is_all(&self) -> bool {
-        self.backend.is_empty()
-    }
-
-    /// The devices, the CPU first, and for each backend that has none a note on why it was not `done`, such as "checked".
-    pub fn open(&self, done: &str) -> Result<(Vec<Device>, Vec<String>)> {
-        let (mut devices, mut absent) = (Vec::new(), Vec::new());
-        for &name in Name::value_variants().iter().filter(|name| self.is_all() || self.backend.contains(name))
-        {
-            let count = name.devices().len();
-            if count == 0 && self.is_all() {
-                absent.extend(name.open(None).err().map(|error| format!("{name} was not {done}: {error}")));
-                continue;
-            }
-            // Opening device 0 of none says why there is none.
-            for number in self.device.map_or(0..=count.max(1) - 1, |device| device..=device) {
-                devices.push(Device { name, number, opened: name.open(Some(number))? });
-            }
-        }
-        Ok((devices, absent))
-    }
-}
-
 impl Name {
     /// What reports call one of its devices.
     pub fn label(self, device: usize) -> String {
@@ -98,6 +56,23 @@ impl Name {
 impl std::fmt::Display for Name {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// The flags that choose one device.
+#[derive(clap::Args)]
+pub struct Place {
+    /// Where to compute.
+    #[arg(long, default_value = "cpu")]
+    backend: Name,
+    /// Which of the backend's devices, as `ogive devices` counts them.
+    #[arg(long, value_name = "N")]
+    device: Option<usize>,
+}
+
+impl Place {
+    pub fn open(&self) -> Result<Opened> {
+        self.backend.open(self.device)
     }
 }
 

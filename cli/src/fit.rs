@@ -22,12 +22,8 @@ pub struct Args {
     /// The .npz file to write the estimates to, with their standard errors.
     #[arg(short, long)]
     output: PathBuf,
-    /// Where to compute.
-    #[arg(long, default_value = "cpu")]
-    backend: backends::Name,
-    /// Which of the backend's devices, as `ogive devices` counts them.
-    #[arg(long, value_name = "N")]
-    device: Option<usize>,
+    #[command(flatten)]
+    place: backends::Place,
     /// Hold `alpha` at 0.
     #[arg(long)]
     no_intercept: bool,
@@ -79,7 +75,7 @@ pub fn run(args: &Args) -> Result<()> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} responses, {msg} passes {elapsed}")?;
     let (bar, mut timer) = (ProgressBar::no_length().with_style(style), Timer::new(args.repeat));
     let model = args.model(Model::new(op), bar.clone());
-    let fits = match args.backend.open(args.device)? {
+    let fits = match args.place.open()? {
         Opened::Cpu(cpu) => timer.run(|| fit(&model, &cpu, x.clone(), others.iter().cloned())),
         Opened::Gpu(gpu) => timer.run(|| {
             let floats = saved.values().map(|array| array.view().dtype()).filter(|dtype| dtype.is_float());

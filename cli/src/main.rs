@@ -9,6 +9,7 @@ mod npz;
 mod output;
 mod report;
 mod sample;
+mod selection;
 mod timer;
 
 use std::process::ExitCode;

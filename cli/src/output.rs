@@ -20,6 +20,7 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Resu
 
 /// The one name of the regular file that `path` leads to, which need not exist yet.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
+    ensure!(!path.to_string_lossy().ends_with(std::path::is_separator), "it names a folder");
     let exists = path.exists();
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {

@@ -29,12 +29,8 @@ pub struct Args {
     /// Add `d_<parameter>`, the pathwise gradient of the sum of the draws, for each parameter.
     #[arg(long)]
     grad: bool,
-    /// Where to compute.
-    #[arg(long, default_value = "cpu")]
-    backend: backends::Name,
-    /// Which of the backend's devices, as `ogive devices` counts them.
-    #[arg(long, value_name = "N")]
-    device: Option<usize>,
+    #[command(flatten)]
+    place: backends::Place,
     /// Time this many calls after a warm-up, and print the median.
     #[arg(long, value_name = "N")]
     repeat: Option<NonZeroUsize>,
@@ -55,7 +51,7 @@ pub fn run(args: &Args) -> Result<()> {
     let options = Options::default().shape(&shape).wanted(wanted).checked();
 
     let (key, mut timer) = (Key::new(args.seed), Timer::new(args.repeat));
-    let arrays = match args.backend.open(args.device)? {
+    let arrays = match args.place.open()? {
         Opened::Cpu(cpu) => draw(sampler, &cpu, key, &views, &options, &mut timer)?,
         Opened::Gpu(gpu) => {
             let float = if gpu.supports(DType::F64) { DType::F64 } else { DType::F32 };

@@ -50,6 +50,7 @@ fn bad_options_are_refused_before_any_work() {
         ("--op (", 2, "unclosed group"),
         ("--device 1", 1, "there is no cpu device 1"),
         ("--json missing/r.json", 1, "cannot write missing/r.json"),
+        ("--json missing/", 1, "cannot write missing/: it names a folder"),
         ("--json r --html r", 2, "both name"),
     ];
     for (flags, expected, words) in

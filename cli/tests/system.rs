@@ -77,6 +77,17 @@ fn one_file_for_both_reports_is_refused() {
 }
 
 #[test]
+fn a_report_on_a_redirected_stream_follows_what_is_there() {
+    let folder = tempfile::tempdir().unwrap();
+    for (stream, redirection) in [("stdout", ">>"), ("stderr", "2>>"), ("fd/3", "3>>")] {
+        let script = format!("echo before > log; {CONFORM} --json /dev/{stream} {redirection} log");
+        assert_prints(folder.path(), &script, 0, "");
+        let log = fs::read_to_string(folder.path().join("log")).unwrap();
+        assert!(log.starts_with("before\n") && log.ends_with("}\n"), "{stream}: {log}");
+    }
+}
+
+#[test]
 fn threads_that_cannot_start_cost_only_time() {
     let folder = tempfile::tempdir().unwrap();
     let eval = r#""$OGIVE" eval cumsum "$FIXTURES/long.npz" -o"#;

@@ -16,8 +16,9 @@ use anyhow::{Result, ensure};
 use ogive_core::{Backend, DType, Memory};
 use regex::Regex;
 
-use crate::backends::{Device, Name, Opened, Selection};
+use crate::backends::{Name, Opened};
 use crate::report::{files, progress};
+use crate::selection::{Device, Selection};
 use inputs::Inputs;
 use outcome::{Outcome, Run, Status};
 use rows::{ROWS, Row};
@@ -70,19 +71,19 @@ pub fn run(args: &Args) -> Result<()> {
         };
         runs.push(run?);
     }
-    crate::print([&[table::LEGEND.to_owned()], &absent[..]].concat().join("\n"))?;
+    crate::print([&[table::LEGEND.to_owned()], &absent.notes[..]].concat().join("\n"))?;
     if let Some(path) = &args.json {
         let devices: Vec<_> = runs.iter().map(Run::json).collect();
         let version = env!("CARGO_PKG_VERSION");
-        let json = serde_json::json!({ "version": version, "scale": args.scale, "devices": devices, "absent": absent });
+        let json = serde_json::json!({ "version": version, "scale": args.scale, "devices": devices, "absent": absent.notes });
         files::save(path, &json.to_string())?;
     }
     if let Some(path) = &args.html {
-        files::save(path, &html::page(&runs, &absent).into_string())?;
+        files::save(path, &html::page(&runs, &absent.notes).into_string())?;
     }
     let failed: usize = runs.iter().map(Run::failures).sum();
     ensure!(failed == 0, "{failed} of the rows failed");
-    Ok(())
+    absent.check()
 }
 
 impl Args {

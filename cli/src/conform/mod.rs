@@ -15,8 +15,9 @@ use ogive_core::{DType, Memory};
 use ogive_cpu::{Cpu, InstructionSet};
 use regex::Regex;
 
-use crate::backends::{Device, Name, Opened, Selection};
+use crate::backends::{Name, Opened};
 use crate::report::{files, progress};
+use crate::selection::{Device, Selection};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -96,15 +97,14 @@ pub fn run(args: &Args) -> Result<()> {
         runs.push(Run { name, device, reports: reports(args, &opened, name)? });
     }
     ensure!(runs.iter().any(|run| run.outcomes().next().is_some()), "no check matches these filters");
-    crate::print(terminal::summary(&runs, &absent))?;
+    crate::print(terminal::summary(&runs, &absent.notes))?;
     let reports: Vec<_> = runs.iter().flat_map(|run| &run.reports).collect();
     if let Some(path) = &args.json {
-        let json =
-            serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "reports": reports, "absent": absent });
+        let json = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "reports": reports, "absent": absent.notes });
         files::save(path, &json.to_string())?;
     }
     if let Some(path) = &args.html {
-        files::save(path, &html::page(&runs, &absent).into_string())?;
+        files::save(path, &html::page(&runs, &absent.notes).into_string())?;
     }
 
     let failed: usize = reports.iter().map(|report| report.with(Status::Failed).count()).sum();
@@ -116,7 +116,7 @@ pub fn run(args: &Args) -> Result<()> {
         "no check could run on {}",
         idle.join(", ")
     );
-    Ok(())
+    absent.check()
 }
 
 fn reports(args: &Args, opened: &Opened, name: Name) -> Result<Vec<Report>> {

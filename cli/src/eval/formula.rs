@@ -30,7 +30,7 @@ pub fn run(op: &'static Op, args: &Args, timer: &mut Timer) -> Result<Results> {
     let options = options(op, args, views)?;
     let plan = op.plan(views, &options)?;
 
-    let mut arrays = match args.backend.open(args.device)? {
+    let mut arrays = match args.place.open()? {
         Opened::Cpu(cpu)
             if args.repeat.is_some()
                 && tangents.is_empty()

@@ -25,12 +25,8 @@ pub struct Args {
     /// The .npz file to write `value` and any gradients to.
     #[arg(short, long)]
     output: PathBuf,
-    /// Where to compute.
-    #[arg(long, default_value = "cpu")]
-    backend: backends::Name,
-    /// Which of the backend's devices, as `ogive devices` counts them.
-    #[arg(long, value_name = "N")]
-    device: Option<usize>,
+    #[command(flatten)]
+    place: backends::Place,
     /// Add `d_<arg>`, the gradient of the sum of the value, for each real argument but `weights` and a GLM's `x`.
     #[arg(long)]
     grad: bool,

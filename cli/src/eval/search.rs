@@ -15,7 +15,7 @@ pub fn run(args: &Args, timer: &mut Timer) -> Result<Results> {
     ensure!(!args.grad && args.wrt.is_none(), "{NAME}: it gives indices, so it has no gradient");
     let inputs = args.read(&ARGUMENTS, |_| true)?;
     let [sorted, values] = ARGUMENTS.map(|name| inputs.get(name).expect("it is required"));
-    let value = match args.backend.open(args.device)? {
+    let value = match args.place.open()? {
         Opened::Cpu(cpu) => compute(&cpu, [sorted, values], args, timer)?,
         Opened::Gpu(gpu) => {
             let (sorted, values) = (gpu.upload(&sorted)?, gpu.upload(&values)?);

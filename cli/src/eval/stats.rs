@@ -46,7 +46,7 @@ pub fn run(kind: Kind, args: &Args, timer: &mut Timer) -> Result<Results> {
     let copy = (flat && !x.layout().is_contiguous()).then(|| x.to_array()).transpose()?;
     let (x, shape) = (copy.as_ref().map_or(x.clone(), Array::view), x.shape().to_vec());
     let x = if flat { x.with(|layout| Layout::new(&[layout.len()], &[1], layout.offset())) } else { x };
-    let arrays = match args.backend.open(args.device)? {
+    let arrays = match args.place.open()? {
         Opened::Cpu(cpu) => compute(&statistic, &cpu, &x, weights, &wanted, timer)?,
         Opened::Gpu(gpu) => {
             let usable = |wide, narrow| if gpu.supports(wide) { wide } else { narrow };

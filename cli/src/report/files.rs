@@ -1,6 +1,6 @@
 //! Where `--json` and `--html` go: to a file, which is replaced whole, or to a stream such as `/dev/stdout`.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use clap::error::ErrorKind;
 
 use crate::output;
+
+const STDOUT: &str = "/dev/stdout";
 
 /// Refuses paths that cannot be written, and one file for both reports.
 pub fn check(json: Option<&Path>, html: Option<&Path>) -> Result<()> {
@@ -23,8 +25,15 @@ pub fn check(json: Option<&Path>, html: Option<&Path>) -> Result<()> {
 }
 
 pub fn save(path: &Path, text: &str) -> Result<()> {
-    let saved = if is_stream(path) {
-        fs::write(path, text).map_err(Into::into)
+    let saved = if path == STDOUT {
+        // Opening it again would lose its place in a file that it is redirected to.
+        crate::print(text)
+    } else if is_stream(path) {
+        File::options()
+            .append(true)
+            .open(path)
+            .and_then(|mut file| writeln!(file, "{text}"))
+            .map_err(Into::into)
     } else {
         output::replace(path, |file| Ok(file.write_all(text.as_bytes())?))
     };
@@ -47,7 +56,9 @@ fn writable(path: &Path) -> Result<Option<PathBuf>> {
 }
 
 fn is_stream(path: &Path) -> bool {
-    path.exists() && output::resolve(path).is_err()
+    let is_open =
+        [STDOUT, "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
+    path.exists() && (is_open || output::resolve(path).is_err())
 }
 
 fn failure(path: &Path) -> String {
