@@ -108,6 +108,20 @@ def test_a_scan_has_the_density_of_numpyros_own():
     assert_allclose(total(dist, lambda beta, sigma: dist.Normal.glm(x, 0.5, beta, sigma)), expected, rtol=1e-5)
 
 
+def test_a_regression_that_leaves_vmap_keeps_the_meaning_of_its_axes():
+    # All axes have one length, so a batch of vectors could pass for the coefficients of several responses.
+    x, y, betas = X[:9, 0].reshape(3, 3), jnp.arange(3.0), jnp.asarray(X[:27, 1].reshape(3, 3, 3))
+
+    def make(beta):
+        return dist.Normal.glm(x, 0.5, beta, 2.0)
+
+    for law, beta in [(jax.vmap(make)(betas[0]), betas[0]), (jax.vmap(jax.vmap(make))(betas), betas)]:
+        expected = nd.Normal(0.5 + beta @ x.T, 2)
+        assert_allclose(law.mean, expected.mean, rtol=1e-5)
+        assert_allclose(law.log_prob(y), expected.log_prob(y), rtol=1e-5)
+        assert_allclose(law.log_likelihood(y, axis=-1), expected.log_prob(y).sum(-1), rtol=1e-5)
+
+
 def test_a_distribution_crosses_transformations():
     mu, sigma = jnp.zeros((2, 2)), jnp.array([1.0, 2.0])
     assert_allclose(*(jax.vmap(own.Normal)(mu, sigma).log_prob(1.0) for own in (dist, nd)), rtol=1e-6)

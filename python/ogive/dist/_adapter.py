@@ -39,6 +39,10 @@ class Adapter:
         args, values = _OPS[self._density]["args"], self._parameters()
         return [(name, values[index], args[index + 1]) for index, name in enumerate(self._names)]
 
+    def _is_mapped(self) -> bool:
+        """Whether it is a GLM with an axis from `vmap` or `scan`. Its own axes have fixed meanings, so its family must answer."""
+        return False
+
     def _outcome(self) -> dict[str, Any]:
         outcome: dict[str, Any] = _OPS[self._density]["args"][0]
         return outcome
@@ -129,7 +133,14 @@ def _restored(module: str, public: Any, fields: dict[str, Any]) -> Any:
 class RegressionAdapter(Adapter):
     """A GLM answers for its family at the linear predictor."""
 
-    distribution: Callable[[], Any]
+    _each: Callable[[Callable[[Any], Any]], Any]
+    """If it is mapped, the distribution that a function makes of each along the first axis."""
+
+    def distribution(self) -> Any:
+        return self._each(type(self).distribution) if self._is_mapped() else super().distribution()  # type: ignore[misc]
+
+    def log_likelihood(self, *args: Any, **options: Any) -> Array:
+        return (self.distribution() if self._is_mapped() else super()).log_likelihood(*args, **options)  # type: ignore[union-attr]
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         shapes = super()._shapes()
@@ -144,7 +155,7 @@ class RegressionAdapter(Adapter):
 
     def log_prob(self, y: Operand) -> Array:
         # The fused op takes only one `y` for each row.
-        is_fused = len(shape_of(y)) <= len(self._batch_shape)
+        is_fused = len(shape_of(y)) <= len(self._batch_shape) and not self._is_mapped()
         return super().log_prob(y) if is_fused else self.distribution().log_prob(y)  # type: ignore[misc]
 
     def rsample(self, *args: Any, **options: Any) -> Array:

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -30,6 +31,12 @@ class _NumPyro(Adapter):
             vars(self)[name] = jax.numpy.reshape(own, (1,) * lacking + array.shape) if lacking else own
         if isinstance(self, Regression):
             self._rank_of_beta = len(shape_of(self.beta))
+
+    def _is_mapped(self) -> bool:
+        return isinstance(self, Regression) and len(shape_of(self.beta)) > self._rank_of_beta
+
+    def _each(self, function: Callable[[Any], Any]) -> Any:
+        return _after_scan(jax.vmap(function)(self))
 
     def rsample(self, *args: Any, **options: Any) -> Array:
         """Takes NumPyro's `(key, sample_shape)` as well as our `(shape, seed=)`."""
@@ -73,10 +80,8 @@ class _NumPyro(Adapter):
 
 
 def _after_scan(law: Any) -> Any:
-    """The distribution of all steps. A GLM's axes have fixed meanings, so its family stands for it."""
-    if isinstance(law, Regression) and law.beta.ndim > vars(law)["_rank_of_beta"]:
-        law = jax.vmap(Regression.distribution)(law)
-    law = copy.copy(law)
+    """The distribution of all steps."""
+    law = copy.copy(law.distribution() if law._is_mapped() else law)
     law._batch_shape = law._batch()
     return law
 
