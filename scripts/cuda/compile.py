@@ -1,7 +1,7 @@
 """Compiles the sources from the example `cuda_sources` with NVRTC, and checks their machine code.
 
 It needs no GPU. It fails if a kernel does not compile or lacks an instruction that its speed depends on, or if an f32
-density spills much.
+density, GLM or fit spills.
 """
 
 import argparse
@@ -21,8 +21,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 TOOLKIT = Path(sysconfig.get_path("purelib")) / "nvidia" / "cu13"
-# The goal is 0. But CubeCL's launch bounds let the assembler spill a few registers to run one more block at once.
-MAX_SPILLED_BYTES = 64
+# The bytes that the pinned assembler spills in these, to run one more block at once. CubeCL cannot forbid that.
+KNOWN_SPILLS = {
+    "beta_proportion_logit_glm_lpdf": 20,
+    "beta_proportion_lpdf-scalars": 8,
+    "dirichlet_multinomial_lpmf": 64,
+    "exp_mod_normal_lpdf": 24,
+    "exp_mod_normal_lpdf-scalars": 4,
+    "glm-20000-columns": 4,
+    "multinomial_lpmf": 16,
+}
 # What some kernels' machine code must hold on sm_90: 16-byte loads and stores, shuffles, votes and shared atomics.
 REQUIRED = {
     "function.expit.f32.0": ("LDG.E.128", "STG.E.128"),
@@ -132,11 +140,12 @@ def main() -> None:
     with (args.folder / "registers.csv").open("w", newline="") as file:
         csv.writer(file).writerows([Result._fields, *results])
     summarise(results)
-    spills = [r for r in results if (r.group, r.dtype) == ("density", "f32") and r.spilled_bytes]
+    likelihoods = [r for r in results if r.group == "density" or re.search("glm|fit", r.op)]
+    spills = [r for r in likelihoods if (r.dtype, r.architecture) == ("f32", "sm_90") and r.spilled_bytes]
     for spill in spills:
-        print(f"{spill.op} spills {spill.spilled_bytes} bytes in f32 on {spill.architecture}")
-    if any(spill.spilled_bytes > MAX_SPILLED_BYTES for spill in spills):
-        sys.exit(f"an f32 density spills more than {MAX_SPILLED_BYTES} bytes")
+        print(f"{spill.op} spills {spill.spilled_bytes} bytes in f32")
+    if worse := [spill.op for spill in spills if spill.spilled_bytes > KNOWN_SPILLS.get(spill.op, 0)]:
+        sys.exit(f"these spill more than is known: {', '.join(worse)}")
 
 
 if __name__ == "__main__":
