@@ -8,7 +8,7 @@ use crate::ptx::{Instruction, size_of};
 use crate::warp::Step;
 
 /// A type that a register can hold.
-trait Value: Copy + PartialOrd + 'static {
+pub trait Value: Copy + PartialOrd + 'static {
     fn of(bits: u64) -> Self;
     fn bits(self) -> u64;
 }
@@ -158,6 +158,13 @@ pub fn step(it: &Instruction) -> Step {
         ("xor", _) => map(it, |[a, b, ..]| a ^ b),
         ("not", _) => map(it, |[a, ..]| !a),
         ("cvt", _) => convert(it),
+        // Burn's exponential needs these two.
+        ("ex2", "f32") => typed::<f32>(it, |a, _, _| a.exp2()),
+        ("fma", "f32") if it.has("rm") => typed::<f32>(it, |a, b, c| {
+            let nearest = a.mul_add(b, c);
+            let is_above = f64::from(a) * f64::from(b) < f64::from(nearest) - f64::from(c);
+            if is_above { nearest.next_down() } else { nearest }
+        }),
         (_, "u16" | "b16") => integer!(u16, it),
         (_, "u32" | "b32") => integer!(u32, it),
         (_, "u64" | "b64") => integer!(u64, it),
@@ -200,6 +207,7 @@ fn convert(it: &Instruction) -> Step {
         ["rzi"] => f64::trunc,
         ["rmi"] => f64::floor,
         ["rpi"] => f64::ceil,
+        ["sat"] if to.starts_with('f') => |x| if x > 0.0 { x.min(1.0) } else { 0.0 },
         _ => it.unknown(),
     };
     let read: fn(u64) -> f64 = match (*from, *to) {

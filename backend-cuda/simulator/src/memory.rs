@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::slice;
 
-use crate::arithmetic::map;
+use crate::arithmetic::{Value, map};
 use crate::ptx::{Instruction, size_of};
 use crate::races::{Access, History, Kind};
 use crate::warp::{LANES, Step, Warp, lanes};
@@ -112,16 +112,19 @@ pub fn step(instruction: &Instruction) -> Step {
                 }
             })
         }
-        ("atom" | "red", [out @ .., base, term])
-            if instruction.has("add") && !instruction.last_type().contains('f') =>
-        {
+        ("atom" | "red", [out @ .., base, term]) if instruction.has("add") => {
+            let add: fn(u64, u64) -> u64 = match instruction.last_type() {
+                "u32" | "s32" | "u64" => u64::wrapping_add,
+                "f32" => |a, b| (f32::of(a) + f32::of(b)).bits(),
+                _ => instruction.unknown(),
+            };
             let (out, base, term) = (out.first().copied(), *base, *term);
             Box::new(move |warp, memory, mask| {
                 for lane in lanes(mask) {
                     let bytes =
                         memory.bytes(generic(warp.registers[base][lane]), size, Kind::Atomic, warp, lane);
                     let old = read(bytes);
-                    write(bytes, old.wrapping_add(warp.registers[term][lane]));
+                    write(bytes, add(old, warp.registers[term][lane]));
                     out.into_iter().for_each(|out| warp.registers[out][lane] = old);
                 }
             })

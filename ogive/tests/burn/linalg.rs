@@ -13,7 +13,9 @@ use crate::support::{Model, Place, assert_gradients, uniform, values};
 fn covariances(x: &Tensor<2>) -> Tensor<3> {
     let size = x.dims()[1];
     let x = x.clone().reshape([-1, size as i32, size as i32]);
-    x.clone().matmul(x.clone().transpose()) + Tensor::<2>::eye(size, &x.device()).cast(x.dtype()).unsqueeze()
+    // On CUDA, Burn's `matmul` rounds its inputs to TF32.
+    let products = x.clone().unsqueeze_dim::<4>(2) * x.clone().unsqueeze_dim(1);
+    products.sum_dim(3).squeeze_dim(3) + Tensor::<2>::eye(size, &x.device()).cast(x.dtype()).unsqueeze()
 }
 
 #[test]
