@@ -11,6 +11,7 @@ use ogive_core::{Backend, DType, Memory, Typed, View, catalogue};
 
 use crate::backends::{self, Opened};
 use crate::npz;
+use crate::output::Stream;
 use crate::timer::Timer;
 
 #[derive(clap::Args)]
@@ -97,7 +98,11 @@ pub fn run(args: &Args) -> Result<()> {
     let arrays =
         batch.names(&others).into_iter().map(|name| Ok((name.clone(), batch.array(&name, &others)?)));
     npz::write(&args.output, &arrays.collect::<Result<Vec<_>>>()?)?;
-    crate::print(if let [fit] = &fits[..] { fit.to_string() } else { batch.counts(|at| at.to_string()) })?;
+    Stream::Out.print(if let [fit] = &fits[..] {
+        fit.to_string()
+    } else {
+        batch.counts(|at| at.to_string())
+    })?;
     timer.print()
 }
 

@@ -16,6 +16,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use output::Stream;
+
 /// Ogive's statistics kernels from the command line.
 #[derive(Parser)]
 #[command(name = "ogive", version)]
@@ -43,16 +45,20 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    // The suite must test today's compiler, and its kernels would fill gigabytes.
     #[cfg(feature = "cuda")]
-    backends::keep_compiled_kernels();
-    let result = match Cli::parse().command {
+    if !matches!(command, Command::Conform(_)) {
+        backends::keep_compiled_kernels();
+    }
+    let result = match command {
         Command::Eval(args) => eval::run(&args),
         Command::Fit(args) => fit::run(&args),
         Command::Sample(args) => sample::run(&args),
         Command::Conform(args) => conform::run(&args),
         Command::Bench(args) => bench::run(&args),
-        Command::Devices => print(backends::table()),
-        Command::Ops => print(eval::table()),
+        Command::Devices => Stream::Out.print(backends::table()),
+        Command::Ops => Stream::Out.print(eval::table()),
     };
     if let Some(failure) = ogive_cpu::thread_failure() {
         eprintln!("warning: {failure}; one thread did the work");
@@ -63,13 +69,4 @@ fn main() -> ExitCode {
     }
     eprintln!("error: {error:#}");
     ExitCode::FAILURE
-}
-
-/// Unlike `println!`, does not panic when the reader has gone.
-fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
-    use std::io::{ErrorKind, Write, stdout};
-    match writeln!(stdout(), "{text}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
 }

@@ -1,6 +1,7 @@
-//! Output files, which are replaced whole or not at all.
+//! The standard streams, and output files, which are replaced whole or not at all.
 
 use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,6 +9,23 @@ use tempfile::NamedTempFile;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Out,
+    Error,
+}
+
+impl Stream {
+    /// Unlike `println!`, does not panic when the reader has gone.
+    pub fn print(self, text: impl std::fmt::Display) -> Result<()> {
+        let stream: &mut dyn Write = if self == Self::Out { &mut io::stdout() } else { &mut io::stderr() };
+        match writeln!(stream, "{text}") {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+}
 
 /// Writes a new file beside `path`, and moves it there once `write` has succeeded.
 pub fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {

@@ -75,7 +75,7 @@ impl Selection {
                 }
                 match open(name, number) {
                     Ok(opened) => devices.push(Device { name, number, opened }),
-                    Err(error) if !self.is_all() && (device.is_some() || kinds.len() < 2) => {
+                    Err(error) if !self.is_all() && (device.is_some() || kinds.is_empty()) => {
                         return Err(error);
                     }
                     Err(error) if kinds.is_empty() => {

@@ -4,6 +4,8 @@ use std::{num::NonZeroUsize, time::Instant};
 
 use ogive_core::Result;
 
+use crate::output::Stream;
+
 pub struct Timer {
     repeats: usize,
     seconds: Vec<f64>,
@@ -28,7 +30,7 @@ impl Timer {
     /// The last line of the output, if there were repeats.
     pub fn print(self) -> anyhow::Result<()> {
         median(self.seconds)
-            .map_or(Ok(()), |seconds| crate::print(serde_json::json!({ "median_s": seconds })))
+            .map_or(Ok(()), |seconds| Stream::Out.print(serde_json::json!({ "median_s": seconds })))
     }
 }
 

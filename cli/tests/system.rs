@@ -85,6 +85,10 @@ fn a_report_on_a_redirected_stream_follows_what_is_there() {
         let log = fs::read_to_string(folder.path().join("log")).unwrap();
         assert!(log.starts_with("before\n") && log.ends_with("}\n"), "{stream}: {log}");
     }
+    assert_prints(folder.path(), &format!("{CONFORM} --json /dev/stdout > log"), 0, " passed, 0 failed");
+    let json: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.path().join("log")).unwrap()).unwrap();
+    assert_eq!(json["reports"][0]["backend"], "cpu");
 }
 
 #[test]

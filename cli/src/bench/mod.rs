@@ -17,6 +17,7 @@ use ogive_core::{Backend, DType, Memory};
 use regex::Regex;
 
 use crate::backends::{Name, Opened};
+use crate::output::Stream;
 use crate::report::{files, progress};
 use crate::selection::{Device, Selection};
 use inputs::Inputs;
@@ -58,7 +59,7 @@ fn scale(text: &str) -> Result<f64, String> {
 
 pub fn run(args: &Args) -> Result<()> {
     // A run can take minutes, so what would spoil it is refused first.
-    files::check(args.json.as_deref(), args.html.as_deref())?;
+    let stream = files::check(args.json.as_deref(), args.html.as_deref())?;
     let rows = args.rows()?;
     let (devices, absent) = args.devices.open("timed")?;
 
@@ -66,12 +67,12 @@ pub fn run(args: &Args) -> Result<()> {
     for device in devices {
         let cpu = runs.first().filter(|run| run.name == Name::Cpu);
         let run = match &device.opened {
-            Opened::Cpu(backend) => time(backend, &device, &rows, args.scale, cpu),
-            Opened::Gpu(backend) => time(backend, &device, &rows, args.scale, cpu),
+            Opened::Cpu(backend) => time(backend, &device, &rows, args.scale, cpu, stream),
+            Opened::Gpu(backend) => time(backend, &device, &rows, args.scale, cpu, stream),
         };
         runs.push(run?);
     }
-    crate::print([&[table::LEGEND.to_owned()], &absent.notes[..]].concat().join("\n"))?;
+    stream.print([&[table::LEGEND.to_owned()], &absent.notes[..]].concat().join("\n"))?;
     if let Some(path) = &args.json {
         let devices: Vec<_> = runs.iter().map(Run::json).collect();
         let version = env!("CARGO_PKG_VERSION");
@@ -107,12 +108,13 @@ fn time<M: Memory>(
     rows: &[(Row, DType)],
     scale: f64,
     cpu: Option<&Run>,
+    stream: Stream,
 ) -> Result<Run> {
     let (bar, queues) = (progress(&name.label(number), rows.len())?, name != Name::Cpu);
     bar.set_message("copy");
     let copy = Status::of(|| calls::copy(backend, scale, queues));
     let mut run = Run { name, number, description: backend.device(), copy, outcomes: Vec::new() };
-    bar.suspend(|| crate::print(table::header(&run)))?;
+    bar.suspend(|| stream.print(table::header(&run)))?;
 
     for (index, &(row, dtype)) in rows.iter().enumerate() {
         bar.set_message(row.op);
@@ -124,11 +126,11 @@ fn time<M: Memory>(
         let both = cpu.and_then(|cpu| cpu.outcomes[index].status.timing()).zip(status.timing());
         let speedup = both.map(|(cpu, own)| cpu.median / own.median);
         let outcome = Outcome { op: row.op, size: row.size(scale), dtype, status, speedup };
-        bar.suspend(|| crate::print(table::row(&run, &outcome)))?;
+        bar.suspend(|| stream.print(table::row(&run, &outcome)))?;
         run.outcomes.push(outcome);
         bar.inc(1);
     }
     bar.finish_and_clear();
-    crate::print("")?;
+    stream.print("")?;
     Ok(run)
 }

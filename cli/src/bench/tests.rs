@@ -4,6 +4,7 @@ use ogive_cpu::Cpu;
 use super::measure::Timing;
 use super::rows::{Job, Law, Row};
 use super::{Device, Name, Opened, Outcome, ROWS, Run, Status, html, table, time};
+use crate::output::Stream;
 
 fn timed(bytes: usize, median: f64, queued: f64) -> Status {
     Status::Timed(Timing { bytes, first: 1.0, median, queued: Some(queued) })
@@ -43,8 +44,15 @@ fn figures_skips_and_failures_are_shown() {
 fn a_row_that_gives_nan_fails_and_the_next_is_timed() {
     let outside = Row { op: "beta_lpdf", job: Job::Formula(&[Law::Uniform(2.0, 3.0); 3]), ..ROWS[0] };
     let device = Device { name: Name::Cpu, number: 0, opened: Opened::Cpu(Cpu::serial()) };
-    let run =
-        time(&Cpu::serial(), &device, &[(outside, DType::F64), (ROWS[0], DType::F64)], 1e-5, None).unwrap();
+    let run = time(
+        &Cpu::serial(),
+        &device,
+        &[(outside, DType::F64), (ROWS[0], DType::F64)],
+        1e-5,
+        None,
+        Stream::Out,
+    )
+    .unwrap();
     assert!(run.outcomes[0].status.reason().unwrap().ends_with("starts with NaN"));
     assert_eq!((run.failures(), run.outcomes[1].status.name()), (1, "timed"));
 }

@@ -89,7 +89,7 @@ impl Run {
 
 pub fn run(args: &Args) -> Result<()> {
     // A run can take many minutes, so what would spoil it is refused first.
-    files::check(args.json.as_deref(), args.html.as_deref())?;
+    let stream = files::check(args.json.as_deref(), args.html.as_deref())?;
     let (devices, absent) = args.devices.open("checked")?;
 
     let mut runs = Vec::new();
@@ -97,7 +97,7 @@ pub fn run(args: &Args) -> Result<()> {
         runs.push(Run { name, device, reports: reports(args, &opened, name)? });
     }
     ensure!(runs.iter().any(|run| run.outcomes().next().is_some()), "no check matches these filters");
-    crate::print(terminal::summary(&runs, &absent.notes))?;
+    stream.print(terminal::summary(&runs, &absent.notes))?;
     let reports: Vec<_> = runs.iter().flat_map(|run| &run.reports).collect();
     if let Some(path) = &args.json {
         let json = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "reports": reports, "absent": absent.notes });

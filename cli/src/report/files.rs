@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::error::ErrorKind;
 
-use crate::output;
+use crate::output::{self, Stream};
 
-const STDOUT: &str = "/dev/stdout";
-
-/// Refuses paths that cannot be written, and one file for both reports.
-pub fn check(json: Option<&Path>, html: Option<&Path>) -> Result<()> {
+/// Refuses paths that cannot be written, and one file for both reports. Gives the stream that is left for the table.
+pub fn check(json: Option<&Path>, html: Option<&Path>) -> Result<Stream> {
     let target =
         |path: Option<&Path>| path.map_or(Ok(None), |path| writable(path).with_context(|| failure(path)));
     match (target(json)?, target(html)?) {
@@ -20,14 +18,17 @@ pub fn check(json: Option<&Path>, html: Option<&Path>) -> Result<()> {
             let message = format!("--json and --html both name {}\n", json.display());
             Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into())
         }
-        _ => Ok(()),
+        _ if [json, html].into_iter().flatten().any(|path| standard(path) == Some(Stream::Out)) => {
+            Ok(Stream::Error)
+        }
+        _ => Ok(Stream::Out),
     }
 }
 
 pub fn save(path: &Path, text: &str) -> Result<()> {
-    let saved = if path == STDOUT {
+    let saved = if let Some(stream) = standard(path) {
         // Opening it again would lose its place in a file that it is redirected to.
-        crate::print(text)
+        stream.print(text)
     } else if is_stream(path) {
         File::options()
             .append(true)
@@ -55,9 +56,17 @@ fn writable(path: &Path) -> Result<Option<PathBuf>> {
     Ok(Some(target))
 }
 
+fn standard(path: &Path) -> Option<Stream> {
+    match path.to_str()? {
+        "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => Some(Stream::Out),
+        "/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2" => Some(Stream::Error),
+        _ => None,
+    }
+}
+
 fn is_stream(path: &Path) -> bool {
     let is_open =
-        [STDOUT, "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
+        standard(path).is_some() || path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
     path.exists() && (is_open || output::resolve(path).is_err())
 }
 
