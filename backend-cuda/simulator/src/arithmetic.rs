@@ -62,6 +62,9 @@ fn compare<T: Value>(instruction: &Instruction) -> Step {
     let (less, equal, greater) =
         (has(&["lt", "le", "ne", "num"]), has(&["eq", "le", "ge", "num"]), has(&["gt", "ge", "ne", "num"]));
     let unordered = relation.ends_with('u') || relation == "nan";
+    if !(less || equal || greater || unordered) {
+        instruction.unknown();
+    }
     map(instruction, move |[a, b, ..]| {
         let (a, b) = (T::of(a), T::of(b));
         u64::from(
@@ -79,8 +82,9 @@ macro_rules! integer {
         let product = |a: u64, b: u64| (<$type>::of(a) as i128).wrapping_mul(<$type>::of(b) as i128);
         let field = |len: u64| 1_u64.unbounded_shl(u32::from(len as u8)).wrapping_sub(1);
         match (it.name, it.modifiers[0]) {
-            ("add", _) if !it.has("cc") => typed::<$type>(it, |a, b, _| a.wrapping_add(b)),
-            ("sub", _) if !it.has("cc") => typed::<$type>(it, |a, b, _| a.wrapping_sub(b)),
+            _ if it.has("cc") || it.has("sat") => it.unknown(),
+            ("add", _) => typed::<$type>(it, |a, b, _| a.wrapping_add(b)),
+            ("sub", _) => typed::<$type>(it, |a, b, _| a.wrapping_sub(b)),
             ("mul", "lo") => typed::<$type>(it, |a, b, _| a.wrapping_mul(b)),
             ("mad", "lo") => typed::<$type>(it, |a, b, c| a.wrapping_mul(b).wrapping_add(c)),
             ("mul", "hi") => map(it, move |[a, b, ..]| (product(a, b) >> bits) as u64),
@@ -229,7 +233,7 @@ fn convert(it: &Instruction) -> Step {
         }
     };
     match *to {
-        "f16" => map(it, move |[x, ..]| f16::from_f64(round(read(x))).to_bits().into()),
+        "f16" => map(it, move |[x, ..]| f16::from_f64_const(round(read(x))).to_bits().into()),
         "bf16" => map(it, move |[x, ..]| bf16::from_f64(round(read(x))).to_bits().into()),
         "f32" => map(it, move |[x, ..]| (round(read(x)) as f32).bits()),
         "f64" => map(it, move |[x, ..]| round(read(x)).bits()),

@@ -7,6 +7,9 @@ use crate::memory::Memory;
 use crate::ptx::Kernel;
 use crate::warp::{LANES, Mask, Warp};
 
+/// The registers that give a thread its place.
+pub const SPECIAL: [&str; 4] = ["%tid", "%ntid", "%ctaid", "%nctaid"];
+
 thread_local! {
     /// A large kernel has megabytes of registers, which would take longer to allocate than to use.
     static WARPS: RefCell<Vec<Warp>> = RefCell::default();
@@ -18,9 +21,8 @@ fn coordinates(index: usize, [x, y, _]: [usize; 3]) -> [usize; 3] {
 
 pub fn launch(kernel: &Kernel, grid: [usize; 3], block: [usize; 3], memory: &mut Memory) {
     let threads: usize = block.iter().product();
-    let special =
-        |name| ["x", "y", "z"].map(|axis| kernel.registers.get(&format!("%{name}.{axis}")).copied());
-    let [tid, ntid, ctaid, nctaid] = ["tid", "ntid", "ctaid", "nctaid"].map(special);
+    let special = |name| ["x", "y", "z"].map(|axis| kernel.registers.get(&format!("{name}.{axis}")).copied());
+    let [tid, ntid, ctaid, nctaid] = SPECIAL.map(special);
     let fill = |warp: &mut Warp, registers: [Option<usize>; 3], values: &dyn Fn(usize) -> [usize; 3]| {
         for (axis, register) in registers.into_iter().enumerate() {
             let Some(register) = register else { continue };

@@ -1,8 +1,7 @@
 //! A stand-in for NVIDIA's driver, which interprets the PTX that NVRTC makes. `.ci/driver cuda` puts it in the driver's place.
 //!
-//! It knows the instructions that the tests need, and refuses a kernel with any other. A launch fails on an access that is
-//! misaligned or out of bounds, on a race in shared memory, and on a barrier or shuffle that not all its threads reach.
-//! It says nothing of speed, nor of NVIDIA's assembler.
+//! It knows the instructions that the tests need, and refuses a kernel with any other. `docs/conformance.md` says which
+//! faults it catches, and which it cannot.
 #![cfg(target_os = "linux")]
 
 mod arithmetic;

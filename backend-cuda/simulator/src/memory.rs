@@ -11,7 +11,7 @@ use crate::warp::{LANES, Step, Warp, lanes};
 /// A generic address has its space above this bit. That of global memory is 0.
 const SPACE_BIT: u32 = 56;
 const SPACES: [&str; 4] = ["global", "shared", "param", "local"];
-/// What memory holds before it is written: NaN, or a huge index.
+/// What shared and local memory hold before they are written: NaN, or a huge index.
 pub const POISON: u8 = 0xFF;
 
 pub struct Memory {

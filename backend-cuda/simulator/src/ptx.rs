@@ -1,7 +1,8 @@
 //! Reads the text of a kernel. Like the rest of the simulator, it panics on what it cannot serve.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use crate::block::SPECIAL;
 use crate::warp::{Exit, Register, Run, Step, Wait};
 use crate::{arithmetic, memory, warp};
 
@@ -15,6 +16,8 @@ pub struct Kernel {
     pub constants: Vec<(Register, u64)>,
     /// The bytes that each thread has to itself.
     pub local_bytes: usize,
+    /// The names of registers and variables, less any numbers at their ends.
+    declared: HashSet<String>,
 }
 
 /// One instruction, such as `ld.global.v2.f32 {%f1, %f2}, [%rd1+8]`.
@@ -57,6 +60,15 @@ fn immediate(text: &str) -> Option<u64> {
     }
 }
 
+fn stem(name: &str) -> &str {
+    name.trim_end_matches(char::is_numeric)
+}
+
+/// Strips the braces that limit the scope of names. No inner name hides one that is in use.
+fn unscoped(text: &str) -> &str {
+    text.trim_start_matches(|letter: char| "{}".contains(letter) || letter.is_whitespace())
+}
+
 impl Kernel {
     pub fn parse(text: &str) -> Self {
         let is_code = |line: &&str| !line.trim_start().starts_with(".loc\t");
@@ -83,6 +95,7 @@ impl Kernel {
         let words: Vec<_> = declaration.trim_end_matches([',', ';', ']']).split_whitespace().collect();
         let [.., dtype, name] = words[..] else { panic!("`{declaration}` declares nothing") };
         let (name, count) = name.split_once('[').unwrap_or((name, "1"));
+        self.declared.insert(stem(name).into());
         let register = self.register(name);
         self.constants.push((register, address as u64));
         size_of(&dtype[1..]) * count.parse().unwrap_or(0)
@@ -91,6 +104,9 @@ impl Kernel {
     fn register(&mut self, name: &str) -> Register {
         let next = self.registers.len();
         *self.registers.entry(name.into()).or_insert_with(|| {
+            let is_special = name.split_once('.').is_some_and(|(name, _)| SPECIAL.contains(&name));
+            let is_known = is_special || self.declared.contains(stem(name)) || immediate(name).is_some();
+            assert!(is_known, "the simulator does not know `{name}`");
             self.constants.extend(immediate(name).map(|bits| (next, bits)));
             next
         })
@@ -100,14 +116,15 @@ impl Kernel {
         let (mut labels, mut jumps) = (HashMap::new(), Vec::new());
         self.runs.push(Run::default());
         for statement in body.split(';') {
-            // Braces here only limit the scope of names, and no inner name hides one that is in use.
-            let mut text =
-                statement.trim_start_matches(|letter: char| "{}".contains(letter) || letter.is_whitespace());
+            let mut text = unscoped(statement);
             while let Some((label, rest)) = text.split_once(":\n") {
                 labels.insert(label, self.runs.len());
                 self.runs.push(Run::default());
-                text =
-                    rest.trim_start_matches(|letter: char| "{}".contains(letter) || letter.is_whitespace());
+                text = unscoped(rest);
+            }
+            if text.starts_with(".reg") {
+                let names = text.split([' ', '\t', ',', '<']);
+                self.declared.extend(names.map(|name| stem(name).into()));
             }
             if text.starts_with(".local") {
                 let start = self.local_bytes.next_multiple_of(16);
@@ -158,7 +175,7 @@ impl Kernel {
 
     fn push(&mut self, instruction: &Instruction, guard: Option<(Register, bool)>) {
         let step: Step = match instruction.name {
-            "bar" | "shfl" | "vote" => {
+            "bar" | "shfl" | "vote" if guard.is_none() => {
                 let is_block = instruction.name == "bar" && !instruction.has("warp");
                 let members = *instruction.operands.last().expect("it has an operand");
                 let wait = Some(if is_block { Wait::Block } else { Wait::Lanes(members) });

@@ -13,6 +13,7 @@ fn run(body: &str) -> Vec<u32> {
         .entry test(
             .param .u64 results
         ) {{
+            .reg .b64 %thread, %own, %other, %out, %start, %offset, %place, %sum, %left, %more, %first, %next;
             mov.u32 %thread, %tid.x; mad.lo.s32 %own, %thread, 4, board;
             {body}
             ld.param.u64 %start, [results]; mul.wide.u32 %offset, %thread, 4; add.s64 %place, %start, %offset;
@@ -73,6 +74,8 @@ fn faults_are_caught() {
         ("ld.param.u64 %start, [results]; ld.global.u32 %out, [%start+256];".into(), "outside global"),
         ([early_exit, "shfl.sync.bfly.b32 %out, %thread, 1, 31, -1;"].concat(), "has ended"),
         (apart.into(), "different places"),
+        ("mov.u32 %out, %laneid;".into(), "does not know"),
+        ("@%first bar.sync 0;".into(), "does not know"),
         ("add.rz.f32 %out, %out, %out;".into(), "does not know"),
     ] {
         let panic = std::panic::catch_unwind(|| run(&body)).expect_err(&body);

@@ -105,19 +105,27 @@ impl Warp {
 /// An instruction that involves other lanes, which have arrived by the time it runs.
 pub fn exchange(instruction: &Instruction) -> Step {
     match (instruction.name, &instruction.operands[..]) {
-        ("bar", _) => Box::new(|warp, _, _| warp.barriers += 1),
+        ("bar", _) => Box::new(|warp, _, _| {
+            assert!(warp.places.is_empty(), "the simulator does not know barriers for part of a warp");
+            warp.barriers += 1;
+        }),
         ("activemask", &[out]) => Box::new(move |warp, _, mask| warp.set(out, mask, [mask.into(); LANES])),
         ("vote", &[out, flag, _]) if instruction.has("ballot") => Box::new(move |warp, _, mask| {
             warp.set(out, mask, [(warp.holding((flag, true)) & mask).into(); LANES]);
         }),
-        ("shfl", &[out, .., value, distance, _, _]) if instruction.has("bfly") => {
+        ("shfl", &[out, ref flags @ .., value, distance, width, _]) if instruction.has("bfly") => {
+            let in_range = flags.first().copied();
             Box::new(move |warp, _, mask| {
                 let source = |lane: usize| lane ^ (warp.registers[distance][lane] as usize % LANES);
-                assert!(
-                    lanes(mask).all(|lane| mask >> source(lane) & 1 == 1),
-                    "a shuffle reads a lane that has ended"
-                );
+                for lane in lanes(mask) {
+                    assert!(
+                        warp.registers[width][lane] as u32 == 31,
+                        "the simulator does not know narrow shuffles"
+                    );
+                    assert!(mask >> source(lane) & 1 == 1, "a shuffle reads a lane that has ended");
+                }
                 warp.set(out, mask, from_fn(|lane| warp.registers[value][source(lane)]));
+                in_range.into_iter().for_each(|flag| warp.set(flag, mask, [1; LANES]));
             })
         }
         _ => instruction.unknown(),
