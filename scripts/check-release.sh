@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What a release must pass beside .ci/run: the checks that are too slow for every change. Installs what it needs, on Debian.
 #
-#   scripts/check-release.sh [api] [outside] [properties] [sanitizer] [neon] [drivers] [cuda] [fusion] [docs]     default: all
+#   scripts/check-release.sh [api] [outside] [properties] [sanitizer] [neon] [drivers] [simulator] [cuda] [fusion] [docs]     default: all
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -93,9 +93,21 @@ drivers() {
   cargo build --locked --release --package ogive-cli
   export OGIVE=${CARGO_TARGET_DIR:-target}/release/ogive
   .ci/driver lavapipe "$OGIVE" conform --backend wgpu
+  # Intel's and AMD's subgroups may be wider than those that the kernels count on.
+  for size in 8 16; do
+    LP_NATIVE_VECTOR_WIDTH=512 OGIVE_TEST_SUBGROUP=$size .ci/driver lavapipe cargo test --locked --workspace --test kernels
+  done
   .ci/driver opengl "$OGIVE" conform --backend wgpu
   .ci/driver opengl cargo test --locked --workspace --test burn --example rand_hie --example burn_module
   .ci/driver swiftshader "$OGIVE" conform --backend wgpu --quick
+}
+
+simulator() {
+  local -x CUDARC_CUDA_VERSION=13000 OGIVE=$work/ogive-gpu
+  scripts/build-gpu-binary.sh "$OGIVE"
+  .ci/driver cuda "$OGIVE" conform --backend cuda
+  PROGRAM=burn-tests PROFILE=dev scripts/build-gpu-binary.sh "$work/burn-tests"
+  .ci/driver cuda "$work/burn-tests"
 }
 
 cuda() {
@@ -111,12 +123,12 @@ docs() {
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps
 }
 
-[ $# -gt 0 ] || set -- api outside properties sanitizer neon drivers cuda fusion docs
+[ $# -gt 0 ] || set -- api outside properties sanitizer neon drivers simulator cuda fusion docs
 for check in "$@"; do
   printf '\n== %s (at %d s)\n' "$check" "$SECONDS"
   case $check in
-    api | outside | properties | sanitizer | neon | drivers | cuda | fusion | docs) "$check" ;;
-    *) echo "there is no check $check: choose api, outside, properties, sanitizer, neon, drivers, cuda, fusion or docs" >&2; exit 2 ;;
+    api | outside | properties | sanitizer | neon | drivers | simulator | cuda | fusion | docs) "$check" ;;
+    *) echo "there is no check $check: choose api, outside, properties, sanitizer, neon, drivers, simulator, cuda, fusion or docs" >&2; exit 2 ;;
   esac
 done
 printf '\n== Passed (at %d s)\n' "$SECONDS"
