@@ -162,6 +162,12 @@ pub fn step(it: &Instruction) -> Step {
         ("xor", _) => map(it, |[a, b, ..]| a ^ b),
         ("not", _) => map(it, |[a, ..]| !a),
         ("cvt", _) => convert(it),
+        ("prmt", "b32") => map(it, |[low, high, picks, _]| {
+            let bytes = ((high << 32) | u64::from(low as u32)).to_le_bytes();
+            // The highest bit of a pick asks for the byte's sign.
+            let pick = |pick: usize| ((bytes[pick & 7] as i8) >> if pick & 8 == 0 { 0 } else { 7 }) as u8;
+            u32::from_le_bytes(from_fn(|byte| pick(picks as usize >> (4 * byte)))).into()
+        }),
         // Burn's exponential needs these two.
         ("ex2", "f32") => typed::<f32>(it, |a, _, _| a.exp2()),
         ("fma", "f32") if it.has("rm") => typed::<f32>(it, |a, b, c| {
