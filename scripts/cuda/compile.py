@@ -28,7 +28,6 @@ KNOWN_SPILLS = {
     "dirichlet_multinomial_lpmf": 64,
     "exp_mod_normal_lpdf": 24,
     "exp_mod_normal_lpdf-scalars": 4,
-    "glm-20000-columns": 4,
     "multinomial_lpmf": 16,
 }
 # What some kernels' machine code must hold on sm_90: 16-byte loads and stores, shuffles, votes and shared atomics.
